@@ -1,0 +1,31 @@
+from dataclasses import dataclass
+
+import matplotlib
+import numpy as np
+import pytest
+
+import corruptlabels as cl
+
+matplotlib.use("Agg")
+
+
+@dataclass
+class Factory:
+    X: np.ndarray
+    y: np.ndarray
+    eta: np.ndarray
+    noisy: np.ndarray
+
+    @property
+    def scores(self):
+        return self.X[:, 0]
+
+
+@pytest.fixture(scope="session")
+def factory():
+    """Two Gaussians with a prior of 0.4, flipped at (0.3, 0.1)."""
+    X, y, eta = cl.datasets.make_gaussians(8000, random_state=0)
+    arrays = X, y, eta, cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
+    for array in arrays:
+        array.flags.writeable = False  # so that any test notices an input being modified
+    return Factory(*arrays)
