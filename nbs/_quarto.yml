@@ -1,0 +1,29 @@
+project:
+  type: website
+  output-dir: _docs
+
+website:
+  title: corruptlabels
+  search: true
+  page-navigation: true
+  sidebar:
+    style: docked
+    collapse-level: 2
+
+format:
+  html:
+    # The default theme and a local KaTeX need no network.
+    theme: default
+    html-math-method:
+      method: katex
+      url: /katex/
+    css: styles.css
+    toc: true
+    code-overflow: scroll
+    highlight-style: github
+    grid:
+      sidebar-width: 270px
+      body-width: 900px
+
+filters: [readme.lua]
+metadata-files: [sidebar.yml]

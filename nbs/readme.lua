@@ -1,0 +1,7 @@
+-- The README stands one folder above the notebooks that it links to.
+function Link(link)
+  if quarto.doc.is_format("gfm") and link.target:match("^[%w_/]+%.ipynb") then
+    link.target = "nbs/" .. link.target
+  end
+  return link
+end
