@@ -11,6 +11,7 @@ from ._experiments import run_experiment
 from ._inputs import CorruptedLabelsWarning
 from ._intervals import estimate_noise
 from ._journal import load_results
+from ._label_errors import find_label_errors
 from ._losses import CorrectedLossClassifier
 from ._models import KernelLogisticRegression, SigmoidNetworkClassifier
 from ._noise import Noise
@@ -34,6 +35,7 @@ __all__ = [
     "SigmoidNetworkClassifier",
     "datasets",
     "estimate_noise",
+    "find_label_errors",
     "flip_labels",
     "load_results",
     "optimal_threshold",

@@ -15,6 +15,7 @@ from ._corruption import Corruption, sample_prior
 from ._counts import Counts, end_shares, merge_bins
 from ._inputs import Floats
 from ._likelihood import fit_sigmoid
+from ._plateau import SIGNAL_HINTED, signal
 
 # %% ../nbs/book/16_calibration.ipynb #b4bfe41e
 def probability(evidence: Floats, prior: float) -> Floats:
@@ -71,5 +72,6 @@ def calibrate(exact: Counts, c: Corruption) -> Calibration:
         intercept=float(logit(sample_prior(c))),
         least_weight=1e-3,
     )
+    trust = max(1 - (SIGNAL_HINTED / max(signal(exact), 1)) ** 4, 0.01)
     knots, first = np.unique(np.r_[neutral, counts.score], return_index=True)
-    return Calibration(knots, np.r_[0, hinged @ curve.weights][first])
+    return Calibration(knots, np.r_[0, trust * hinged @ curve.weights][first])

@@ -72,8 +72,8 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
     ----------
     estimator : classifier or Pipeline, optional
         Any scikit-learn classifier with ``predict_proba`` or ``decision_function``. It is cloned,
-        and receives X untouched. The default blends a linear model, a kernel model, extra trees
-        and boosting, and needs numeric features.
+        and receives X untouched. The default blends linear, kernel, tree and neighbour models,
+        and needs numeric features.
     noise : str, Noise or NoiseEstimate, default "flip"
         "flip", "symmetric", "pu", "pu_case_control" or "mutual"; a `Noise` with known values;
         or an earlier estimate. In the PU settings, unlabelled rows have the negative label.
@@ -103,7 +103,8 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
         `predict` gives the positive class where its probability is above this.
         None under "mutual" without a prior.
     estimator_ : estimator
-        The model refitted to all the rows. It predicts the labels as given, with no correction.
+        Your model refitted to all the rows, or the default blend. Its ``predict`` and
+        ``predict_proba`` are for the labels as given, with no correction.
 
     Examples
     --------

@@ -8,9 +8,11 @@ __all__ = ['count', 'make_parser', 'run', 'main']
 # %% ../nbs/reference/11_commands.ipynb #38bcf4df
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
+from ._benchmarks import run_benchmarks
 from ._demo import demonstrate
-from ._reproduction import mnist_table, reproduce, shipped_tables
+from ._reproduction import full_run, mnist_table, shipped_tables
 
 # %% ../nbs/reference/11_commands.ipynb #89832485
 def count(text: str) -> int:
@@ -27,27 +29,34 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--seeds", type=count, default=1, metavar="N", help="average over N seeds")
     commands = parser.add_subparsers(dest="command")
     paper = commands.add_parser("paper", help="reproduce the experiments of Menon et al. (2015)")
-    paper.add_argument("path", help="the results file to write or resume")
-    paper.add_argument("--mnist", metavar="NPZ", help="a file of MNIST, in place of OpenML")
-    paper.add_argument("--no-mnist", action="store_true", help="leave MNIST out")
+    paper.add_argument("folder", type=Path, help="where to write or resume the results files")
     paper.add_argument("--trials", type=count, default=100)
     paper.add_argument("--jobs", type=int, default=-1, help="workers; by default one for each core")
+    benchmark = commands.add_parser("benchmark", help="compare with other methods")
+    benchmark.add_argument("path", type=Path, help="the results file to write or resume")
+    benchmark.add_argument("--repeats", type=count, default=2)
+    for command in (paper, benchmark):
+        command.add_argument("--mnist", metavar="NPZ", help="a file of MNIST, in place of OpenML")
+        command.add_argument("--no-mnist", action="store_true", help="leave MNIST out")
     return parser
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.command == "paper":
-        data = shipped_tables() | ({} if args.no_mnist else mnist_table(args.mnist))
-        reproduce(data, path=args.path, trials=args.trials, n_jobs=args.jobs)
-    else:
+    if args.command is None:
         print(demonstrate(args.seeds))
+        return
+    data = shipped_tables() | ({} if args.no_mnist else mnist_table(args.mnist))
+    if args.command == "paper":
+        full_run(data, args.folder, args.trials, args.jobs)
+    else:
+        run_benchmarks(data, args.path, args.repeats)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     parser = make_parser()
     try:
         run(parser.parse_args(argv))
-    except (OSError, ValueError) as error:
+    except (ImportError, OSError, ValueError) as error:
         parser.exit(1, f"error: {error}\n")
     except KeyboardInterrupt:
         parser.exit(130, "Interrupted. A results file resumes where it stopped.\n")

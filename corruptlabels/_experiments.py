@@ -30,7 +30,7 @@ from ._knowledge import impose
 from ._models import SigmoidNetworkClassifier, check_count
 from ._noise import FLIP_SETTINGS, Noise
 from ._phi import phi
-from ._range import SCORE_METHODS
+from ._range import PAPER_METHODS
 from ._scikit import describe, draw_seed, fingerprint, one_blas_thread, seeded_clone
 from ._simulation import flip_labels, sample_mutual
 
@@ -62,7 +62,7 @@ def corrupt(y: Bools, setting: str, c: Corruption, rng: np.random.Generator) -> 
 
 # %% ../nbs/book/18_experiments.ipynb #bb7e87e1
 def estimated_corruption(counts: Counts, mean: float, method: str, told: Noise) -> Corruption:
-    estimator = SCORE_METHODS[method]
+    estimator = PAPER_METHODS[method]
     floor = np.clip([-estimator(counts.mirrored())], 0, 0.999 * mean)
     ceiling = np.clip([estimator(counts)], 1 - 0.999 * (1 - mean), 1 - 1e-9)
     rates = quantities(impose(Range(floor, ceiling, np.array([mean])), told), told)
@@ -105,7 +105,7 @@ def run_trial(split: Split, noise: Noise, estimator: Any, trial: int, seed: list
     told = Noise(noise.setting, prior=truth.prior if noise.setting == "mutual" else None)
     true = [truth.rho_pos, truth.rho_neg, truth.alpha, truth.beta]
     table = []
-    for method in SCORE_METHODS:
+    for method in PAPER_METHODS:
         c = estimated_corruption(counts, mean, method, told)
         found = np.array([c.rho_pos, c.rho_neg, c.alpha, c.beta, c.prior], dtype=float)
         cuts = phi(0.5, c), phi(0.5, truth), 0.5

@@ -20,14 +20,16 @@ from ._inputs import Floats, check_lengths, read_labels, read_scores, warn
 from ._knowledge import impose
 from ._noise import FLIP_SETTINGS, Noise, known_values, needs_scores
 from corruptlabels._plateau import (
+    SIGNAL_HINTED,
     SIGNAL_NEEDED,
-    ceiling_quantiles,
+    end_quantiles,
     signal,
     split_scores,
     sure_ceiling,
+    upper_side,
     window,
 )
-from ._range import SCORE_METHODS, range_of_scores
+from ._range import SCORE_METHODS, simple_range
 
 # %% ../nbs/book/09_intervals.ipynb #0aafd5cb
 def sobol_levels() -> Floats:
@@ -44,16 +46,19 @@ def with_noisy_prior(counts: Counts, ends: list[Floats], levels: Floats) -> Floa
     for end in ends:
         slope = min(end[0] * (1 - end[0]) / counts.n / (np.var(end) + 1e-18), 1)
         shift += slope * (end - end[0])
-    rest = max(mean * (1 - mean) / counts.n - np.var(shift), 0)
+    bins = merge_bins(counts, end_shares(16))
+    between = bins.rows @ (bins.ones / bins.rows - mean) ** 2 / counts.n
+    rest = max(mean * (1 - mean) / counts.n - np.var(shift), between / counts.n)
     draws: Floats = mean + shift + np.sqrt(rest) * ndtri(levels)
     return np.clip(draws, 1e-9, 1 - 1e-9)
 
 
-def cloud_from_labels(counts: Counts) -> Range:
+def cloud_from_labels(counts: Counts, setting: str) -> Range:
     levels = sobol_levels()
-    floor = 1 - ceiling_quantiles(counts.mirrored(), levels[0])
-    ceiling = ceiling_quantiles(counts, levels[1])
-    return Range(floor, ceiling, with_noisy_prior(counts, [floor, ceiling], levels[2]))
+    one_sided = setting in ("pu", "pu_case_control")
+    floor, ceiling = end_quantiles(counts, levels, one_sided)
+    estimated = [ceiling] if one_sided else [floor, ceiling]
+    return Range(floor, ceiling, with_noisy_prior(counts, estimated, levels[2]))
 
 # %% ../nbs/book/09_intervals.ipynb #b970ffac
 def cloud_without_signal(counts: Counts, setting: str) -> Range:
@@ -61,7 +66,9 @@ def cloud_without_signal(counts: Counts, setting: str) -> Range:
     mean = with_noisy_prior(counts, [], levels[2])
     reach = np.clip(2 * levels[:2] - 0.5, 1e-6, 1)
     floor, ceiling = mean * (1 - reach[0]), mean + (1 - mean) * reach[1]
-    if setting == "pu_case_control":
+    if signal(counts) > SIGNAL_HINTED:
+        floor[0], ceiling[0], _ = (end[0] for end in cloud_from_labels(counts, setting))
+    elif setting == "pu_case_control":
         ceiling[0] = wilson(counts.ones.sum(), counts.rows.sum(), ndtri(0.75))
     return Range(floor, ceiling, mean)
 
@@ -90,11 +97,12 @@ def thin_ends(counts: Counts, span: Range, noise: Noise) -> list[str]:
         if known != [None, None]:
             continue
         low, high = np.quantile(end, [0.025, 0.975])
+        ramp = end[0] - upper_side(side).noisy_prior > (end[0] - side.noisy_prior) / 3
         if (rows := window(side).n) < 50:
             cautions.append(
                 f"Only {rows:.0f} rows stand out at the {which} scores: {rate} is rough."
             )
-        elif high - end[0] > max(2 * (end[0] - low), 0.05):
+        elif high - end[0] > 0.05 and (ramp or high - end[0] > 2 * (end[0] - low)):
             cautions.append(
                 f"The label rate does not clearly level off at the {which} scores: {rate} may be "
                 "much lower than estimated. Better scores would narrow it."
@@ -133,8 +141,8 @@ def carry_over(earlier: NoiseEstimate, counts: Counts) -> tuple[Noise, Range]:
     rates = rates_from_range(span)
     return earlier._known, range_from_rates(rates["alpha"], rates["beta"], mean)
 
-# %% ../nbs/book/09_intervals.ipynb #4883b981
-METHODS = ("auto", *SCORE_METHODS)
+# %% ../nbs/book/09_intervals.ipynb #08833d0c
+METHODS = ("auto", *SCORE_METHODS, "best_bin")
 
 
 def check_method(method: str) -> None:
@@ -150,17 +158,15 @@ def plausible(estimate: Range, cloud: Range, tail: float) -> bool:
 
 def measure(exact: Counts, counts: Counts, noise: Noise, method: str) -> tuple[Range, list[str]]:
     """The cloud that scores with a signal support, and any cautions about it."""
-    span = cloud_from_labels(counts)
+    span = cloud_from_labels(counts, noise.setting)
     cautions = thin_ends(counts, span, noise)
     if method != "auto":
-        span.floor[0], span.ceiling[0] = range_of_scores(exact, method)
-    if noise.setting == "pu_case_control":  # a prior must be positive, so allow half a row
-        span.ceiling[0] = min(span.ceiling[0], 1 - 0.5 / (counts.ones.sum() + 1))
+        span.floor[0], span.ceiling[0] = simple_range(exact, method)
     imposed = impose(span, noise)
     if method != "auto" and not plausible(imposed, imposed, 0.025):
         cautions.append(
             f"The labels disagree with method={method!r}, and the intervals are stretched to "
-            "hold both. The scores are probably not calibrated: prefer method='auto'."
+            "hold both. Its assumptions fail, or the scores are not calibrated: prefer 'auto'."
         )
     elif method == "auto" and not plausible(imposed, span, 0.001):
         cautions.append(
@@ -186,6 +192,8 @@ def estimate_from_counts(
         else:
             span = impose(cloud_without_signal(counts, noise.setting), noise)
             cautions = [why_no_signal(counts)] if blind else []
+    if known.setting == "pu_case_control" and span.ceiling[0] == 1:
+        span.ceiling[0] -= 0.5 / (counts.ones.sum() + 1)  # a prior must be positive: half a row
     check_possible(counts, span)
     conflicts = contradicted(counts, span)
     for message in cautions[:1] * blind + conflicts:
@@ -225,10 +233,10 @@ def estimate_noise(
     noise : str, Noise or NoiseEstimate, default "flip"
         "flip", "symmetric", "pu", "pu_case_control" or "mutual"; a `Noise` with known values;
         or an earlier estimate, whose rates are carried over to these rows.
-    method : {"auto", "minmax", "quantile", "bootstrap"}, default "auto"
-        "auto" uses only the order of the scores and reads the rates from the labels. The others
-        are the paper's, and need calibrated probabilities: their range, their 1% and 99%
-        quantiles, or their mean range over bootstrap resamples.
+    method : str, default "auto"
+        "auto" uses only the order of the scores and reads the rates from the labels. So does
+        "best_bin" (Garg et al. 2021). The rest need calibrated probabilities: the paper's
+        "minmax", "quantile" (1% and 99%) and "bootstrap", and "elkan_noto" (2008).
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
 

@@ -12,11 +12,13 @@ Y = np.arange(24) % 2
 C = cl.Corruption(alpha=0.1, beta=0.2, prior=0.4, noisy_prior=0.5)
 SCORED = {
     "estimate_noise": cl.estimate_noise,
+    "find_label_errors": cl.find_label_errors,
     "tune_threshold": lambda y, scores: cl.tune_threshold(y, scores, C),
 }
 PAIRED = SCORED | {
     "classifier": lambda y, X: cl.CorruptedLabelClassifier().fit(X, y),
     "wrapper": lambda y, X: cl.CorruptedLabelClassifier(LogisticRegression()).fit(X, y),
+    "loss": lambda y, X: cl.CorrectedLossClassifier().fit(X, y),
     "network": lambda y, X: cl.SigmoidNetworkClassifier().fit(X, y),
     "kernel": lambda y, X: cl.KernelLogisticRegression().fit(X, y),
 }

@@ -22,6 +22,23 @@ def test_every_method_recovers_the_rates_from_ideal_scores(factory, method):
     assert estimate.cautions == ()
 
 
+@pytest.mark.parametrize("method", ["elkan_noto", "best_bin"])
+def test_the_pu_methods_recover_the_prior_of_separate_classes(method):
+    _, y, eta = cl.datasets.make_gaussians(8000, separation=10, random_state=0)
+    noisy = cl.flip_labels(y, rho_pos=0.6, rho_neg=0, random_state=0)
+    estimate = cl.estimate_noise(noisy, 0.4 * eta, noise="pu", method=method)
+    assert [estimate.rho_pos, estimate.prior] == pytest.approx([0.6, 0.4], abs=0.025)
+
+
+def test_best_bin_matches_a_search_over_every_threshold(factory):
+    y, scores = factory.noisy[:1500], factory.scores[:1500].round(1)
+    positive, other = scores[y == 1], scores[y == 0]
+    slack = 1.01 * sum(np.sqrt(np.log(40) / (2 * len(side))) for side in (positive, other))
+    cut = min(set(positive), key=lambda z: (np.mean(other >= z) + slack) / np.mean(positive >= z))
+    estimate = cl.estimate_noise(y, scores, noise="pu_case_control", method="best_bin")
+    assert estimate.prior == pytest.approx(np.mean(other >= cut) / np.mean(positive >= cut))
+
+
 def test_auto_depends_only_on_the_order_of_the_scores(factory):
     order = np.random.default_rng(0).permutation(len(factory.y))
     plain = cl.estimate_noise(factory.noisy, factory.scores)

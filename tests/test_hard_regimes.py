@@ -1,0 +1,107 @@
+"""The right behaviour where the data are least helpful. Each test runs several seeds."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import corruptlabels as cl
+
+pytestmark = pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+
+
+def flipped(n, rho_pos, rho_neg, seed, **shape):
+    X, y, eta = cl.datasets.make_gaussians(n, random_state=seed, **shape)
+    return X, y, eta, cl.flip_labels(y, rho_pos=rho_pos, rho_neg=rho_neg, random_state=seed)
+
+
+def holds(estimate, name, truth):
+    low, high = estimate.interval(name)
+    return low <= truth <= high
+
+
+@pytest.mark.parametrize("prior", [0.01, 0.05])
+@pytest.mark.parametrize("flips", [(0.1, 0.2), (0.2, 0.4)])
+def test_rare_positives_do_not_lose_to_always_saying_no(prior, flips):
+    shape = {"prior": prior, "n_features": 5, "separation": 4}
+    X_test, y_test, *_ = flipped(10_000, 0, 0, 99, **shape)
+    errors = []
+    for seed in range(3):
+        X, _, _, noisy = flipped(4000, *flips, seed, **shape)
+        clf = cl.CorruptedLabelClassifier(random_state=seed).fit(X, noisy)
+        errors.append(np.mean(clf.predict(X_test) != y_test))
+    assert np.mean(errors) <= y_test.mean() + 0.001
+    if prior == 0.05:
+        assert np.mean(errors) < y_test.mean() / 2
+
+
+def test_a_faint_signal_of_a_rare_class_is_not_taken_for_coin_tosses():
+    errors, held = [], []
+    for seed in range(40):
+        X, y, _, noisy = flipped(4000, 0.2, 0.4, seed, prior=0.04, separation=1.8, n_features=1)
+        clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=seed).fit(X, noisy)
+        errors.append(np.mean(clf.predict(X) != y) - y.mean())
+        held.append(holds(clf.noise_, "rho_pos", 0.2))
+    assert np.mean(held) >= 0.9 and np.mean(errors) < 0.01
+
+
+def test_overlapping_classes_widen_the_interval_and_say_why():
+    runs = [flipped(4000, 0.3, 0.1, seed, separation=1.2) for seed in range(60)]
+    estimates = [cl.estimate_noise(noisy, X[:, 0]) for X, _, _, noisy in runs]
+    assert np.mean([holds(each, "rho_pos", 0.3) for each in estimates]) >= 0.9
+    assert np.mean([np.ptp(each.interval("rho_pos")) for each in estimates]) > 0.15
+    assert np.mean(["does not clearly level off" in str(each.cautions) for each in estimates]) > 0.6
+
+
+def test_a_plateau_draws_no_caution():
+    runs = [flipped(4000, 0.3, 0.1, seed, separation=5) for seed in range(40)]
+    assert np.mean([bool(cl.estimate_noise(z, X[:, 0]).cautions) for X, _, _, z in runs]) <= 0.05
+
+
+def test_a_thin_side_widens_its_interval_and_says_why():
+    X, _, _, noisy = flipped(1000, 0.3, 0.02, 0, prior=0.025, separation=8)
+    estimate = cl.estimate_noise(noisy, X[:, 0])
+    assert np.ptp(estimate.interval("rho_pos")) > 0.2 > 0.03 > np.ptp(estimate.interval("rho_neg"))
+    assert "rows stand out at the highest scores" in estimate.cautions[0]
+
+
+def test_clean_labels_report_no_noise_and_cost_next_to_nothing():
+    X, y = (part.to_numpy() for part in cl.datasets.load_spambase())
+    test = np.arange(len(y)) % 3 == 0
+    clf = cl.CorruptedLabelClassifier(random_state=0).fit(X[~test], y[~test])
+    corrected, plain = (np.mean(m.predict(X[test]) != y[test]) for m in (clf, clf.estimator_))
+    assert max(clf.noise_.rho_pos, clf.noise_.rho_neg) < 0.015 and corrected < plain + 0.005
+
+
+def test_a_few_hundred_rows_are_enough_to_help():
+    X_test, y_test, eta, _ = flipped(5000, 0, 0, 99)
+    errors, held = [], []
+    for seed in range(12):
+        X, _, _, noisy = flipped(250, 0.3, 0.1, seed)
+        clf = cl.CorruptedLabelClassifier(random_state=seed).fit(X, noisy)
+        errors.append([np.mean(m.predict(X_test) != y_test) for m in (clf, clf.estimator_)])
+        held += [holds(clf.noise_, "rho_pos", 0.3), holds(clf.noise_, "rho_neg", 0.1)]
+    corrected, plain = np.mean(errors, axis=0)
+    assert corrected < min(plain, np.mean((eta > 0.5) != y_test) + 0.03) and np.mean(held) >= 0.85
+
+
+@pytest.mark.parametrize(("prior", "tolerance"), [(0.001, 0.005), (0.02, 0.01), (0.95, 0.06)])
+def test_nearly_empty_and_nearly_pure_pools(prior, tolerance):
+    X, y, _ = cl.datasets.make_gaussians(20_000, separation=4, random_state=0)
+    errors, held = [], []
+    for seed in range(40):
+        sizes = {"n_labelled": 1000, "n_unlabelled": 3000}
+        rows, noisy = cl.sample_case_control(y, **sizes, prior=prior, random_state=seed)
+        estimate = cl.estimate_noise(noisy, X[rows, 0], noise="pu_case_control")
+        errors.append(abs(estimate.corruption.prior - prior))
+        held.append(holds(estimate, "prior", prior))
+    assert np.mean(errors) < tolerance and np.mean(held) >= 0.9
+
+
+def test_the_default_model_spends_less_on_each_row_of_a_large_table(monkeypatch):
+    for name, rows in {"SAMPLE": 500, "BOOSTING": 1000, "NEIGHBOUR": 1000}.items():
+        monkeypatch.setattr(f"corruptlabels._default_model.{name}_ROWS", rows)
+    monkeypatch.setattr("corruptlabels._default_model.BLOCK", 700)
+    X, y, eta, noisy = flipped(6000, 0.3, 0.1, 0)
+    clf = cl.CorruptedLabelClassifier(random_state=0).fit(X, noisy)
+    assert "neighbours" not in repr(clf.estimator_) and len(clf.estimator_.committees) == 2
+    assert np.mean(clf.predict(X) != y) < np.mean((eta > 0.5) != y) + 0.015
