@@ -25,7 +25,7 @@ from sklearn.utils.parallel import Parallel, delayed
 
 from ._inputs import Floats, Labels, Rows, name_labels
 from ._likelihood import Matrix, Sigmoid, fit_sigmoid
-from ._scikit import Folds, one_blas_thread
+from ._scikit import Folds, one_blas_thread, threads_for
 
 # %% ../nbs/book/15_default_model.ipynb #346fb1a9
 def clip_outliers(X: Floats) -> Floats:
@@ -101,7 +101,7 @@ def fit_committee(
     usable = np.isin(sample, train)
     many = np.sort(np.random.default_rng(seed).permutation(train)[:BOOSTING_ROWS])
     committee = {}
-    with one_blas_thread():
+    with threads_for(len(train)):
         for name, (view, fit) in MEMBERS.items():
             if view == "raw":
                 committee[name] = fit(X[many], y[many], seed)
@@ -113,7 +113,7 @@ def fit_committee(
 def opinions(committees: list[Committee], views: Views, X: Floats) -> Floats:
     """One column for each member: its probability of ``classes_[1]``, averaged over committees."""
     total = np.zeros((len(X), len(committees[0])))
-    with one_blas_thread():
+    with threads_for(len(X)):
         for block in gen_batches(len(X), BLOCK):
             seen = views(X[block])
             for committee in committees:

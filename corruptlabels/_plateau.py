@@ -51,7 +51,11 @@ def sure_ceiling(counts: Counts, risk: float) -> float:
 def upper_side(counts: Counts) -> Counts:
     """The bins above the point where the label rate crosses its overall mean."""
     rows, ones = counts.from_top()
-    return counts.top(int(np.argmax(ones - counts.noisy_prior * rows)) + 1)
+    mean = counts.noisy_prior
+    surplus = (ones - mean * rows)[:-1]
+    peak = int(np.argmax(surplus))
+    chance = np.sqrt(mean * (1 - mean) * (rows[peak:-1] - rows[peak])) / 2
+    return counts.top(peak + int(np.flatnonzero(surplus[peak:] >= surplus[peak] - chance)[-1]) + 1)
 
 
 def window(counts: Counts) -> Counts:

@@ -84,11 +84,11 @@ def test_a_few_hundred_rows_are_enough_to_help():
     assert corrected < min(plain, np.mean((eta > 0.5) != y_test) + 0.03) and np.mean(held) >= 0.85
 
 
-@pytest.mark.parametrize(("prior", "tolerance"), [(0.001, 0.005), (0.02, 0.01), (0.95, 0.06)])
+@pytest.mark.parametrize(("prior", "tolerance"), [(0.001, 0.005), (0.02, 0.01), (0.95, 0.03)])
 def test_nearly_empty_and_nearly_pure_pools(prior, tolerance):
     X, y, _ = cl.datasets.make_gaussians(20_000, separation=4, random_state=0)
     errors, held = [], []
-    for seed in range(40):
+    for seed in range(200):
         sizes = {"n_labelled": 1000, "n_unlabelled": 3000}
         rows, noisy = cl.sample_case_control(y, **sizes, prior=prior, random_state=seed)
         estimate = cl.estimate_noise(noisy, X[rows, 0], noise="pu_case_control")
