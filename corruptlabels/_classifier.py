@@ -21,9 +21,9 @@ from ._calibration import Calibration, calibrate, probability
 from ._corruption import Corruption
 from ._counts import Counts, count_labels, design_effect
 from ._default_model import Blend, fit_blend
-from ._estimate import NoiseEstimate, NoiseLike, read_noise
+from ._estimate import NoiseEstimate, NoiseLike, labels_under, read_noise
 from ._inputs import Floats, Seed, name_labels, read_groups
-from ._intervals import check_method, estimate_from_counts
+from ._intervals import check_method, check_scores, estimate_from_counts
 from corruptlabels._scikit import (
     BinaryClassifier,
     cross_fit,
@@ -83,7 +83,7 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
     method : str, default "auto"
         The estimator of the rates. See `estimate_noise`.
     pos_label : label, optional
-        The positive class. By default ``classes_[1]``.
+        The positive class. By default ``classes_[1]``, or that of an estimate given as `noise`.
     cv : int or splitter, default 5
         The folds for the out-of-fold scores. A number gives shuffled, stratified folds.
     n_jobs : int, optional
@@ -157,7 +157,8 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
         noise = read_noise(self.noise)
         read_metric(self.metric, None if lacks_prior(noise) else 0.5)
         check_method(self.method)
-        labels, seed = read_target(self, X, y, self.pos_label), draw_seed(self.random_state)
+        labels = labels_under(noise, read_target(self, X, y), self.pos_label, guess=True)
+        seed = draw_seed(self.random_state)
         ids = None if groups is None else read_groups(groups)
         folds = make_folds(self.cv, labels.positive, seed, ids)
         if self.estimator is None:
@@ -168,6 +169,7 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
         counts = count_labels(labels.positive, scores)
         effect = 1 if ids is None else design_effect(labels.positive, scores, ids)
         estimate = estimate_from_counts(counts, noise, self.method, labels.pos_label, effect)
+        check_scores(counts, estimate)
         calibration = calibrate(counts, estimate.corruption)
         self.threshold_ = choose_threshold(self.metric, counts, estimate.corruption, calibration)
         self.classes_, self.estimator_, self.oof_scores_ = labels.classes, model, scores

@@ -4,20 +4,28 @@
 
 # %% auto #0
 __all__ = ['MEANINGS', 'PU_MEANINGS', 'MEANINGS_BY_SETTING', 'ERRORS_AT_RANDOM', 'PURE_ENDS', 'NoiseLike', 'quantities',
-           'sure_bound', 'summarise', 'plot_estimate', 'NoiseEstimate', 'read_noise']
+           'sure_bound', 'summarise', 'plot_estimate', 'NoiseEstimate', 'read_noise', 'labels_under']
 
 # %% ../nbs/reference/07_estimate.ipynb #d04ffbc3
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import ndtri
 
 from ._corruption import Corruption, need_prior
 from ._counts import Counts, even_shares, merge_bins, wilson
 from ._identification import Range, rates_from_range, upper_bounds
-from ._inputs import Floats, check_share
-from ._noise import QUANTITIES, SETTINGS, Noise, known_values, needs_scores
+from ._inputs import USUAL_LABELS, Floats, Labels, check_share, read_labels, warn
+from corruptlabels._noise import (
+    PU_SETTINGS,
+    QUANTITIES,
+    SETTINGS,
+    Noise,
+    known_values,
+    needs_scores,
+)
 from ._plateau import sure_ceiling
 from ._plots import BLUE, ORANGE, plot_label_rate, plot_level
 from ._summary import Summary
@@ -119,7 +127,8 @@ def plot_estimate(est: "NoiseEstimate", ax: "Axes | None") -> "Axes":
 class NoiseEstimate:
     """How corrupted some labels are. Made by `estimate_noise`, not by hand.
 
-    Print it for a summary. Pass it as ``noise=`` to carry the rates over to other data.
+    Print it for a summary. Pass it as ``noise=`` to carry the rates over to other data; under
+    "pu_case_control" that carries the prior too, so the new pool must be like the old.
 
     Attributes
     ----------
@@ -257,6 +266,8 @@ class NoiseEstimate:
         if name not in QUANTITIES[:4]:
             raise ValueError(f"No bound for {name!r}. Use one of {list(QUANTITIES[:4])}.")
         bound = sure_bound(self._counts, name, 1 - check_share("level", level, strict=True))
+        if self.setting in PU_SETTINGS and name in ("rho_neg", "alpha"):
+            return 0.0
         return known_values(self._known).get(name, bound)
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
@@ -300,3 +311,20 @@ def read_noise(noise: object) -> Noise | NoiseEstimate:
         f"noise must be the name of a setting, a Noise or a NoiseEstimate, not {noise!r}. "
         "Name known rates, as in Noise('flip', rho_pos=0.1, rho_neg=0.2)."
     )
+
+# %% ../nbs/reference/07_estimate.ipynb #a78862a6
+def labels_under(
+    noise: Noise | NoiseEstimate, y: ArrayLike, pos_label: object, *, guess: bool = False
+) -> Labels:
+    """Read the labels, with the positive class that `noise` expects."""
+    names = read_labels(y, guess=True).classes.tolist()
+    if isinstance(noise, NoiseEstimate) and noise.pos_label in names:
+        if pos_label is not None and pos_label != noise.pos_label:
+            raise ValueError(
+                f"The estimate in noise= has the positive class {noise.pos_label!r}, not "
+                f"{pos_label!r}. Leave pos_label out, or estimate again."
+            )
+        pos_label = noise.pos_label
+    if guess and pos_label is None and noise.setting in PU_SETTINGS and names not in USUAL_LABELS:
+        warn(f"{names[1]!r} is taken as positive and {names[0]!r} as unlabelled. Set pos_label.")
+    return read_labels(y, pos_label, guess=guess)

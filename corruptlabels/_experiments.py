@@ -30,7 +30,7 @@ from ._knowledge import impose
 from ._models import SigmoidNetworkClassifier, check_count
 from ._noise import FLIP_SETTINGS, Noise
 from ._phi import phi
-from ._range import PAPER_METHODS
+from ._range import PAPER_METHODS, around_the_mean
 from ._scikit import describe, draw_seed, fingerprint, one_blas_thread, seeded_clone
 from ._simulation import flip_labels, sample_mutual
 
@@ -63,9 +63,9 @@ def corrupt(y: Bools, setting: str, c: Corruption, rng: np.random.Generator) -> 
 # %% ../nbs/book/18_experiments.ipynb #bb7e87e1
 def estimated_corruption(counts: Counts, mean: float, method: str, told: Noise) -> Corruption:
     estimator = PAPER_METHODS[method]
-    floor = np.clip([-estimator(counts.mirrored())], 0, 0.999 * mean)
-    ceiling = np.clip([estimator(counts)], 1 - 0.999 * (1 - mean), 1 - 1e-9)
-    rates = quantities(impose(Range(floor, ceiling, np.array([mean])), told), told)
+    top = min(estimator(counts), 1 - 1e-9)  # a case-control prior must be positive
+    ends = around_the_mean(-estimator(counts.mirrored()), top, mean)
+    rates = quantities(impose(Range(*np.array([[*ends, mean]]).T), told), told)
     return Corruption(**{k: rates[k].item() for k in ("alpha", "beta", "prior")}, noisy_prior=mean)
 
 # %% ../nbs/book/18_experiments.ipynb #b0b2beea

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['METHODS', 'sobol_levels', 'with_noisy_prior', 'cloud_from_labels', 'cloud_without_signal', 'why_no_signal',
-           'thin_ends', 'check_possible', 'contradicted', 'carry_over', 'check_method', 'plausible', 'measure',
-           'estimate_from_counts', 'estimate_noise']
+           'check_scores', 'thin_ends', 'reconcile', 'contradicted', 'carry_over', 'check_method', 'plausible',
+           'measure', 'estimate_from_counts', 'estimate_noise']
 
 # %% ../nbs/book/09_intervals.ipynb #fc8222df
 import numpy as np
@@ -14,11 +14,11 @@ from scipy.special import ndtri
 from scipy.stats import qmc
 
 from ._counts import Counts, count_labels, end_shares, merge_bins, wilson
-from ._estimate import NoiseEstimate, NoiseLike, read_noise
+from ._estimate import NoiseEstimate, NoiseLike, labels_under, read_noise
 from ._identification import Range, range_from_rates, rates_from_range
-from ._inputs import Floats, check_lengths, read_labels, read_scores, warn
+from ._inputs import Floats, check_lengths, read_scores, warn
 from ._knowledge import impose
-from ._noise import FLIP_SETTINGS, Noise, known_values, needs_scores
+from ._noise import FLIP_SETTINGS, PU_SETTINGS, Noise, known_values, needs_scores
 from corruptlabels._plateau import (
     SIGNAL_HINTED,
     SIGNAL_NEEDED,
@@ -55,7 +55,7 @@ def with_noisy_prior(counts: Counts, ends: list[Floats], levels: Floats) -> Floa
 
 def cloud_from_labels(counts: Counts, setting: str) -> Range:
     levels = sobol_levels()
-    one_sided = setting in ("pu", "pu_case_control")
+    one_sided = setting in PU_SETTINGS
     floor, ceiling = end_quantiles(counts, levels, one_sided)
     estimated = [ceiling] if one_sided else [floor, ceiling]
     return Range(floor, ceiling, with_noisy_prior(counts, estimated, levels[2]))
@@ -73,7 +73,7 @@ def cloud_without_signal(counts: Counts, setting: str) -> Range:
     return Range(floor, ceiling, mean)
 
 
-def why_no_signal(counts: Counts) -> str:
+def why_no_signal(counts: Counts, unknown: str = "the noise rates") -> str:
     if len(counts.score) == 1:
         cause, cure = "are constant", "Check that the model was fitted"
     elif split_scores(counts).min() < -SIGNAL_NEEDED:
@@ -83,7 +83,13 @@ def why_no_signal(counts: Counts) -> str:
             "carry no detectable signal about the labels",
             "Try better features or more rows",
         )
-    return f"The scores {cause}, so the noise rates cannot be told from them. {cure}."
+    return f"The scores {cause}, so {unknown} cannot be told from them. {cure}."
+
+
+def check_scores(counts: Counts, estimate: NoiseEstimate) -> None:
+    """Warn of useless scores, if the estimate did not need them and so has not."""
+    if not estimate._blind and signal(counts) < SIGNAL_NEEDED:
+        warn(why_no_signal(counts, "the true classes"))
 
 # %% ../nbs/book/09_intervals.ipynb #5b93a484
 def thin_ends(counts: Counts, span: Range, noise: Noise) -> list[str]:
@@ -109,16 +115,22 @@ def thin_ends(counts: Counts, span: Range, noise: Noise) -> list[str]:
             )
     return cautions
 
-# %% ../nbs/book/09_intervals.ipynb #89ed7a03
-def check_possible(counts: Counts, span: Range) -> None:
+# %% ../nbs/book/09_intervals.ipynb #e02b9a9c
+def reconcile(counts: Counts, span: Range) -> list[str]:
+    """Keep the estimate's share of positive labels between its floor and ceiling, or refuse."""
     floor, ceiling, mean = (float(values[0]) for values in span)
-    low, high = (wilson(counts.ones.sum(), counts.rows.sum(), z) for z in (-4, 4))
-    if not (floor < mean < ceiling and low <= mean <= high):
+    low, high = (float(wilson(counts.ones.sum(), counts.rows.sum(), z)) for z in (-4, 4))
+    if not (max(floor, low) < min(ceiling, high) and low <= mean <= high):
         raise ValueError(
             f"{counts.noisy_prior:.1%} of the labels are positive, which cannot happen with "
             "the values in noise=. Check pos_label and which rate is which, or leave a value to "
             "be estimated."
         )
+    if floor < mean < ceiling:
+        return []
+    step = min((high - low) / 16, (ceiling - floor) / 2)  # half a standard error
+    span.noisy_prior[0] = np.clip(mean, floor + step, ceiling - step)
+    return ["At the given rates, the rarer class is too small to measure in so few rows."]
 
 
 def contradicted(counts: Counts, span: Range) -> list[str]:
@@ -177,9 +189,14 @@ def measure(exact: Counts, counts: Counts, noise: Noise, method: str) -> tuple[R
 
 # %% ../nbs/book/09_intervals.ipynb #f9946866
 def estimate_from_counts(
-    exact: Counts, noise: Noise | NoiseEstimate, method: str, pos_label: object, effect: float = 1
+    exact: Counts,
+    noise: Noise | NoiseEstimate,
+    method: str,
+    pos_label: object,
+    effect: float = 1,
+    loud: bool = False,
 ) -> NoiseEstimate:
-    """The estimate, counting `effect` rows as one independent row."""
+    """The estimate, counting `effect` rows as one. If `loud`, every caution is a warning."""
     fine = merge_bins(exact, end_shares(1024))
     counts = Counts(fine.score, fine.rows / effect, fine.ones / effect)
     if isinstance(noise, NoiseEstimate):
@@ -194,9 +211,8 @@ def estimate_from_counts(
             cautions = [why_no_signal(counts)] if blind else []
     if known.setting == "pu_case_control" and span.ceiling[0] == 1:
         span.ceiling[0] -= 0.5 / (counts.ones.sum() + 1)  # a prior must be positive: half a row
-    check_possible(counts, span)
-    conflicts = contradicted(counts, span)
-    for message in cautions[:1] * blind + conflicts:
+    conflicts = reconcile(counts, span) + contradicted(counts, span)
+    for message in (cautions if loud else cautions[:1] * blind) + conflicts:
         warn(message)
     # A draw whose mean strays outside its range stands for a prior of all but 0 or 1.
     margin = 1e-9 * (span.ceiling - span.floor)
@@ -260,7 +276,8 @@ def estimate_noise(
     (0.3, 0.1)
     """
     check_method(method)
-    labels, values = read_labels(y, pos_label), read_scores(scores)
+    given = read_noise(noise)
+    labels, values = labels_under(given, y, pos_label), read_scores(scores)
     check_lengths(y=labels.positive, scores=values)
     counts = count_labels(labels.positive, values)
-    return estimate_from_counts(counts, read_noise(noise), method, labels.pos_label)
+    return estimate_from_counts(counts, given, method, labels.pos_label)

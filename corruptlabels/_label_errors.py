@@ -14,9 +14,9 @@ from scipy.optimize import brentq
 from ._calibration import calibrate, probability
 from ._corruption import Corruption, sample_prior
 from ._counts import Counts, count_labels, end_shares, merge_bins
-from ._estimate import NoiseLike, read_noise
-from ._inputs import Floats, check_lengths, read_labels, read_scores
-from ._intervals import estimate_from_counts
+from ._estimate import NoiseLike, labels_under, read_noise
+from ._inputs import Floats, check_lengths, read_scores
+from ._intervals import check_scores, estimate_from_counts
 
 # %% ../nbs/book/22_label_errors.ipynb #ae981500
 def chances_wrong(eta: Floats, c: Corruption) -> tuple[Floats, Floats]:
@@ -43,7 +43,7 @@ def flag_threshold(p_wrong: Floats) -> float:
         threshold = max(chosen.sum() / (len(chosen) + total), 0.25) if len(likely) else 0.5
     return float(threshold)
 
-# %% ../nbs/book/22_label_errors.ipynb #1c3a52e1
+# %% ../nbs/book/22_label_errors.ipynb #e1039405
 def find_label_errors(
     y: ArrayLike, scores: ArrayLike, *, noise: NoiseLike = "flip", pos_label: object = None
 ) -> pd.DataFrame:
@@ -65,10 +65,15 @@ def find_label_errors(
     -------
     DataFrame
         In the order and index of `y`: the given ``label``, ``p_wrong``, and ``flagged``, which
-        marks the list of rows with the best expected F1 score. ``attrs["expected_wrong"]`` is the number of
-        wrong labels to expect in all, and ``attrs["expected_right_flags"]`` the number among the
-        flagged rows. If the rates cannot be told from the scores, it warns, ``p_wrong`` is NaN
-        and nothing is flagged.
+        marks the list of rows with the best expected F1 score. ``attrs["expected_wrong"]`` is the
+        number of wrong labels to expect in all, and ``attrs["expected_right_flags"]`` the number
+        among the flagged rows. If the rates cannot be told from the scores, it warns, ``p_wrong``
+        is NaN and nothing is flagged.
+
+    Warns
+    -----
+    CorruptedLabelsWarning
+        For each caution about the rates, since the probabilities rest on them.
 
     Examples
     --------
@@ -79,10 +84,12 @@ def find_label_errors(
     >>> int((noisy != y)[worst.index].sum())
     20
     """
-    labels, values = read_labels(y, pos_label), read_scores(scores)
+    told = read_noise(noise)
+    labels, values = labels_under(told, y, pos_label), read_scores(scores)
     check_lengths(y=y, scores=scores)
     exact = count_labels(labels.positive, values)
-    estimate = estimate_from_counts(exact, read_noise(noise), "auto", labels.pos_label)
+    estimate = estimate_from_counts(exact, told, "auto", labels.pos_label, loud=True)
+    check_scores(exact, estimate)
     c, counts = estimate.corruption, merge_bins(exact, end_shares(1024))
     calibration = calibrate(exact, c)
     shift = balancing_shift(counts, calibration.evidence(counts.score), c)

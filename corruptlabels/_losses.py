@@ -19,8 +19,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._classifier import CorruptedLabelClassifier, lacks_prior
 from ._corruption import Corruption, need_prior, sample_prior
 from ._counts import count_labels
-from ._estimate import NoiseEstimate, NoiseLike, read_noise
-from ._inputs import Floats, Seed, name_labels
+from ._estimate import NoiseEstimate, NoiseLike, labels_under, read_noise
+from ._inputs import Floats, Seed, name_labels, warn
 from ._intervals import estimate_from_counts
 from ._likelihood import fit_sigmoid
 from ._noise import needs_scores
@@ -43,8 +43,13 @@ def fit_logistic(X: Floats, target: Floats, weight: Floats, l2: float) -> tuple[
         return float(loss) / len(X), np.r_[slope @ X + l2 * w, slope.sum()] / len(X)
 
     start = np.zeros(X.shape[1] + 1)
-    theta = minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-10).x
-    return theta[:-1], float(theta[-1])
+    best = minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-10)
+    if best.fun < 0:  # no true loss is negative
+        warn(
+            "The unbiased loss fell below zero, so the fit is far too sure of itself. The rates "
+            "may be too high or the rows too few. Raise l2, or use loss='likelihood'."
+        )
+    return best.x[:-1], float(best.x[-1])
 
 # %% ../nbs/book/20_losses.ipynb #4add9f01
 LOSSES = ("likelihood", "unbiased", "weighted")
@@ -76,10 +81,11 @@ class CorrectedLossClassifier(BinaryClassifier):
     noise : str, Noise or NoiseEstimate, default "flip"
         The setting and what is known of it. Rates left open are estimated by a default
         `CorruptedLabelClassifier`. For control over that step, pass its ``noise_``.
+        Given rates are not checked against the features.
     l2 : float, default 1.0
         The loss is a sum over rows, plus `l2` / 2 times the squared standardised weights.
     pos_label : label, optional
-        The positive class. By default ``classes_[1]``.
+        The positive class. By default ``classes_[1]``, or that of an estimate given as `noise`.
     random_state : int or Generator, optional
         The seed for estimating the rates.
 
@@ -122,7 +128,8 @@ class CorrectedLossClassifier(BinaryClassifier):
         if self.loss not in LOSSES:
             raise ValueError(f"Unknown loss {self.loss!r}. Use one of {list(LOSSES)}.")
         check_positive(l2=self.l2)
-        noise, labels = read_noise(self.noise), read_target(self, X, y, self.pos_label)
+        noise, target = read_noise(self.noise), read_target(self, X, y)
+        labels = labels_under(noise, target, self.pos_label, guess=True)
         need_prior(None if lacks_prior(noise) else 0.5, "A corrected loss")
         features = validate_data(self, X, dtype=np.float64)
         if isinstance(noise, NoiseEstimate) or not needs_scores(noise):
@@ -130,9 +137,9 @@ class CorrectedLossClassifier(BinaryClassifier):
             self.noise_ = estimate_from_counts(counts, noise, "auto", labels.pos_label)
         else:
             first = CorruptedLabelClassifier(
-                noise=noise, pos_label=self.pos_label, random_state=self.random_state
+                noise=noise, pos_label=labels.pos_label, random_state=self.random_state
             )
-            self.noise_ = first.fit(features, np.ravel(np.asarray(y))).noise_
+            self.noise_ = first.fit(features, target).noise_
         scaler, c = StandardScaler().fit(features), self.noise_.corruption
         with one_blas_thread():
             w, b = fit_corrected(

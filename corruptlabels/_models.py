@@ -23,7 +23,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._inputs import Bools, Floats, Seed
+from ._inputs import Bools, Floats, Seed, read_labels
 from corruptlabels._scikit import (
     BinaryClassifier,
     draw_seed,
@@ -45,7 +45,7 @@ class TunedModel(BinaryClassifier):
         raise NotImplementedError
 
     def _fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        labels = read_target(self, X, y)
+        labels = read_labels(read_target(self, X, y), guess=True)
         features = validate_data(self, X, dtype=np.float64)
         l2 = np.atleast_1d(np.asarray(self.l2, dtype=float))
         if l2.ndim != 1 or l2.size == 0 or not np.all(np.isfinite(l2) & (l2 > 0)):

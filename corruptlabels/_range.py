@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PAPER_METHODS', 'SCORE_METHODS', 'largest', 'top_quantile', 'bootstrap_largest', 'mean_of_labelled', 'best_bin',
-           'simple_range']
+           'around_the_mean', 'simple_range']
 
 # %% ../nbs/book/06_range.ipynb #2f53e610
 from collections.abc import Callable
@@ -47,24 +47,30 @@ def best_bin(counts: Counts) -> float:
     slack = 1.01 * np.sqrt(np.log(4 / 0.1) / 2) * (ones[-1] ** -0.5 + zeros[-1] ** -0.5)
     with np.errstate(divide="ignore"):
         best = np.argmin((zeros / zeros[-1] + slack) / (ones / ones[-1]))
-    # The best bin can be all the rows, but a ceiling must be above the mean.
-    return float(max(ones[best] / rows[best], 1 - 0.999 * (1 - counts.noisy_prior)))
+    return float(ones[best] / rows[best])
 
 
 SCORE_METHODS = PAPER_METHODS | {"elkan_noto": mean_of_labelled}
 
-# %% ../nbs/book/06_range.ipynb #bed92916
+# %% ../nbs/book/06_range.ipynb #2cfbf002
+def around_the_mean(floor: float, ceiling: float, mean: float) -> tuple[float, float]:
+    """A floor must lie below the mean and a ceiling above it, if only just."""
+    return min(max(floor, 0), 0.999 * mean), max(min(ceiling, 1), 1 - 0.999 * (1 - mean))
+
+
 def simple_range(counts: Counts, method: str) -> tuple[float, float]:
     """The floor and the ceiling by one of this chapter's methods."""
     if method == "best_bin":
-        return 1 - best_bin(counts.mirrored()), best_bin(counts)
+        return around_the_mean(
+            1 - best_bin(counts.mirrored()), best_bin(counts), counts.noisy_prior
+        )
     estimator = SCORE_METHODS[method]
     floor, ceiling = -estimator(counts.mirrored()), estimator(counts)
-    if counts.score[0] < 0 or counts.score[-1] > 1 or not floor < counts.noisy_prior < ceiling:
+    if not 0 <= counts.score[0] < counts.noisy_prior < counts.score[-1] <= 1:
         raise ValueError(
             f"method={method!r} needs calibrated probabilities, on both sides of the share of "
             f"positive labels ({counts.noisy_prior:.3g}), but the scores run from "
             f"{counts.score[0]:.3g} to {counts.score[-1]:.3g}. Use method='auto', which needs "
             "only their order."
         )
-    return min(max(floor, 0.0), 1.0), min(ceiling, 1.0)
+    return around_the_mean(floor, ceiling, counts.noisy_prior)

@@ -34,7 +34,6 @@ from corruptlabels._inputs import (
     Seed,
     check_lengths,
     name_labels,
-    read_labels,
     read_scores,
     warn,
 )
@@ -59,14 +58,14 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def read_target(estimator: object, X: Any, y: ArrayLike | None, pos_label: object = None) -> Labels:
-    """Read the labels as scikit-learn's estimators do."""
+def read_target(estimator: object, X: Any, y: ArrayLike | None) -> NDArray[Any]:
+    """Take `y` as scikit-learn's estimators do."""
     if y is None:
         name = type(estimator).__name__
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
     column = column_or_1d(np.asarray(y), warn=True)
     check_lengths(X=X, y=column)
-    return read_labels(column, pos_label, guess=True)
+    return np.asarray(column)
 
 
 def draw_seed(random_state: Seed) -> int:

@@ -33,9 +33,14 @@ website:
           - book/18_experiments.ipynb
           - book/19_reproduction.ipynb
           - book/20_losses.ipynb
+          - book/21_comparison.ipynb
+      - section: Using the rates
+        contents:
+          - book/22_label_errors.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb
+          - reference/benchmarks.ipynb
           - reference/notation.ipynb
           - reference/bibliography.ipynb
           - reference/05_datasets.ipynb
@@ -53,3 +58,4 @@ website:
               - reference/09_demo.ipynb
               - reference/10_journal.ipynb
               - reference/12_site.ipynb
+              - reference/13_benchmark_code.ipynb

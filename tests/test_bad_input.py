@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.metrics import f1_score
 from sklearn.model_selection import KFold, ShuffleSplit
 
 import corruptlabels as cl
@@ -98,7 +99,7 @@ def fit(estimator=None, y=Y, **options):
         (lambda: cl.estimate_noise(Y, X, noise=(0.1, 0.2)), "Name known rates"),
         (lambda: cl.estimate_noise(Y, X, method="best"), "Unknown method"),
         (lambda: cl.estimate_noise(X > 11, X, method="minmax"), "calibrated probabilities"),
-        (lambda: cl.estimate_noise(Y, X, noise=cl.Noise("pu", rho_pos=0.8)), "cannot happen"),
+        (lambda: cl.estimate_noise(Y, X, noise=cl.Noise("pu", rho_pos=0.9)), "cannot happen"),
         (lambda: cl.estimate_noise(Y, X, noise=cl.Noise("pu", prior=0.01)), "cannot happen"),
         (lambda: cl.estimate_noise(X > 11, X).interval("rho"), "Unknown quantity"),
         (lambda: cl.estimate_noise(X > 11, X).interval("beta", level=95), "between 0 and 1"),
@@ -113,6 +114,7 @@ def fit(estimator=None, y=Y, **options):
         (lambda: cl.SigmoidNetworkClassifier(l2=[]).fit(X, Y), "l2 must be"),
         (lambda: cl.datasets.load_segment(positive="sea"), "Unknown class"),
         (lambda: fit(noise=0.1), "Name known rates"),
+        (lambda: fit(metric=f1_score), "not of .y_true, y_pred."),
         (lambda: fit(metric="auc"), "Unknown metric"),
         (lambda: fit(LinearRegression()), "neither predict_proba nor decision_function"),
         (lambda: fit(y=X[:, 0] == 0), "at least 2 rows of each"),

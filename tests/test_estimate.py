@@ -30,6 +30,12 @@ def test_the_pu_methods_recover_the_prior_of_separate_classes(method):
     assert [estimate.rho_pos, estimate.prior] == pytest.approx([0.6, 0.4], abs=0.025)
 
 
+def test_elkan_and_noto_answer_even_when_labelled_rows_score_low_on_average(factory):
+    scores = 0.05 + 0.35 * factory.eta
+    estimate = cl.estimate_noise(factory.noisy, scores, noise="pu", method="elkan_noto")
+    assert estimate.prior > 0.99 and estimate.interval("prior")[0] < 0.5
+
+
 def test_best_bin_matches_a_search_over_every_threshold(factory):
     y, scores = factory.noisy[:1500], factory.scores[:1500].round(1)
     positive, other = scores[y == 1], scores[y == 0]

@@ -41,6 +41,11 @@ def test_clean_labels_are_left_alone(factory):
     assert cl.find_label_errors(factory.y, factory.scores)["flagged"].sum() <= 2
 
 
+def test_cautions_about_the_rates_are_passed_on(factory):
+    with pytest.warns(cl.CorruptedLabelsWarning, match="Left free"):
+        cl.find_label_errors(factory.noisy, factory.scores, noise="pu")
+
+
 def test_useless_scores_flag_nothing_and_claim_nothing(factory):
     with pytest.warns(cl.CorruptedLabelsWarning, match="no detectable signal"):
         found = cl.find_label_errors(factory.noisy, factory.X[:, 1])
