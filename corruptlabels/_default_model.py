@@ -4,12 +4,13 @@
 
 # %% auto #0
 __all__ = ['MEMBERS', 'SAMPLE_ROWS', 'BOOSTING_ROWS', 'NEIGHBOUR_ROWS', 'BLOCK', 'Committee', 'clip_outliers', 'Views',
-           'fit_trees', 'fit_boosting', 'nearer_counts_more', 'fit_neighbours', 'fit_committee', 'opinions',
-           'blend_weights', 'Blend', 'training_sample', 'fit_blend']
+           'fit_curve', 'leaf_rows', 'fit_trees', 'fit_boosting', 'nearer_counts_more', 'fit_neighbours',
+           'fit_committee', 'opinions', 'blend_weights', 'Blend', 'training_sample', 'fit_blend']
 
-# %% ../nbs/book/15_default_model.ipynb #9d818a57
+# %% ../nbs/book/15_default_model.ipynb #e38dd0e7
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,13 +22,15 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler
 from sklearn.utils import gen_batches
-from sklearn.utils.parallel import Parallel, delayed
+from sklearn.utils.parallel import delayed
 
-from ._inputs import Floats, Labels, Rows, name_labels
+from ._features import Encoder, Features
+from ._inputs import Floats, Rows
+from ._labels import Labels, name_labels
 from ._likelihood import Matrix, Sigmoid, fit_sigmoid
-from ._scikit import Folds, one_blas_thread, threads_for
+from ._scikit import Folds, gather, one_blas_thread, run_all, take, threads_for
 
-# %% ../nbs/book/15_default_model.ipynb #346fb1a9
+# %% ../nbs/book/15_default_model.ipynb #e344dc8e
 def clip_outliers(X: Floats) -> Floats:
     return np.clip(X, -4, 4)
 
@@ -38,110 +41,132 @@ class Views:
     def __init__(self, X: Floats, seed: int) -> None:
         clipped = make_pipeline(StandardScaler(), FunctionTransformer(clip_outliers))
         ranks = QuantileTransformer(n_quantiles=min(100, len(X)), random_state=seed)
-        self.tame = make_pipeline(make_union(clipped, ranks), StandardScaler())
-        kernel = Nystroem(gamma=0.4 / X.shape[1], n_components=min(256, len(X)), random_state=seed)
+        self.tame = make_pipeline(make_union(clipped, ranks, n_jobs=1), StandardScaler())
+        # With n_jobs=1 throughout, the rounding does not depend on joblib's backend.
+        kernel = Nystroem(
+            gamma=0.4 / X.shape[1], n_components=min(256, len(X)), random_state=seed, n_jobs=1
+        )
         self.kernel = make_pipeline(kernel, StandardScaler(with_std=False))
         self.kernel.fit(self.tame.fit_transform(X))
 
     def __call__(self, X: Floats) -> dict[str, Matrix]:
         tame = self.tame.transform(X)
         similar = self.kernel.transform(tame)
-        return {"raw": X, "tame": tame.astype(np.float32), "similar": similar.astype(np.float32)}
+        return {"tame": tame.astype(np.float32), "similar": similar.astype(np.float32)}
 
-# %% ../nbs/book/15_default_model.ipynb #147baa94
-def fit_trees(X: Matrix, y: Floats, seed: int) -> Any:
+# %% ../nbs/book/15_default_model.ipynb #1e9951c7
+def fit_curve(X: Matrix, y: Floats, w: Floats | None, seed: int, l2: float) -> Sigmoid:
+    return fit_sigmoid(X, y if w is None else w * y, w, l2=l2, max_iter=60, tol=1e-7)
+
+
+def leaf_rows(rows: float, w: Floats | None) -> int:
+    return max(int(rows if w is None else rows / max(w.mean(), 1)), 1)
+
+
+def fit_trees(X: Matrix, y: Floats, w: Floats | None, seed: int) -> Any:
     leaf = int(np.clip(np.sqrt(len(y)) / 10, 1, 20)) + 2 * (len(y) > 50)
     tried = int(np.clip(X.shape[1] // 4, 2, max(12, np.sqrt(X.shape[1]))))
     return ExtraTreesRegressor(
-        30, min_samples_leaf=leaf, max_features=tried, random_state=seed
-    ).fit(X, y)
+        30, min_samples_leaf=leaf_rows(leaf, w), max_features=tried, n_jobs=1, random_state=seed
+    ).fit(X, y, w)
 
 
-def fit_boosting(X: Matrix, y: Floats, seed: int) -> Any:
+def fit_boosting(X: Matrix, y: Floats, w: Floats | None, seed: int) -> Any:
     effort = max(len(y) / 3000, 1) ** (1 / 3)
     return HistGradientBoostingRegressor(
         learning_rate=0.15,
         max_iter=int(30 * effort),
         max_leaf_nodes=int(14 * effort),
-        min_samples_leaf=int(np.clip(len(y) // 20, 1, 25 * effort)),
+        min_samples_leaf=leaf_rows(min(len(y) // 20, 25 * effort), w),
         max_features=0.4,
         max_bins=min(int(63 * effort), 255),
         early_stopping=False,
         random_state=seed,
-    ).fit(X, y)
+    ).fit(X, y, w)
 
 
 def nearer_counts_more(distance: Floats) -> Floats:
     return 1.05 - distance / (distance[:, -1:] + 1e-9)
 
 
-def fit_neighbours(X: Matrix, y: Floats, seed: int) -> Any:
+def fit_neighbours(X: Matrix, y: Floats, w: Floats | None, seed: int) -> Any:
     k = int(np.clip(len(y) // 5, 1, 20))
-    return KNeighborsRegressor(k, weights=nearer_counts_more, algorithm="brute").fit(X, y)
+    return KNeighborsRegressor(k, weights=nearer_counts_more, algorithm="brute", n_jobs=1).fit(X, y)
 
 
 # Each member's view of the features, and how to fit it.
-MEMBERS: dict[str, tuple[str, Callable[[Matrix, Floats, int], Any]]] = {
-    "linear": ("tame", lambda X, y, _: fit_sigmoid(X, y, l2=20, max_iter=60, tol=1e-7)),
-    "kernel": ("similar", lambda X, y, _: fit_sigmoid(X, y, l2=0.1, max_iter=60, tol=1e-7)),
+MEMBERS: dict[str, tuple[str, Callable[[Matrix, Floats, Floats | None, int], Any]]] = {
+    "linear": ("tame", partial(fit_curve, l2=20)),
+    "kernel": ("similar", partial(fit_curve, l2=0.1)),
     "trees": ("tame", fit_trees),
-    "boosting": ("raw", fit_boosting),
+    "boosting": ("dense", fit_boosting),
     "neighbours": ("tame", fit_neighbours),
+    "sparse": ("wide", partial(fit_curve, l2=20)),
 }
 
-# %% ../nbs/book/15_default_model.ipynb #c4505d90
+# %% ../nbs/book/15_default_model.ipynb #52d906d0
 SAMPLE_ROWS, BOOSTING_ROWS, NEIGHBOUR_ROWS, BLOCK = 40_000, 300_000, 15_000, 50_000
 Committee: TypeAlias = dict[str, Any]
 
 
 def fit_committee(
-    X: Floats, y: Floats, train: Rows, sample: Rows, seen: dict[str, Matrix], seed: int
+    X: Features,
+    y: Floats,
+    w: Floats | None,
+    train: Rows,
+    sample: Rows,
+    seen: dict[str, Matrix],
+    seed: int,
 ) -> Committee:
     """Fit the members to the `train` rows. `seen` holds the views of the `sample` rows."""
     usable = np.isin(sample, train)
     many = np.sort(np.random.default_rng(seed).permutation(train)[:BOOSTING_ROWS])
+    idle = {"neighbours": len(y) > NEIGHBOUR_ROWS or w is not None, "sparse": X.wide is None}
     committee = {}
     with threads_for(len(train)):
         for name, (view, fit) in MEMBERS.items():
-            if view == "raw":
-                committee[name] = fit(X[many], y[many], seed)
-            elif name != "neighbours" or len(y) <= NEIGHBOUR_ROWS:
-                committee[name] = fit(seen[view][usable], y[sample[usable]], seed)
+            if not idle.get(name):
+                rows = sample[usable] if view in seen else many
+                part = seen[view][usable] if view in seen else getattr(X, view)[many]
+                committee[name] = fit(part, y[rows], take(w, rows), seed)
     return committee
 
 
-def opinions(committees: list[Committee], views: Views, X: Floats) -> Floats:
+def opinions(committees: list[Committee], views: Views, X: Features) -> Floats:
     """One column for each member: its probability of ``classes_[1]``, averaged over committees."""
     total = np.zeros((len(X), len(committees[0])))
     with threads_for(len(X)):
         for block in gen_batches(len(X), BLOCK):
-            seen = views(X[block])
+            seen = vars(X[block]) | views(X.dense[block])
             for committee in committees:
                 for column, (name, model) in enumerate(committee.items()):
                     predict = model.rate if isinstance(model, Sigmoid) else model.predict
                     total[block, column] += np.clip(predict(seen[MEMBERS[name][0]]), 0, 1)
     return total / len(committees)
 
-# %% ../nbs/book/15_default_model.ipynb #716478f0
-def blend_weights(scores: Floats, y: Floats) -> Floats:
+# %% ../nbs/book/15_default_model.ipynb #80583406
+def blend_weights(scores: Floats, y: Floats, w: Floats | None) -> Floats:
     """Non-negative least-squares weights for the columns of `scores`, summing to 1."""
     k, pull = scores.shape[1], 2.0
-    design = np.vstack([scores - scores.mean(axis=0), pull * np.eye(k)])
-    weights: Floats = nnls(design, np.r_[y - y.mean(), np.full(k, pull / k)])[0]
+    both = np.c_[scores, y]
+    both = (both - np.average(both, axis=0, weights=w)) * (1 if w is None else np.sqrt(w)[:, None])
+    design = np.vstack([both[:, :-1], pull * np.eye(k)])
+    weights: Floats = nnls(design, np.r_[both[:, -1], np.full(k, pull / k)])[0]
     return weights / float(weights.sum()) if weights.any() else np.full(k, 1 / k)
 
-# %% ../nbs/book/15_default_model.ipynb #23433f96
+# %% ../nbs/book/15_default_model.ipynb #867a11a2
 @dataclass(frozen=True, repr=False)
 class Blend:
     """The fitted default model."""
 
+    encoder: Encoder
     views: Views
     committees: list[Committee]
     weights: Floats
     classes_: NDArray[Any]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        each = opinions(self.committees, self.views, np.asarray(X, dtype=float))
+        each = opinions(self.committees, self.views, self.encoder(X))
         rate = np.clip(each @ self.weights, 0, 1)
         return np.column_stack([1 - rate, rate])
 
@@ -152,7 +177,7 @@ class Blend:
         named = zip(self.committees[0], self.weights, strict=True)
         return f"Blend({', '.join(f'{name}={weight:.2f}' for name, weight in named)})"
 
-# %% ../nbs/book/15_default_model.ipynb #38d22b0d
+# %% ../nbs/book/15_default_model.ipynb #beae4707
 def training_sample(y: Floats, folds: Folds, seed: int) -> Rows:
     """Random rows, and a few more so that every training part keeps both labels."""
     chosen = np.random.default_rng(seed).permutation(len(y))[:SAMPLE_ROWS]
@@ -161,22 +186,29 @@ def training_sample(y: Floats, folds: Folds, seed: int) -> Rows:
 
 
 def fit_blend(
-    X: Floats, labels: Labels, folds: Folds, seed: int, n_jobs: int | None = None
+    X: Any,
+    labels: Labels,
+    folds: Folds,
+    seed: int,
+    w: Floats | None = None,
+    n_jobs: int | None = None,
+    progress: bool = False,
 ) -> tuple[Blend, Floats]:
     """The blend, and its out-of-fold scores for the positive class."""
-    X, y = np.asarray(X, dtype=float), (labels.positive == labels.pos_index).astype(float)
+    y, encoder = (labels.positive == labels.pos_index).astype(float), Encoder(seed)
     sample = training_sample(y, folds, seed)
     with one_blas_thread():
-        views = Views(X[sample], seed)
-        seen = views(X[sample])
+        X = encoder(X)
+        views = Views(X.dense[sample], seed)
+        seen = views(X.dense[sample])
     fit = delayed(fit_committee)
-    jobs = (fit(X, y, train, sample, seen, seed + k) for k, (train, _) in enumerate(folds))
-    committees = Parallel(n_jobs)(jobs)
-    scores = np.empty((len(y), len(committees[0])))
-    for committee, (_, test) in zip(committees, folds, strict=True):
-        scores[test] = opinions([committee], views, X[test])
-    weights = blend_weights(scores, y)
+    jobs = [fit(X, y, w, train, sample, seen, seed + k) for k, (train, _) in enumerate(folds)]
+    committees = run_all(jobs, n_jobs, progress)
+    pairs = zip(committees, folds, strict=True)
+    scores = gather([opinions([each], views, X[test]) for each, (_, test) in pairs], folds)
+    weights = blend_weights(scores, y, w)
     rate = np.clip(scores @ weights, 0, 1)
     # With many rows the committees hardly differ, and two predict sooner than five.
     kept = committees[:2] if len(y) > SAMPLE_ROWS else committees
-    return Blend(views, kept, weights, labels.classes), rate if labels.pos_index else 1 - rate
+    blend = Blend(encoder, views, kept, weights, labels.classes)
+    return blend, rate if labels.pos_index else 1 - rate

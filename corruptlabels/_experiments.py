@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['COLUMNS', 'true_corruption', 'corrupt', 'estimated_corruption', 'Split', 'run_trial', 'run_experiment']
 
-# %% ../nbs/book/18_experiments.ipynb #e52d929f
+# %% ../nbs/book/18_experiments.ipynb #033efed7
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,13 +24,15 @@ from ._corruption import Corruption, sample_prior
 from ._counts import Counts, count_labels
 from ._estimate import quantities
 from ._identification import Range
-from ._inputs import Bools, Floats, Rows, check_lengths, read_labels
-from ._journal import PathName, Table, run_jobs
+from ._inputs import Bools, Floats, Rows, check_count, check_rows
+from ._journal import Table, run_jobs
 from ._knowledge import impose
-from ._models import SigmoidNetworkClassifier, check_count
+from ._labels import read_labels
+from ._models import SigmoidNetworkClassifier
 from ._noise import FLIP_SETTINGS, Noise
 from ._phi import phi
 from ._range import PAPER_METHODS, around_the_mean
+from ._saving import PathName
 from ._scikit import describe, draw_seed, fingerprint, one_blas_thread, seeded_clone
 from ._simulation import flip_labels, sample_mutual
 
@@ -119,7 +121,7 @@ def run_trial(split: Split, noise: Noise, estimator: Any, trial: int, seed: list
         table.append([*labels, *np.round(values, 6).tolist()])
     return table
 
-# %% ../nbs/book/18_experiments.ipynb #3900e60c
+# %% ../nbs/book/18_experiments.ipynb #ade217b4
 def run_experiment(
     data: Mapping[str, tuple[Any, ArrayLike]],
     noises: Sequence[Noise],
@@ -172,7 +174,7 @@ def run_experiment(
     >>> cl.run_experiment(data, noises, trials=2, progress=False).shape
     (6, 18)
     """
-    check_count("trials", trials)
+    check_count(trials=trials)
     model = SigmoidNetworkClassifier() if estimator is None else estimator
     if not hasattr(model, "predict_proba"):
         raise TypeError("The paper's protocol needs an estimator with predict_proba.")
@@ -182,7 +184,7 @@ def run_experiment(
         true_corruption(noise, 0.5)
     jobs, digests = {}, {}
     for name, (X, y) in data.items():
-        check_lengths(X=X, y=y)
+        check_rows(X=X, y=y)
         positive = read_labels(y).positive
         parts = train_test_split(X, positive, test_size=test_size, random_state=random_state)
         split, digests[name] = Split(name, *parts), fingerprint(X, positive)

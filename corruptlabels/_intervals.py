@@ -4,19 +4,20 @@
 
 # %% auto #0
 __all__ = ['METHODS', 'sobol_levels', 'with_noisy_prior', 'cloud_from_labels', 'cloud_without_signal', 'why_no_signal',
-           'check_scores', 'thin_ends', 'reconcile', 'contradicted', 'carry_over', 'check_method', 'plausible',
-           'measure', 'estimate_from_counts', 'estimate_noise']
+           'check_scores', 'thin_ends', 'reconcile', 'contradicted', 'too_perfect', 'carry_over', 'check_method',
+           'plausible', 'measure', 'estimate_from_counts', 'estimate_noise']
 
-# %% ../nbs/book/09_intervals.ipynb #fc8222df
+# %% ../nbs/book/09_intervals.ipynb #f85daeb8
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from ._counts import Counts, count_labels, end_shares, merge_bins, wilson
-from ._estimate import NoiseEstimate, NoiseLike, labels_under, read_noise
+from ._binning import count_scores
+from ._counts import Counts, end_shares, merge_bins, wilson
+from ._estimate import NoiseEstimate, NoiseLike, read_noise
 from ._identification import Range, range_from_rates, rates_from_range
-from ._inputs import Floats, check_lengths, read_scores, warn
+from ._inputs import Floats, warn
 from ._knowledge import impose
 from ._noise import FLIP_SETTINGS, PU_SETTINGS, Noise, known_values, needs_scores
 from corruptlabels._plateau import (
@@ -30,6 +31,7 @@ from corruptlabels._plateau import (
     window,
 )
 from ._range import SCORE_METHODS, simple_range
+from ._table import read_table
 
 # %% ../nbs/book/09_intervals.ipynb #0aafd5cb
 def sobol_levels() -> Floats:
@@ -143,6 +145,17 @@ def contradicted(counts: Counts, span: Range) -> list[str]:
         if (sure := sure_ceiling(side, 1e-4)) > np.quantile(end, 0.975)
     ]
 
+# %% ../nbs/book/09_intervals.ipynb #95716ec2
+def too_perfect(counts: Counts) -> list[str]:
+    rows, ones = counts.from_top()
+    fewest_mistakes = np.min(rows - ones + ones[-1] - ones)
+    if fewest_mistakes > 0.002 * min(ones[-1], rows[-1] - ones[-1]):
+        return []
+    return [
+        "The scores separate the labels perfectly. If the model was fitted to these rows, they "
+        "are in-sample and hide any noise: use cross_val_predict. If not, the labels are clean."
+    ]
+
 # %% ../nbs/book/09_intervals.ipynb #e7334313
 def carry_over(earlier: NoiseEstimate, counts: Counts) -> tuple[Noise, Range]:
     span, known = earlier._cloud, known_values(earlier._known)
@@ -187,7 +200,7 @@ def measure(exact: Counts, counts: Counts, noise: Noise, method: str) -> tuple[R
         )
     return imposed, cautions
 
-# %% ../nbs/book/09_intervals.ipynb #f9946866
+# %% ../nbs/book/09_intervals.ipynb #523f1f26
 def estimate_from_counts(
     exact: Counts,
     noise: Noise | NoiseEstimate,
@@ -195,6 +208,7 @@ def estimate_from_counts(
     pos_label: object,
     effect: float = 1,
     loud: bool = False,
+    own_scores: bool = False,
 ) -> NoiseEstimate:
     """The estimate, counting `effect` rows as one. If `loud`, every caution is a warning."""
     fine = merge_bins(exact, end_shares(1024))
@@ -212,6 +226,7 @@ def estimate_from_counts(
     if known.setting == "pu_case_control" and span.ceiling[0] == 1:
         span.ceiling[0] -= 0.5 / (counts.ones.sum() + 1)  # a prior must be positive: half a row
     conflicts = reconcile(counts, span) + contradicted(counts, span)
+    conflicts += [] if own_scores or blind else too_perfect(exact)
     for message in (cautions if loud else cautions[:1] * blind) + conflicts:
         warn(message)
     # A draw whose mean strays outside its range stands for a prior of all but 0 or 1.
@@ -228,7 +243,7 @@ def estimate_from_counts(
         _blind=blind,
     )
 
-# %% ../nbs/book/09_intervals.ipynb #15fe7361
+# %% ../nbs/book/09_intervals.ipynb #208cb940
 def estimate_noise(
     y: ArrayLike,
     scores: ArrayLike,
@@ -236,16 +251,18 @@ def estimate_noise(
     noise: NoiseLike = "flip",
     method: str = "auto",
     pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
 ) -> NoiseEstimate:
     """Estimate how corrupted the labels are, from any model's out-of-sample scores.
 
     Parameters
     ----------
     y : array-like of shape (n_rows,)
-        The corrupted labels. In the PU settings, unlabelled rows have the negative label.
-    scores : array-like of shape (n_rows,)
-        Higher for more positive rows. No row's score may have been fitted to its own label:
-        use held-out rows or ``cross_val_predict``.
+        The corrupted labels. In the PU settings, unlabelled rows have the negative label or a
+        missing one. This and the other columns may be Dask arrays or Series.
+    scores : array-like of shape (n_rows,) or (n_rows, 2)
+        Higher for more positive rows, or the output of ``predict_proba``. No row's score may
+        have been fitted to its own label: use held-out rows or ``cross_val_predict``.
     noise : str, Noise or NoiseEstimate, default "flip"
         "flip", "symmetric", "pu", "pu_case_control" or "mutual"; a `Noise` with known values;
         or an earlier estimate, whose rates are carried over to these rows.
@@ -255,6 +272,8 @@ def estimate_noise(
         "minmax", "quantile" (1% and 99%) and "bootstrap", and "elkan_noto" (2008).
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
+    sample_weight : array-like of shape (n_rows,), optional
+        How many rows each row stands for.
 
     Returns
     -------
@@ -264,7 +283,8 @@ def estimate_noise(
     Warns
     -----
     CorruptedLabelsWarning
-        If the scores say nothing about the labels, or the labels contradict `noise`.
+        If the scores say nothing about the labels or look in-sample, or the labels contradict
+        `noise`.
 
     Examples
     --------
@@ -277,7 +297,5 @@ def estimate_noise(
     """
     check_method(method)
     given = read_noise(noise)
-    labels, values = labels_under(given, y, pos_label), read_scores(scores)
-    check_lengths(y=labels.positive, scores=values)
-    counts = count_labels(labels.positive, values)
-    return estimate_from_counts(counts, given, method, labels.pos_label)
+    table = read_table(given, pos_label, y=y, scores=scores, sample_weight=sample_weight)
+    return estimate_from_counts(count_scores(table), given, method, table.pos_label)

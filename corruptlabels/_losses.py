@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LOSSES', 'unbiased_labels', 'fit_logistic', 'fit_corrected', 'CorrectedLossClassifier']
 
-# %% ../nbs/book/20_losses.ipynb #42998b9e
+# %% ../nbs/book/20_losses.ipynb #55e4e866
 from typing import Any, Self
 
 import numpy as np
@@ -19,16 +19,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._classifier import CorruptedLabelClassifier, lacks_prior
 from ._corruption import Corruption, need_prior, sample_prior
 from ._counts import count_labels
-from ._estimate import NoiseEstimate, NoiseLike, labels_under, read_noise
-from ._inputs import Floats, Seed, name_labels, warn
+from ._estimate import NoiseEstimate, NoiseLike, read_noise
+from ._inputs import Floats, Seed, warn
 from ._intervals import estimate_from_counts
+from ._labels import name_labels
 from ._likelihood import fit_sigmoid
 from ._noise import needs_scores
 from ._phi import phi
 from ._scikit import BinaryClassifier, one_blas_thread, read_target
 from ._thresholds import check_positive
 
-# %% ../nbs/book/20_losses.ipynb #28da765e
+# %% ../nbs/book/20_losses.ipynb #456132bd
 def unbiased_labels(noisy: Floats, c: Corruption) -> Floats:
     return (noisy - c.rho_neg) / (1 - c.rho_pos - c.rho_neg)
 
@@ -40,7 +41,7 @@ def fit_logistic(X: Floats, target: Floats, weight: Floats, l2: float) -> tuple[
         w, margin = theta[:-1], X @ theta[:-1] + theta[-1]
         loss = weight @ (np.logaddexp(0, margin) - target * margin) + l2 / 2 * w @ w
         slope = weight * (expit(margin) - target)
-        return float(loss) / len(X), np.r_[slope @ X + l2 * w, slope.sum()] / len(X)
+        return float(loss / weight.sum()), np.r_[slope @ X + l2 * w, slope.sum()] / weight.sum()
 
     start = np.zeros(X.shape[1] + 1)
     best = minimize(objective, start, jac=True, method="L-BFGS-B", tol=1e-10)
@@ -51,25 +52,25 @@ def fit_logistic(X: Floats, target: Floats, weight: Floats, l2: float) -> tuple[
         )
     return best.x[:-1], float(best.x[-1])
 
-# %% ../nbs/book/20_losses.ipynb #4add9f01
+# %% ../nbs/book/20_losses.ipynb #ab0fcd86
 LOSSES = ("likelihood", "unbiased", "weighted")
 
 
 def fit_corrected(
-    loss: str, X: Floats, noisy: Floats, c: Corruption, l2: float
+    loss: str, X: Floats, noisy: Floats, w: Floats, c: Corruption, l2: float
 ) -> tuple[Floats, float]:
     """The weights and intercept of a linear classifier for the true labels."""
     if loss == "weighted":
         cut = phi(0.5, c)
-        return fit_logistic(X, noisy, 2 * np.where(noisy, 1 - cut, cut), l2)
+        return fit_logistic(X, noisy, 2 * w * np.where(noisy, 1 - cut, cut), l2)
     if loss == "unbiased":
-        weights, intercept = fit_logistic(X, unbiased_labels(noisy, c), np.ones(len(X)), l2)
+        weights, intercept = fit_logistic(X, unbiased_labels(noisy, c), w, l2)
     else:
-        curve = fit_sigmoid(X, noisy, l2=l2, ends=(c.rho_neg, 1 - c.rho_pos))
+        curve = fit_sigmoid(X, w * noisy, w, l2=l2, ends=(c.rho_neg, 1 - c.rho_pos))
         weights, intercept = curve.weights, curve.intercept
     return weights, intercept + float(logit(need_prior(c.prior, loss)) - logit(sample_prior(c)))
 
-# %% ../nbs/book/20_losses.ipynb #203283dc
+# %% ../nbs/book/20_losses.ipynb #c8973c2f
 class CorrectedLossClassifier(BinaryClassifier):
     """A linear classifier for the true labels, trained with a loss that allows for the noise.
 
@@ -123,27 +124,33 @@ class CorrectedLossClassifier(BinaryClassifier):
         self.pos_label = pos_label
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit to numeric features `X` and corrupted labels `y`."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to numeric features `X` and corrupted labels `y`, with weights as frequencies."""
         if self.loss not in LOSSES:
             raise ValueError(f"Unknown loss {self.loss!r}. Use one of {list(LOSSES)}.")
         check_positive(l2=self.l2)
-        noise, target = read_noise(self.noise), read_target(self, X, y)
-        labels = labels_under(noise, target, self.pos_label, guess=True)
+        noise = read_noise(self.noise)
+        labels, weights = read_target(self, X, y, sample_weight, noise, self.pos_label)
         need_prior(None if lacks_prior(noise) else 0.5, "A corrected loss")
         features = validate_data(self, X, dtype=np.float64)
         if isinstance(noise, NoiseEstimate) or not needs_scores(noise):
-            counts = count_labels(labels.positive, np.zeros(len(features)))
+            counts = count_labels(labels.positive, np.zeros(len(features)), weights)
             self.noise_ = estimate_from_counts(counts, noise, "auto", labels.pos_label)
         else:
             first = CorruptedLabelClassifier(
                 noise=noise, pos_label=labels.pos_label, random_state=self.random_state
             )
-            self.noise_ = first.fit(features, target).noise_
-        scaler, c = StandardScaler().fit(features), self.noise_.corruption
+            self.noise_ = first.fit(features, y, weights).noise_
+        scaler, c = StandardScaler().fit(features, sample_weight=weights), self.noise_.corruption
+        rows = np.ones(len(features)) if weights is None else weights
         with one_blas_thread():
             w, b = fit_corrected(
-                self.loss, scaler.transform(features), labels.positive.astype(float), c, self.l2
+                self.loss,
+                scaler.transform(features),
+                labels.positive.astype(float),
+                rows,
+                c,
+                self.l2,
             )
         sign = 1 if labels.pos_index else -1
         self.classes_, self.coef_ = labels.classes, sign * (w / scaler.scale_)[None]

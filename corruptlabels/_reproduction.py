@@ -7,7 +7,7 @@ __all__ = ['TABLE_2_FLIPS', 'FIGURE_1_FLIPS', 'NOISES', 'MEASURES', 'KEYS', 'PUB
            'mnist_table', 'reproduce', 'mean_rows', 'other_split', 'published_table', 'UnscaledNetwork', 'variant',
            'full_run']
 
-# %% ../nbs/book/19_reproduction.ipynb #bcdd54ea
+# %% ../nbs/book/19_reproduction.ipynb #70946da4
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,9 +18,10 @@ from sklearn.pipeline import Pipeline
 
 from ._experiments import run_experiment
 from ._inputs import Floats
-from ._journal import PathName, Table, run_jobs
+from ._journal import Table, run_jobs
 from ._models import SigmoidNetworkClassifier
 from ._noise import Noise
+from ._saving import PathName
 from .datasets import load_mnist_3v8, load_segment, load_spambase
 
 # %% ../nbs/book/19_reproduction.ipynb #c3912ebb
@@ -87,14 +88,14 @@ def published_table() -> pd.DataFrame:
     rows = pd.MultiIndex.from_tuples(cells, names=KEYS)
     return pd.DataFrame([line.split() for line in PUBLISHED.strip().splitlines()], rows, names)
 
-# %% ../nbs/book/19_reproduction.ipynb #a169eb7d
+# %% ../nbs/book/19_reproduction.ipynb #e3716a5c
 class UnscaledNetwork(SigmoidNetworkClassifier):
     """The network on features that are centred but keep their scales."""
 
-    def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats, str]:
-        model, name, values, scoring = super()._search(X, l2, seed)
+    def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
+        model, name, values = super()._search(X, l2, seed)
         model[0].with_std = False
-        return model, name, values, scoring
+        return model, name, values
 
 
 VARIANTS = {

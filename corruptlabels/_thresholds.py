@@ -6,7 +6,7 @@
 __all__ = ['Measure', 'Metric', 'EQUAL_COSTS', 'check_positive', 'Costs', 'FBeta', 'takes_three', 'read_metric', 'has_formula',
            'optimal_threshold', 'clean_rates', 'sweep', 'best_cut', 'tune_threshold']
 
-# %% ../nbs/book/04_thresholds.ipynb #6aef81a3
+# %% ../nbs/book/04_thresholds.ipynb #5223cafa
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,9 +16,12 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._binning import count_exactly
 from ._corruption import Corruption, need_prior
-from ._counts import Counts, count_labels, wilson
-from ._inputs import Floats, check_lengths, read_labels, read_scores, warn
+from ._counts import Counts, wilson
+from ._inputs import Floats, warn
+from ._noise import Noise
+from ._table import read_table
 
 # %% ../nbs/book/04_thresholds.ipynb #48ebccc3
 def check_positive(**values: object) -> None:
@@ -174,7 +177,7 @@ def best_cut(counts: Counts, c: Corruption, metric: Metric) -> float:
     best = np.flatnonzero(values == np.nanmax(values))
     return float(cuts[best[len(best) // 2]])
 
-# %% ../nbs/book/04_thresholds.ipynb #7234bbf8
+# %% ../nbs/book/04_thresholds.ipynb #af337b04
 def tune_threshold(
     y: ArrayLike,
     scores: ArrayLike,
@@ -182,6 +185,7 @@ def tune_threshold(
     *,
     metric: Metric = "f1",
     pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
     """Find the threshold on the scores that is best for the true labels.
 
@@ -200,6 +204,8 @@ def tune_threshold(
         The function gets one threshold's values at a time, and may return NaN to rule it out.
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
+    sample_weight : array-like of shape (n_rows,), optional
+        How many rows each row stands for.
 
     Returns
     -------
@@ -218,9 +224,8 @@ def tune_threshold(
     """
     if not isinstance(corruption, Corruption):
         raise TypeError("corruption must be a Corruption. An estimate has one as .corruption.")
-    positive, values = read_labels(y, pos_label).positive, read_scores(scores)
-    check_lengths(y=positive, scores=values)
-    counts = count_labels(positive, values)
+    table = read_table(Noise("flip"), pos_label, y=y, scores=scores, sample_weight=sample_weight)
+    counts = count_exactly(table)
     low, high = (wilson(counts.ones.sum(), counts.rows.sum(), z) for z in (-4, 4))
     if not low <= corruption.noisy_prior <= high:
         warn(

@@ -3,6 +3,13 @@ website:
     contents:
       - text: Home
         href: index.ipynb
+      - section: Guides
+        contents:
+          - guides/noisy_labels.ipynb
+          - guides/positive_unlabelled.ipynb
+          - guides/rule_labels.ipynb
+          - guides/trust.ipynb
+          - guides/dask.ipynb
       - section: Corruption
         contents:
           - book/01_corruption.ipynb
@@ -37,25 +44,46 @@ website:
       - section: Using the rates
         contents:
           - book/22_label_errors.ipynb
+          - book/23_metrics.ipynb
+          - book/24_evaluation.ipynb
+          - book/25_curves.ipynb
+      - section: Checking the assumptions
+        contents:
+          - book/26_audits.ipynb
+          - book/27_dependence.ipynb
+          - book/28_groups.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb
           - reference/benchmarks.ipynb
           - reference/notation.ipynb
           - reference/bibliography.ipynb
-          - reference/05_datasets.ipynb
-          - reference/11_commands.ipynb
+          - reference/20_datasets.ipynb
+          - reference/23_commands.ipynb
+          - reference/12_saving.ipynb
           - reference/development.ipynb
           - section: Supporting code
             contents:
               - reference/01_inputs.ipynb
-              - reference/02_counts.ipynb
+              - reference/02_labels.ipynb
               - reference/03_noise.ipynb
-              - reference/04_plots.ipynb
-              - reference/06_summary.ipynb
-              - reference/07_estimate.ipynb
-              - reference/08_scikit.ipynb
-              - reference/09_demo.ipynb
-              - reference/10_journal.ipynb
-              - reference/12_site.ipynb
-              - reference/13_benchmark_code.ipynb
+              - reference/04_tables.ipynb
+              - reference/05_dask.ipynb
+              - reference/06_counts.ipynb
+              - reference/07_binning.ipynb
+              - reference/08_estimate.ipynb
+              - reference/09_summary.ipynb
+              - reference/10_reports.ipynb
+              - reference/11_plots.ipynb
+              - reference/13_scikit.ipynb
+              - reference/14_features.ipynb
+              - reference/15_equal_rows.ipynb
+              - reference/16_audit.ipynb
+              - reference/17_sheets.ipynb
+              - reference/18_sources.ipynb
+              - reference/19_audited_fit.ipynb
+              - reference/21_journal.ipynb
+              - reference/22_demo.ipynb
+              - reference/24_benchmark_code.ipynb
+              - reference/25_scale_code.ipynb
+              - reference/26_site.ipynb

@@ -1,8 +1,27 @@
+import numpy as np
 import pytest
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import corruptlabels as cl
+
+
+def expected_failures(estimator):
+    if isinstance(estimator, cl.SigmoidNetworkClassifier):
+        reason = "The optimiser stops at a tolerance far above the check's 1e-7."
+    elif isinstance(estimator, cl.CorrectedLossClassifier) and estimator.noise == "flip":
+        reason = "The rates come from shuffled folds, which differ when rows are repeated."
+    elif isinstance(estimator, cl.CorruptedLabelClassifier) and estimator.estimator is None:
+        reason = "The default model samples rows, and so differs when rows are repeated."
+    else:
+        return {}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
 
 
 # The checks use tiny and random data, of which the estimators rightly warn.
@@ -16,7 +35,38 @@ import corruptlabels as cl
         cl.CorruptedLabelClassifier(LogisticRegression()),
         cl.CorrectedLossClassifier(),
         cl.CorrectedLossClassifier("weighted", noise=cl.Noise("symmetric", rho_pos=0.01)),
-    ]
+    ],
+    expected_failed_checks=expected_failures,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize("inner", ["default", "pipeline"])
+def test_weights_and_groups_are_routed_through_a_search(factory, inner):
+    X, y = factory.X[:2000], factory.noisy[:2000]
+    given = {"sample_weight": 1.0 + np.arange(2000) % 2, "groups": np.arange(2000) // 4}
+    with config_context(enable_metadata_routing=True):
+        steps = (
+            step.set_fit_request(sample_weight=True)
+            for step in (StandardScaler(), LogisticRegression())
+        )
+        clf = cl.CorruptedLabelClassifier(
+            None if inner == "default" else make_pipeline(*steps), cv=2, random_state=0
+        )
+        clf.set_fit_request(sample_weight=True, groups=True).set_score_request(sample_weight=True)
+        grid = {"corruptedlabelclassifier__metric": ["balanced_accuracy"]}
+        search = GridSearchCV(make_pipeline(clf), grid, cv=GroupKFold(2), error_score="raise").fit(
+            X, y, **given
+        )
+        direct = clf.set_params(metric="balanced_accuracy").fit(X, y, **given)
+    np.testing.assert_array_equal(search.predict_proba(X), direct.predict_proba(X))
+    assert "3,000 rows" in repr(direct.noise_)
+
+
+def test_progress_is_shown_only_on_request(factory, capsys):
+    for progress in (False, True):
+        cl.CorruptedLabelClassifier(cv=2, progress=progress).fit(
+            factory.X[:500], factory.noisy[:500]
+        )
+        assert ("2/2" in capsys.readouterr().err) == progress

@@ -1,0 +1,131 @@
+"""Audits are weighted rightly, whatever made the labels."""
+
+from itertools import combinations, product
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import corruptlabels as cl
+
+
+@pytest.fixture(scope="module")
+def rule(factory):
+    return (factory.X.sum(axis=1) > 1.5).astype(int)
+
+
+def test_the_prior_is_unbiased_over_every_possible_audit():
+    given, y = np.repeat([0, 1], [6, 4]), np.array([0, 0, 0, 1, 0, 1, 1, 1, 0, 1])
+    audits = [
+        list(a + b) for a, b in product(combinations(range(6), 2), combinations(range(6, 10), 3))
+    ]
+    priors = [
+        cl.evaluate(given, given, audit=cl.Audit(k, y[k])).loc["prior", "estimate"] for k in audits
+    ]
+    assert np.mean(priors) == pytest.approx(y.mean())
+
+
+def test_every_row_has_the_chance_that_its_weight_supposes(factory, rule):
+    plans = [
+        cl.plan_audit(rule[:120], factory.scores[:120], n=45, random_state=k) for k in range(300)
+    ]
+    strata, drawn = (
+        plans[0]._strata,
+        np.bincount(np.concatenate([p.rows for p in plans]), minlength=120),
+    )
+    chance = (np.bincount(strata[plans[0].rows]) / np.bincount(strata))[strata]
+    assert chance.min() > 0 and all(len(set(p.rows)) == 45 for p in plans)
+    assert abs(drawn / 300 - chance).max() < 0.12
+
+
+@pytest.mark.parametrize("n", [20, 21, 199, 1000, 10**6])
+@pytest.mark.parametrize("scores", ["good", "constant", "reversed"])
+def test_a_plan_has_the_rows_asked_for_whatever_the_scores(factory, rule, n, scores):
+    values = factory.scores * {"good": 1, "constant": 0, "reversed": -1}[scores]
+    plan = cl.plan_audit(rule, values, n=n, y_pred=factory.scores > 0, random_state=0)
+    assert len(set(plan.rows)) == len(plan.rows) == min(n, 8000)
+    assert np.bincount(plan._strata[plan.rows]).min() >= 2
+
+
+def test_a_plan_can_judge_a_model_that_it_was_not_made_for(factory, rule):
+    other, runs = factory.X @ [1, -1] > 2, []
+    true = cl.evaluate(rule, other, audit=factory.y)["estimate"]
+    assert true["rho_pos"] == pytest.approx(1 - rule[factory.y == 1].mean())
+    for seed in range(60):
+        plan = cl.plan_audit(rule, factory.scores, y_pred=factory.scores > 0, random_state=seed)
+        runs.append(
+            cl.evaluate(rule, other, audit=plan.with_labels(factory.y[plan.rows])).assign(true=true)
+        )
+    runs = pd.concat(runs)
+    assert runs["true"].between(runs["low"], runs["high"]).mean() >= 0.9
+    assert abs((runs["estimate"] - runs["true"]).groupby(level=0).mean()).max() < 0.02
+
+
+def test_a_column_of_answers_is_the_same_as_an_audit(factory, rule):
+    rows = np.arange(0, 8000, 40)
+    column = pd.Series(factory.y, dtype="Int64").where(np.isin(np.arange(8000), rows))
+    a, b = (cl.evaluate(rule, rule, audit=k) for k in (column, cl.Audit(rows, factory.y[rows])))
+    pd.testing.assert_frame_equal(a, b)
+
+
+def test_strata_of_the_users_own_are_weighted(factory, rule):
+    high = factory.scores > 1
+    rows = np.r_[np.flatnonzero(high)[:900], np.flatnonzero(~high)[:300]]
+    found = cl.evaluate(rule, rule, audit=cl.Audit(rows, factory.y[rows], strata=high))
+    assert found.loc["prior", "estimate"] == pytest.approx(factory.y.mean(), abs=0.03)
+
+
+def test_rows_that_no_answer_speaks_for_are_left_in_doubt(factory, rule):
+    rows = np.flatnonzero(rule)[:100]
+    with pytest.warns(cl.CorruptedLabelsWarning, match="no answers that speak for"):
+        prior = cl.evaluate(rule, rule, audit=cl.Audit(rows, factory.y[rows])).loc["prior"]
+    assert prior["high"] > 0.95
+
+
+def test_mismatched_audits_are_refused(factory, rule):
+    given = pd.Series(rule, index=np.arange(8000) + 5)
+    plan = cl.plan_audit(given, factory.scores, n=50, random_state=0)
+    answers = pd.Series(factory.y, index=given.index).iloc[plan.rows]
+    audit = plan.with_labels(answers)
+    for call, message in [
+        (lambda: cl.evaluate(rule[::-1], rule, audit=audit), "planned for"),
+        (lambda: cl.evaluate(rule[1:], rule[1:], audit=audit), "lengths differ"),
+        (lambda: cl.evaluate(rule, rule, audit=plan), "with_labels"),
+        (
+            lambda: cl.evaluate(rule, rule, audit=audit, noise=cl.Noise("pu", rho_pos=0.1)),
+            "not both",
+        ),
+        (lambda: cl.evaluate(rule, rule, audit=plan.with_labels(["yes"] * 50)), "'yes'"),
+        (lambda: cl.evaluate(rule, rule, audit=plan.with_labels([None] * 50)), "no answers"),
+        (lambda: plan.with_labels(factory.y), "has 50 rows"),
+        (lambda: plan.with_labels(answers.sort_index()), "indexes"),
+        (lambda: cl.Audit([1, 1], [0, 1]), "repeats"),
+        (lambda: cl.Audit([True, False], [0, 1]), "flatnonzero"),
+        (lambda: cl.plan_audit(rule, factory.scores, n=5), "at least 20"),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=message):
+            call()
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "f1"])
+def test_the_classifier_takes_its_rates_from_an_audit_and_gains(factory, rule, metric):
+    X = factory.X[:, :1]
+    plan = cl.plan_audit(rule, factory.scores, n=300, random_state=0)
+    audit = plan.with_labels(factory.y[plan.rows])
+    clf = cl.CorruptedLabelClassifier(LogisticRegression(), metric=metric, random_state=0)
+    without = np.mean(clf.fit(X, rule).predict(X) != factory.y)
+    clf.fit(X, rule, audit=audit)
+    measured = cl.evaluate(rule, rule, audit=audit)["estimate"]
+    assert (clf.noise_.rho_pos, clf.noise_.prior) == pytest.approx(
+        tuple(measured[["rho_pos", "prior"]])
+    )
+    assert np.mean(clf.predict(X) != factory.y) < min(without - 0.03, 0.08)
+    assert "audited rows" in repr(clf.noise_)
+
+
+def test_a_group_that_cannot_be_told_gets_no_number(factory):
+    groups = np.where(np.arange(8000) < 5, "tiny", np.where(factory.X[:, 1] > 0, "a", "b"))
+    found = cl.noise_by_group(factory.noisy, factory.scores, groups)
+    assert found["rho_pos"].isna().to_dict() == {"a": False, "b": False, "tiny": True}
+    assert found.attrs["p_value"] > 0.05 and "'tiny'" in found.attrs["cautions"][-1]

@@ -1,0 +1,154 @@
+"""On a real two-worker cluster, the answers are those that memory gives."""
+
+import os
+from pathlib import Path
+
+import dask.array as da
+import dask.dataframe as dd
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from dask.distributed import Client, LocalCluster
+from sklearn.linear_model import LogisticRegression
+
+import corruptlabels as cl
+
+KNOWN = cl.Noise("flip", rho_pos=0.3, rho_neg=0.1)
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::pytest.PytestUnraisableExceptionWarning", "ignore::ResourceWarning"
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def client():
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def table(n):
+    X, y, _ = cl.datasets.make_gaussians(n, random_state=0)
+    noisy = cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
+    return pd.DataFrame(
+        {"y": noisy, "s": X[:, 0], "called": X.sum(axis=1) > 0, "w": np.arange(n) % 3}
+    )
+
+
+@pytest.mark.parametrize("n", [3000, 300_000])
+def test_empty_and_one_class_partitions_are_ordinary(n, tmp_path):
+    df = table(n).sort_values("y", kind="stable", ignore_index=True)
+    df = df.assign(y=df["y"].map({0: "ham", 1: "spam"}), keep=~df.index.isin(range(n // 5, n // 2)))
+    dd.from_pandas(df, npartitions=10).to_parquet(tmp_path)
+    lazy = dd.read_parquet(tmp_path)
+    lazy, df = lazy[lazy["keep"]], df[df["keep"]]
+    assert 0 in lazy.map_partitions(len).compute().tolist()
+    ours, theirs = (
+        cl.estimate_noise(d["y"], d["s"], pos_label="spam", sample_weight=d["w"])
+        for d in (lazy, df)
+    )
+    assert ours.to_json() == theirs.to_json()
+    a, b = (cl.evaluate(d["y"], d["called"], scores=d["s"], noise=ours) for d in (lazy, df))
+    np.testing.assert_array_equal(a[:-2], b[:-2])
+    np.testing.assert_allclose(a[["observed", "estimate"]], b[["observed", "estimate"]], atol=5e-4)
+    a, b = (cl.find_label_errors(d["y"], d["s"], pos_label="spam") for d in (lazy, df))
+    assert isinstance(a, dd.DataFrame)
+    pd.testing.assert_frame_equal(a.compute(), b, check_dtype=False)
+    joined = lazy.assign(p=a["p_wrong"]).compute()
+    np.testing.assert_array_equal(joined["p"], b["p_wrong"])
+
+
+def test_arrays_may_be_chunked_in_any_way():
+    df = table(150_000)
+    y, p = df["y"].to_numpy(), 1 / (1 + np.exp(-df["s"].to_numpy()))
+    lazy, frame = da.from_array(y, chunks=40_000), dd.from_pandas(df.assign(p=p), npartitions=3)
+    for columns in [
+        (lazy, da.from_array(np.c_[1 - p, p], chunks=(33_000, 1))),
+        (lazy, p),
+        (frame["y"].values, frame["p"].values),
+        (frame["y"], frame["p"].values),
+    ]:
+        assert cl.estimate_noise(*columns).to_json() == cl.estimate_noise(y, p).to_json()
+    found = cl.find_label_errors(lazy, da.from_array(p)).compute()
+    pd.testing.assert_frame_equal(found, cl.find_label_errors(y, p), check_index_type=False)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda df: df.assign(s=df["s"].where(df.index % 100 > 0)),
+        lambda df: df.assign(y=df["y"].where(df.index % 100 > 0)),
+        lambda df: df.assign(y=df["y"].where(df.index < 990, 2)),
+        lambda df: df.assign(y=1),
+        lambda df: df.assign(y=np.where(df.index < 990, np.where(df["y"], "yes", "no"), "Yes")),
+        lambda df: df.assign(s="high"),
+        lambda df: df.assign(w=df["w"] - 1),
+        lambda df: df.assign(called=df["s"]),
+    ],
+)
+def test_bad_values_get_the_same_errors(spoil):
+    df, messages = spoil(table(1000)), []
+    for d in (df, dd.from_pandas(df, npartitions=4)):
+        with pytest.raises(ValueError) as caught:
+            cl.evaluate(d["y"], d["called"], scores=d["s"], sample_weight=d["w"], noise=KNOWN)
+        messages.append(str(caught.value))
+    assert messages[0] == messages[1]
+
+
+def test_what_cannot_be_lazy_is_refused():
+    df = table(1000)
+    lazy = dd.from_pandas(df, npartitions=4)
+    with pytest.raises(ValueError, match="partitions differ"):
+        cl.estimate_noise(lazy["y"], dd.from_pandas(df, npartitions=3)["s"])
+    with pytest.raises(TypeError, match="in memory"):
+        cl.plan_audit(lazy["y"], lazy["s"])
+    with pytest.raises(TypeError, match="in memory"):
+        cl.CorruptedLabelClassifier().fit(lazy[["s"]], lazy["y"])
+
+
+def test_folds_and_experiments_run_on_the_cluster(factory, client):
+    def work():
+        X, y = factory.X[:1000], factory.noisy[:1000]
+        fits = [
+            cl.CorruptedLabelClassifier(m, n_jobs=2, random_state=0).fit(X, y)
+            for m in (None, LogisticRegression())
+        ]
+        data, model = {"factory": (X, factory.y[:1000])}, LogisticRegression()
+        runs = cl.run_experiment(data, [KNOWN], estimator=model, trials=3, n_jobs=2, progress=False)
+        return [clf.predict_proba(X) for clf in fits], runs
+
+    def tasks_done():
+        return sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    with joblib.parallel_config(backend="sequential"):
+        here = work()
+    before = tasks_done()
+    with joblib.parallel_config(backend="dask"):
+        there = work()
+    assert tasks_done() > before
+    np.testing.assert_allclose(here[0], there[0], atol=1e-9)
+    pd.testing.assert_frame_equal(here[1], there[1])
+
+
+def test_a_worker_may_stop_part_way(tmp_path, client):
+    df, reads = table(200_000), str(tmp_path)
+
+    def read(part):
+        """The worker that reads one partition for the third time, to count it, exits."""
+        if len(part) and part.index[0] == 100_000:
+            count = len(list(Path(reads).iterdir()))
+            (Path(reads) / f"{count}-{os.getpid()}").touch()
+            if count == 2:
+                os._exit(1)
+        return part
+
+    lazy = dd.from_pandas(df, npartitions=8).map_partitions(read, meta=df[:0])
+    assert (
+        cl.estimate_noise(lazy["y"], lazy["s"]).to_json()
+        == cl.estimate_noise(df["y"], df["s"]).to_json()
+    )
+    stopped = int(next(tmp_path.glob("2-*")).name[2:])
+    assert stopped not in client.run(os.getpid).values()
