@@ -6,7 +6,7 @@
 __all__ = ['SCORE_METRICS', 'METRICS', 'margins', 'judge_predictions', 'judge_scores', 'centred', 'judge', 'flip_rates', 'finish',
            'face_value', 'evaluate', 'compare_models', 'corrected_score', 'corrected_scorer']
 
-# %% ../nbs/book/24_evaluation.ipynb #4473b8e1
+# %% ../nbs/book/24_evaluation.ipynb #fb46a361
 from typing import Any
 
 import numpy as np
@@ -30,7 +30,7 @@ from corruptlabels._sources import (
     fixed_rates,
     read_source,
 )
-from ._table import Block, cross_tabulate
+from ._table import Block, cross_tabulate, read_table
 
 # %% ../nbs/book/24_evaluation.ipynb #03e59dd6
 def margins(counts: Floats, shape: list[int]) -> list[Floats]:
@@ -236,7 +236,7 @@ def compare_models(
         table.insert(place, name, [model[metric][0] for metric in table.index])
     return finish(source, table, "Model A minus model B, on the true labels", level)
 
-# %% ../nbs/book/24_evaluation.ipynb #5ca81638
+# %% ../nbs/book/24_evaluation.ipynb #d5be8465
 SCORE_METRICS = ("auc", "average_precision")
 METRICS = (
     "accuracy",
@@ -255,14 +255,24 @@ def corrected_score(
     *,
     metric: str,
     noise: NoiseLike,
-    pos_label: object = None,
+    positive: object,
     sample_weight: ArrayLike | None = None,
 ) -> float:
-    name = "scores" if metric in SCORE_METRICS else "y_pred"
-    source = read_source(noise, None, pos_label, y=y, sample_weight=sample_weight, **{name: output})
-    (found,) = (
-        judge_scores(source, [name]) if name == "scores" else judge_predictions(source, [name])
-    )
+    # Scorers share their predictions, so we take the usual ones, for the label that sorts last.
+    if metric in SCORE_METRICS:
+        sign = 1 if read_table(fixed_rates(noise), positive, y=y).pos_index else -1
+        source = read_source(
+            noise,
+            None,
+            positive,
+            y=y,
+            scores=sign * np.asarray(output),
+            sample_weight=sample_weight,
+        )
+        (found,) = judge_scores(source, ["scores"])
+    else:
+        source = read_source(noise, None, positive, y=y, y_pred=output, sample_weight=sample_weight)
+        (found,) = judge_predictions(source, ["y_pred"])
     return float(np.nan_to_num(found[metric][0]))
 
 
@@ -305,5 +315,5 @@ def corrected_scorer(metric: str, *, noise: NoiseLike, pos_label: object = None)
         pos_label = told.pos_label
     how = ("predict_proba", "decision_function") if metric in SCORE_METRICS else "predict"
     return make_scorer(
-        corrected_score, response_method=how, metric=metric, noise=told, pos_label=pos_label
+        corrected_score, response_method=how, metric=metric, noise=told, positive=pos_label
     )

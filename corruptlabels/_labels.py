@@ -90,7 +90,7 @@ def two_classes(name: str, found: NDArray[Any]) -> NDArray[Any]:
     except TypeError:
         raise ValueError(f"{name} mixes types ({show(found)}). Convert it to one type.") from None
 
-# %% ../nbs/reference/02_labels.ipynb #8cb09757
+# %% ../nbs/reference/02_labels.ipynb #ae387467
 USUAL_LABELS = ([0, 1], [-1, 1])
 
 
@@ -113,9 +113,12 @@ def with_opposite(name: str, found: NDArray[Any], pos_label: object) -> Classes:
             f"{name} holds only {value!r} and missing values, so no row is labelled positive. "
             f"If {value!r} is the positive class, pass pos_label={value!r}."
         )
-    if isinstance(value, str):
-        return Classes(np.array([f"not {value}", value], dtype=object), 1)
-    return Classes(np.array([not value, value]).astype(found.dtype), 1)
+    pair = (
+        np.array([f"not {value}", value], object)
+        if isinstance(value, str)
+        else np.array([not value, value]).astype(found.dtype)
+    )
+    return Classes(np.sort(pair), int(pair[1] > pair[0]))
 
 # %% ../nbs/reference/02_labels.ipynb #ca4a77ec
 def choose_classes(
@@ -166,7 +169,7 @@ def name_labels(positive: Bools, classes: NDArray[Any], pos_index: int) -> NDArr
     """Turn booleans back into the user's labels."""
     return classes[np.where(positive, pos_index, 1 - pos_index)]
 
-# %% ../nbs/reference/02_labels.ipynb #63c77c5c
+# %% ../nbs/reference/02_labels.ipynb #c50649ae
 def positive_value(name: str, seen: Survey, of: Classes, unlabelled: bool = False) -> object:
     """The value that stands for the positive class in a column of predictions or true labels."""
     if seen.missing:
@@ -174,11 +177,16 @@ def positive_value(name: str, seen: Survey, of: Classes, unlabelled: bool = Fals
     names, found = of.classes.tolist(), seen.found.tolist()
     if seen.found.dtype == bool and names != [0, 1]:
         return True
-    renamed = unlabelled and len(found) == 2 and of.pos_label in found
-    if not renamed and any(value not in names for value in found):
+    others = [value for value in found if value != of.pos_label]
+    renamed = (
+        unlabelled and len(others) == 1 and all(isinstance(v, str) for v in (*others, of.pos_label))
+    )
+    if renamed:
+        check_spellings(name, np.array([*others, of.pos_label]))
+    elif any(value not in names for value in found):
         raise ValueError(
-            f"{name} holds {show(seen.found)}, but the labels are {show(of.classes)}. "
-            "Pass labels like those of y, and threshold any scores first."
+            f"{name} holds {show(seen.found)}, but the labels are {show(of.classes)}. Pass labels "
+            "like those of y, or booleans that are True for positives. Threshold any scores first."
         )
     return of.pos_label
 

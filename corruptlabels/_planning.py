@@ -6,7 +6,7 @@
 __all__ = ['FEWEST', 'label_rate', 'guess_truth', 'influence', 'Prospect', 'prospect', 'chances', 'design', 'draw',
            'read_prospect', 'plan_audit', 'expected_width', 'audit_size']
 
-# %% ../nbs/book/26_audits.ipynb #ee489278
+# %% ../nbs/book/26_audits.ipynb #d0350702
 from bisect import bisect_left
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from ._estimate import read_noise
 from ._inputs import Bools, Floats, Rows, Seed, check_count, check_share, shared_index
 from ._likelihood import fit_sigmoid
 from ._metrics import prediction_metrics
-from ._noise import Noise
+from ._noise import PU_SETTINGS, Noise
 from ._sheets import AuditPlan
 from ._simulation import own_generator
 from ._table import Block, Table, read_table
@@ -46,7 +46,7 @@ def guess_truth(y: Bools, scores: Floats) -> Floats:
     wrong = np.maximum(odds / (1 + odds), 0.003)
     return np.asarray(np.where(y, 1 - wrong, wrong))
 
-# %% ../nbs/book/26_audits.ipynb #726a462e
+# %% ../nbs/book/26_audits.ipynb #a702ede0
 def influence(called: Bools, pos: Floats, rows: Floats) -> dict[str, Floats]:
     """The change in each metric for one more true positive, by each prediction."""
     totals, found = np.bincount(called, rows, 2), np.bincount(called, pos, 2)
@@ -64,12 +64,13 @@ class Prospect(NamedTuple):
     effort: Floats
 
 
-def prospect(block: Block, pool_only: bool) -> Prospect:
+def prospect(block: Block, setting: str) -> Prospect:
     y, scores = block["y"], block["scores"].astype(float)
     p, rows = (
         guess_truth(y, scores),
-        block.get("sample_weight", 1) * np.where(y & pool_only, 1e-9, 1),
+        block.get("sample_weight", 1) * np.where(y & (setting == "pu_case_control"), 1e-9, 1),
     )
+    p[y & (setting in PU_SETTINGS)] = 1
     called = block.get("y_pred", y)
     effects = influence(called, p * rows, rows)
     spread = {k: abs(v[called * 1]) * rows * np.sqrt(p * (1 - p)) for k, v in effects.items()}
@@ -101,7 +102,7 @@ def design(rows: Prospect, n: int) -> tuple[Rows, Rows]:
     ideal = chances(np.bincount(strata, chance), np.bincount(strata), n, least=2)
     return strata, np.diff(np.round(np.r_[0, np.cumsum(ideal)])).astype(np.intp)
 
-# %% ../nbs/book/26_audits.ipynb #d3af5ead
+# %% ../nbs/book/26_audits.ipynb #3bc28adb
 def draw(scores: Floats, strata: Rows, sizes: Rows, rng: np.random.Generator) -> Rows:
     drawn = []
     for stratum, size in enumerate(sizes):
@@ -121,9 +122,9 @@ def read_prospect(noise: str, pos_label: object, **columns: Any) -> tuple[Table,
     refuse_lazy("An audit", **columns)
     setting = read_noise(noise).setting
     table = read_table(Noise(setting), pos_label, **columns)
-    return table, prospect(table.columns, setting == "pu_case_control")
+    return table, prospect(table.columns, setting)
 
-# %% ../nbs/book/26_audits.ipynb #2ebf9d67
+# %% ../nbs/book/26_audits.ipynb #aa89532e
 def plan_audit(
     y: ArrayLike,
     scores: ArrayLike,
@@ -149,8 +150,8 @@ def plan_audit(
         The predictions to be judged. The plan then aims at their precision, recall and F1 as
         well as at the prior. Other models can still be judged with it.
     noise : str, default "flip"
-        The setting. It matters only for PU data: labels may then be missing, and under
-        "pu_case_control" the audit is spent on the pool.
+        The setting. It matters only for PU data: labels may then be missing, and the audit is
+        spent on the unlabelled rows. Give `evaluate` the same setting.
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
     sample_weight : array-like of shape (n_rows,), optional

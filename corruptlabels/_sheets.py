@@ -6,7 +6,7 @@
 __all__ = ['SHEET_VERSION', 'as_text', 'sheet_text', 'plain', 'plan_path', 'plan_text', 'open_plan', 'AuditPlan', 'entries',
            'spelling', 'line_number', 'read_audit']
 
-# %% ../nbs/reference/17_sheets.ipynb #b5d8e13b
+# %% ../nbs/reference/17_sheets.ipynb #2d89b1f6
 import csv
 import io
 import re
@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ._audit import Audit
+from ._audit import Audit, check_index, own_index
 from ._inputs import Rows, check_rows, n_rows, warn
 from ._saving import PathName, check_stamp, parse, stamp, to_text, write_whole
 
@@ -93,7 +93,7 @@ def open_plan(path: Path) -> "AuditPlan":
         pass
     raise ValueError(f"{path} is damaged. Restore it, or plan again with the same data and seed.")
 
-# %% ../nbs/reference/17_sheets.ipynb #c89121b5
+# %% ../nbs/reference/17_sheets.ipynb #7ef8d2fa
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AuditPlan:
     """The rows to label again, and how they were drawn. Made by `plan_audit`, not by hand.
@@ -132,7 +132,8 @@ class AuditPlan:
         Parameters
         ----------
         labels : array-like of shape (len(rows),)
-            The true label of each of `rows`, in that order. Missing means unanswered.
+            The true label of each of `rows`, in that order, as from ``truth.iloc[plan.rows]``.
+            Missing means unanswered.
 
         Returns
         -------
@@ -144,10 +145,11 @@ class AuditPlan:
                 f"The plan has {len(self.rows)} rows and labels has {n_rows(labels)}. Give one "
                 "answer for each of plan.rows, and None for any that you skipped."
             )
-        if isinstance(labels, pd.Series) and not labels.index.equals(pd.RangeIndex(len(labels))):
-            index = pd.Index(self.rows) if self._index is None else self._index[self.rows]
-            if set(labels.index) == set(index):  # the right rows, so insist on the right order
-                check_rows(plan=pd.DataFrame(index=index), labels=labels)
+        given = own_index(labels)
+        if self._index is not None:
+            check_index(given, self._index[self.rows])
+        elif given is not None and set(given) == set(self.rows):  # positions, so mind their order
+            check_index(given, pd.Index(self.rows))
         audit = Audit(self.rows, labels, strata=self._strata)
         vars(audit)["_digest"] = self._digest
         return audit

@@ -6,7 +6,7 @@
 __all__ = ['Coder', 'NEED_PRIOR', 'CONTRADICTED', 'by_columns', 'by_score', 'Observed', 'fixed_rates', 'rates_here', 'FromRates',
            'same_scores', 'FromAudit', 'read_source']
 
-# %% ../nbs/reference/18_sources.ipynb #0aa9a779
+# %% ../nbs/reference/18_sources.ipynb #cad3549a
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from ._audit import DRAWS, expanded, fill_in, only_a_setting, read_sample
 from ._binning import count_exactly, count_scores
-from ._counts import Counts, count_labels, merge_bins
+from ._counts import Counts, count_labels, end_shares, merge_bins
 from corruptlabels._estimate import (
     ERRORS_AT_RANDOM,
     NoiseEstimate,
@@ -27,6 +27,7 @@ from ._intervals import cloud_without_signal, contradicted
 from ._knowledge import impose
 from ._metrics import count_error, true_count
 from ._noise import FLIP_SETTINGS, Noise, needs_scores
+from ._plateau import SIGNAL_NEEDED, split_scores
 from ._table import Block, LazyTable, Table, cross_tabulate, read_table
 
 Coder: TypeAlias = Callable[[Block], Rows]
@@ -45,7 +46,7 @@ def by_score(counts: Counts, shares: Floats, name: str) -> tuple[Coder, Floats]:
     ]
     return lambda block: np.searchsorted(lowest[1:], block[name], side="right"), lowest
 
-# %% ../nbs/reference/18_sources.ipynb #5486612e
+# %% ../nbs/reference/18_sources.ipynb #0f7bb158
 class Observed:
     """Takes the labels at face value."""
 
@@ -79,6 +80,11 @@ class Observed:
         """The estimated negatives and positives at each score, and the excess of the squares."""
         counts = self.counts(name)
         return counts.rows - counts.ones, counts.ones, 0
+
+    def check_direction(self, name: str) -> None:
+        splits = split_scores(merge_bins(self.counts(name), end_shares(1024)))
+        if splits.min(initial=0) < -SIGNAL_NEEDED and splits.max() < SIGNAL_NEEDED:
+            self.caution(f"{name} is reversed, lower for positive labels. Check it and pos_label.")
 
     def set_population(self, noise: Noise) -> None:
         self.pool_only = noise.setting == "pu_case_control"
@@ -126,7 +132,7 @@ def rates_here(noise: Noise | NoiseEstimate, counts: Counts) -> Range:
         raise ValueError(f"{counts.noisy_prior:.1%} positive labels cannot happen under {noise!r}.")
     return span
 
-# %% ../nbs/reference/18_sources.ipynb #bd4d6347
+# %% ../nbs/reference/18_sources.ipynb #e82d84ad
 CONTRADICTED = (
     "The labels contradict the noise model: the corrected counts fall outside their possible range "
     "by more than chance explains, and were clipped. The rates may be too high, the predictions "
@@ -172,6 +178,7 @@ class FromRates(Observed):
 
     def each_score(self, name: str) -> tuple[Floats, Floats, Floats | float]:
         counts, ends = self.counts(name), (self.span.floor[0], self.span.ceiling[0])
+        self.check_direction(name)
         if contradicted(counts, self.span):
             self.caution(CONTRADICTED)
         if isinstance(self.noise, NoiseEstimate) and same_scores(self.noise._counts, counts):
@@ -188,16 +195,13 @@ def same_scores(a: Counts, b: Counts) -> bool:
     ours, theirs = (np.array([c.score @ c.rows / c.n, c.noisy_prior]) for c in (a, b))
     return np.allclose(ours, theirs, rtol=1e-9, atol=0)
 
-# %% ../nbs/reference/18_sources.ipynb #959bf971
+# %% ../nbs/reference/18_sources.ipynb #65e4012c
 class FromAudit(Observed):
     def __init__(self, table: Table, noise: Noise, audit: Any) -> None:
         super().__init__(table)
         self.sample = read_sample(audit, table, noise)
         self.cautions += self.sample.cautions
-        self.assumes.append(
-            f"The {self.sample.answered.sum():,} audited rows were drawn at random as the audit "
-            "says, and their answers are right. Nothing is assumed about the noise."
-        )
+        self.assumes.append(self.sample.assumes)
         self.set_population(noise)
 
     def groups(self, coder: Coder, size: int) -> Floats:
@@ -206,6 +210,7 @@ class FromAudit(Observed):
         return fill_in(self.sample, np.where(aside, size, coder(block)), size + 1)[..., :size]
 
     def each_score(self, name: str) -> tuple[Floats, Floats, Floats | float]:
+        self.check_direction(name)
         block = self.table.columns
         weights = expanded(self.sample) * ~(block["y"] & self.pool_only)
         counts = count_labels(self.sample.truth, block[name], weights)

@@ -64,8 +64,8 @@ def classes_under(
         warn(f"{names[1]!r} is taken as positive and {names[0]!r} as unlabelled. Set pos_label.")
     return chosen
 
-# %% ../nbs/reference/04_tables.ipynb #41f52119
-BLOCK_ROWS = 2**17
+# %% ../nbs/reference/04_tables.ipynb #fd6421ea
+BLOCK_ROWS = 2**18
 THREADS = min(cpu_count(), 4)
 
 
@@ -84,7 +84,7 @@ def each_block(work: Callable[[Block], T], columns: Block, threads: int) -> Iter
         with ThreadPoolExecutor(threads) as pool:
             yield from pool.map(work, parts)
 
-# %% ../nbs/reference/04_tables.ipynb #ae356eae
+# %% ../nbs/reference/04_tables.ipynb #b4f48330
 def raw_column(name: str, values: Any) -> Any:
     if name.startswith("y"):
         return label_column(name, values)
@@ -108,16 +108,21 @@ def merge_by_name(a: dict[str, Survey], b: dict[str, Survey]) -> dict[str, Surve
     return {name: merge_surveys(a[name], b[name]) for name in a}
 
 
-def convert(columns: dict[str, Any], positives: dict[str, object], pos_index: int) -> Block:
+def convert(columns: dict[str, Any], positives: dict[str, object], side: int | None) -> Block:
     block = {}
     for name, values in columns.items():
         column = raw_column(name, values)
         if name in positives:
             column = rows_equal(column, positives[name])
-        block[name] = column[:, pos_index] if column.ndim == 2 else column
+        if column.ndim == 2 and side is None:
+            raise ValueError(
+                f"{name} has two columns, but y names only one class, so their order is unknown. "
+                "Pass the positive class's column."
+            )
+        block[name] = column[:, side] if column.ndim == 2 else column
     return block
 
-# %% ../nbs/reference/04_tables.ipynb #6bb025fe
+# %% ../nbs/reference/04_tables.ipynb #75b6fc00
 @dataclass(frozen=True)
 class Table(Classes):
     """Checked columns in memory, with `y` and any predictions as booleans."""
@@ -142,10 +147,11 @@ class LazyTable(Table):
     """Checked Dask columns. Each partition becomes a `Table` only when it is worked on."""
 
     positives: dict[str, object]
+    side: int | None  # the positive class's column in predict_proba
 
     def opener(self) -> Callable[[dict[str, Any]], Table]:
-        classes, index, positives = self.classes, self.pos_index, self.positives
-        return lambda part: Table(classes, index, part, convert(part, positives, index), 1)
+        classes, index, how = self.classes, self.pos_index, (self.positives, self.side)
+        return lambda part: Table(classes, index, part, convert(part, *how), 1)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         table = self.opener()
@@ -155,7 +161,7 @@ class LazyTable(Table):
         table = self.opener()
         return map_partitions(self.given, lambda part: table(part).annotate(describe))
 
-# %% ../nbs/reference/04_tables.ipynb #31d979be
+# %% ../nbs/reference/04_tables.ipynb #fbda1cf1
 def totals(block: Block, *names: str) -> Floats:
     """The weight of the rows with each combination of some boolean columns."""
     code = np.zeros(len(block["y"]), dtype=np.intp)
@@ -179,7 +185,11 @@ def read_table(
         seen = fold_partitions(given, survey_columns, merge_by_name)
     else:
         seen = survey_columns(given, THREADS)
-    chosen = classes_under(noise, seen.pop("y"), pos_label, guess)
+    labels = seen.pop("y")
+    chosen = classes_under(noise, labels, pos_label, guess)
+    side = (
+        None if len(labels.found) == 1 and isinstance(chosen.pos_label, str) else chosen.pos_index
+    )
     positives = {"y": chosen.pos_label}
     for name, found in seen.items():
         if name.startswith("y"):
@@ -188,9 +198,9 @@ def read_table(
             refuse_bad(name, found.missing)
     head = chosen.classes, chosen.pos_index, given
     table = (
-        LazyTable(*head, {}, 1, positives)
+        LazyTable(*head, {}, 1, positives, side)
         if lazy
-        else Table(*head, convert(given, positives, chosen.pos_index), THREADS)
+        else Table(*head, convert(given, positives, side), THREADS)
     )
     if "sample_weight" in given:
         sums = table.fold(lambda block: np.r_[len(block["y"]), totals(block, "y")], np.add)

@@ -1,3 +1,4 @@
+import os
 from dataclasses import dataclass
 
 import matplotlib
@@ -7,6 +8,8 @@ import pytest
 import corruptlabels as cl
 
 matplotlib.use("Agg")
+# The test workers and notebook kernels inherit this, and so do not fight over the cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @dataclass

@@ -129,3 +129,34 @@ def test_a_group_that_cannot_be_told_gets_no_number(factory):
     found = cl.noise_by_group(factory.noisy, factory.scores, groups)
     assert found["rho_pos"].isna().to_dict() == {"a": False, "b": False, "tiny": True}
     assert found.attrs["p_value"] > 0.05 and "'tiny'" in found.attrs["cautions"][-1]
+
+
+def test_an_audit_of_flagged_rows_does_not_speak_for_the_rest(factory):
+    called = factory.scores > 0
+    column = np.where(called & (np.arange(8000) % 15 == 0), factory.y, np.nan)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="no answers that speak for"):
+        found = cl.evaluate(factory.noisy, called, audit=column)
+    true = cl.evaluate(factory.noisy, called, audit=factory.y)["estimate"]
+    assert true.between(found["low"], found["high"])[["prior", "specificity", "precision"]].all()
+
+
+def test_index_labels_are_not_taken_for_positions(factory):
+    df = pd.DataFrame({"y": factory.noisy, "t": factory.y, "s": factory.scores})
+    df = df.sample(frac=1, random_state=0)
+    plan, some = cl.plan_audit(df["y"], df["s"], random_state=0), df.sample(300, random_state=0)
+    for make in [
+        lambda: plan.with_labels(df["t"][plan.rows]),
+        lambda: plan.with_labels(df[["t"]].iloc[plan.rows].sort_index()),
+        lambda: cl.Audit(some.index, some["t"]),
+    ]:
+        with pytest.raises(ValueError, match="iloc"):
+            cl.evaluate(df["y"], df["s"] > 0, audit=make())
+
+
+def test_a_pu_audit_needs_only_unlabelled_rows_and_skips_blanks(factory):
+    labelled = cl.flip_labels(factory.y, rho_pos=0.6, rho_neg=0.0, random_state=0) == 1
+    y, truth = np.where(labelled, "spam", None), np.where(factory.y, "spam", "ham")
+    column = np.where(~labelled & (np.arange(8000) % 20 == 0), truth, "")
+    prior = cl.evaluate(y, labelled, noise="pu", audit=column).loc["prior"]
+    assert prior["low"] < factory.y.mean() < prior["high"] < prior["low"] + 0.1
+    assert labelled[cl.plan_audit(y, factory.scores, noise="pu").rows].sum() == 2

@@ -9,6 +9,7 @@ import pytest
 from scipy.special import expit
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import get_scorer
 
 import corruptlabels as cl
 
@@ -53,7 +54,7 @@ def test_labels(factory, form):
 
 GAPS = {
     "NaN": lambda y: np.where(y, 1, np.nan),
-    "None": lambda y: ["spam" if k else None for k in y],
+    "None": lambda y: ["fraud" if k else None for k in y],
     "NaN among words": lambda y: ["spam" if k else np.nan for k in y],
     "NA": lambda y: pd.Series(y, dtype="Int64").where(y == 1),
     "some zeros": lambda y: np.where((y == 0) & (np.arange(len(y)) % 2 == 0), np.nan, y),
@@ -69,7 +70,9 @@ def test_missing_labels_mean_unlabelled_only_in_pu_settings(factory, form):
     assert rates(gaps, factory.scores, noise="pu") == rates(y, factory.scores, noise="pu")
     clf = cl.CorruptedLabelClassifier(LogisticRegression(), noise="pu").fit(factory.X, gaps)
     assert np.mean((clf.predict(factory.X) == clf.noise_.pos_label) == factory.y) > 0.92
-    assert clf.score(factory.X, gaps) == clf.score(factory.X, clf.classes_[y])
+    named = np.where(y, clf.noise_.pos_label, clf.classes_[clf.classes_ != clf.noise_.pos_label])
+    assert clf.score(factory.X, gaps) == clf.score(factory.X, named)
+    assert get_scorer("roc_auc")(clf, factory.X, named) > 0.8
     with pytest.raises(ValueError, match=r"y has \d{4} missing"):
         cl.estimate_noise(gaps, factory.scores)
 
@@ -134,6 +137,8 @@ def test_the_order_of_the_rows_does_not_matter(scored, decimals):
 def test_the_positive_column_of_predict_proba_follows_pos_label(factory):
     marks, p = np.where(factory.noisy, "faulty", "sound"), expit(factory.scores)
     assert rates(marks, np.c_[p, 1 - p], pos_label="faulty") == rates(factory.noisy, p)
+    with pytest.raises(ValueError, match="order is unknown"):
+        cl.estimate_noise(np.where(factory.noisy, "a", None), np.c_[p, 1 - p], noise="pu")
     with pytest.raises(ValueError, match="do not sum to 1"):
         cl.estimate_noise(factory.noisy, factory.X)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score, cross_validate
 
 import corruptlabels as cl
 
@@ -188,3 +188,19 @@ def test_curves_without_noise_are_scikit_learns(factory):
     np.testing.assert_allclose(
         curves["precision"], metrics.precision_recall_curve(factory.y, scores)[0][-2::-1]
     )
+
+
+def test_a_scorer_does_not_disturb_the_others(factory):
+    marks = np.where(factory.noisy, "faulty", "sound")
+    ours = cl.corrected_scorer("auc", noise=KNOWN, pos_label="faulty")
+    found = cross_validate(
+        LogisticRegression(), factory.X, marks, scoring={"a": "neg_log_loss", "b": ours}
+    )
+    assert found["test_b"].mean() == pytest.approx(
+        metrics.roc_auc_score(factory.y, factory.scores), abs=0.02
+    )
+
+
+def test_reversed_scores_are_pointed_out(factory):
+    with pytest.warns(cl.CorruptedLabelsWarning, match="reversed"):
+        cl.evaluate(factory.noisy, factory.scores > 0, scores=-factory.scores, audit=factory.y)

@@ -34,6 +34,7 @@ SIGNALS = {
     "missingness": np.where(Y, np.nan, 1.0),
     "nullable": pd.array(np.where(Y, True, None), dtype="boolean"),
     "decimals": [Decimal(int(k)) for k in Y],
+    "numbers as text": ["?", *map(str, Y[1:] + np.arange(1, N) / 3000)],
     "mixed": [1 if k else "none" for k in Y],
 }
 
@@ -78,13 +79,24 @@ def test_a_wide_sparse_matrix_is_never_made_dense(monkeypatch):
     assert (before != X).nnz == 0
 
 
-def test_infinite_features_are_refused_by_column():
-    with pytest.raises(ValueError, match="'x' has infinite"):
-        cl.CorruptedLabelClassifier().fit(pd.DataFrame({"x": np.where(Y, np.inf, 0)}), NOISY)
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("column", [np.where(Y, np.inf, 0), [[1, 2]] * N, [{"a": 1}] * N])
+def test_unusable_columns_are_refused_by_name(frame, column):
+    with pytest.raises(ValueError, match="Column 'x'"):
+        cl.CorruptedLabelClassifier().fit(frame({"x": column}), NOISY)
 
 
-def test_a_pipeline_gets_raw_text():
-    learns(TEXT, model=make_pipeline(CountVectorizer(min_df=2), LogisticRegression()))
+def test_numbered_columns_cannot_be_swapped(factory):
+    X = pd.DataFrame(factory.X[:300])
+    with pytest.raises(ValueError, match="same order"):
+        cl.CorruptedLabelClassifier(cv=2).fit(X, factory.y[:300]).predict(X[[1, 0]])
+
+
+@pytest.mark.parametrize(
+    "model", [None, make_pipeline(CountVectorizer(min_df=2), LogisticRegression())]
+)
+def test_raw_text(model):
+    learns(TEXT, model=model)
 
 
 FOREST = RandomForestClassifier(30, min_samples_leaf=2)
@@ -112,15 +124,16 @@ def test_equal_rows_of_discrete_features_are_left_alone(bits, flips):
 
 
 @pytest.mark.parametrize("model", [None, make_pipeline(StandardScaler(), LogisticRegression())])
-def test_a_table_of_counts_is_as_good_as_its_rows(factory, model):
-    table = (
-        pd.DataFrame({"x": factory.scores.round(), "y": factory.noisy}).value_counts().reset_index()
-    )
-    clf = cl.CorruptedLabelClassifier(model, random_state=0)
-    clf.fit(table[["x"]], table["y"], sample_weight=table["count"])
-    for name, rate in {"rho_pos": 0.3, "rho_neg": 0.1}.items():
-        low, high = clf.noise_.interval(name)
-        assert low < rate < high < low + 0.1
+def test_a_table_of_counts_is_as_good_as_its_rows(model):
+    found = []
+    for seed in range(6):
+        X, y, _ = cl.datasets.make_gaussians(8000, random_state=seed)
+        noisy = cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=seed)
+        table = pd.DataFrame({"x": X[:, 0].round(), "y": noisy}).value_counts().reset_index()
+        clf = cl.CorruptedLabelClassifier(model, random_state=seed)
+        clf.fit(table[["x"]], table["y"], sample_weight=table["count"])
+        found.append([clf.noise_.rho_pos, clf.noise_.rho_neg])
+    assert np.abs(np.subtract(found, [0.3, 0.1])).mean() < 0.02
     assert "8,000 rows" in repr(clf.noise_) and len(clf.oof_scores_) == len(table)
 
 

@@ -48,7 +48,7 @@ def test_importing_loads_no_plotting_library_and_no_nbdev():
 def test_public_names_document_their_parameters_and_an_example(thing):
     doc = inspect.getdoc(thing)
     assert ">>> " in doc.partition("Examples\n--------")[2]
-    if thing not in (cl.CorruptedLabelsWarning, cl.NoiseEstimate):
+    if thing not in (cl.CorruptedLabelsWarning, cl.NoiseEstimate, cl.AuditPlan):
         heads = [line.split(" : ")[0] for line in doc.splitlines() if " : " in line]
         assert set(inspect.signature(thing).parameters) <= set(", ".join(heads).split(", "))
 

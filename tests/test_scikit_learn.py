@@ -54,11 +54,13 @@ def test_weights_and_groups_are_routed_through_a_search(factory, inner):
         clf = cl.CorruptedLabelClassifier(
             None if inner == "default" else make_pipeline(*steps), cv=2, random_state=0
         )
-        clf.set_fit_request(sample_weight=True, groups=True).set_score_request(sample_weight=True)
+        clf.set_fit_request(sample_weight=True, groups=True)
+        known = cl.Noise("flip", rho_pos=0.2, rho_neg=0.05)
+        scoring = cl.corrected_scorer("f1", noise=known).set_score_request(sample_weight=True)
         grid = {"corruptedlabelclassifier__metric": ["balanced_accuracy"]}
-        search = GridSearchCV(make_pipeline(clf), grid, cv=GroupKFold(2), error_score="raise").fit(
-            X, y, **given
-        )
+        search = GridSearchCV(
+            make_pipeline(clf), grid, scoring=scoring, cv=GroupKFold(2), error_score="raise"
+        ).fit(X, y, **given)
         direct = clf.set_params(metric="balanced_accuracy").fit(X, y, **given)
     np.testing.assert_array_equal(search.predict_proba(X), direct.predict_proba(X))
     assert "3,000 rows" in repr(direct.noise_)
