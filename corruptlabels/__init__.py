@@ -16,7 +16,7 @@ from ._curves import (
 )
 from ._dependence import error_dependence
 from ._estimate import NoiseEstimate
-from ._evaluation import compare_models, corrected_scorer, evaluate
+from ._evaluation import evaluate
 from ._experiments import run_experiment
 from ._groups import noise_by_group
 from ._inputs import CorruptedLabelsWarning
@@ -29,6 +29,7 @@ from ._noise import Noise
 from ._phi import phi, phi_inverse
 from ._planning import audit_size, plan_audit
 from ._regret import regret_bound
+from ._selection import compare_models, corrected_scorer
 from ._sheets import AuditPlan, read_audit
 from ._simulation import flip_labels, sample_case_control, sample_mutual
 from ._thresholds import Costs, FBeta, optimal_threshold, tune_threshold

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['COLUMNS', 'true_corruption', 'corrupt', 'estimated_corruption', 'Split', 'run_trial', 'run_experiment']
 
-# %% ../nbs/book/18_experiments.ipynb #033efed7
+# %% ../nbs/book/18_experiments.ipynb #0d6cb2ca
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ from ._counts import Counts, count_labels
 from ._estimate import quantities
 from ._identification import Range
 from ._inputs import Bools, Floats, Rows, check_count, check_rows
-from ._journal import Table, run_jobs
+from ._journal import Table, describe, fingerprint, run_jobs
 from ._knowledge import impose
 from ._labels import read_labels
 from ._models import SigmoidNetworkClassifier
@@ -33,7 +33,7 @@ from ._noise import FLIP_SETTINGS, Noise
 from ._phi import phi
 from ._range import PAPER_METHODS, around_the_mean
 from ._saving import PathName
-from ._scikit import describe, draw_seed, fingerprint, one_blas_thread, seeded_clone
+from ._scikit import draw_seed, one_blas_thread, seeded_clone
 from ._simulation import flip_labels, sample_mutual
 
 # %% ../nbs/book/18_experiments.ipynb #61bb12a8

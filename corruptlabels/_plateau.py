@@ -103,7 +103,7 @@ def candidates(top: Counts, least: float) -> Belief:
     edges = np.minimum(rate + error * np.sinh(np.linspace(reach[0], reach[1], 81)), 1)
     return Belief(np.r_[edges, 1], np.r_[0.95 * np.diff(edges) / (1 - least), 0.05])
 
-# %% ../nbs/book/07_plateau.ipynb #735d1cd2
+# %% ../nbs/book/07_plateau.ipynb #a6d88eab
 def weigh_ceilings(counts: Counts) -> Belief:
     top = window(counts)
     # The rows below the window are one more bin, in which nothing has risen.
@@ -111,10 +111,10 @@ def weigh_ceilings(counts: Counts) -> Belief:
     ones = np.r_[counts.ones.sum() - top.ones.sum(), top.ones]
     belief = candidates(top, max(ones[0] / rows[0], counts.noisy_prior / 2))
     risen = np.pad(shapes(top, counts.n), [(0, 0), (1, 0)])
-    lift, rest = belief.values[:, None, None] * risen, 1 - risen
-    base = np.sum(rest * (ones - lift * rows), axis=2) / (rest**2 @ rows)
-    base = np.clip(base, 1e-9, belief.values[:, None])
-    rate = np.clip(lift + base[:, :, None] * rest, 1e-12, 1 - 1e-12)
+    ceiling, rest = belief.values[:, None], 1 - risen
+    base = (rest @ ones - ceiling * ((rest * risen) @ rows)) / (rest**2 @ rows)
+    rate = ceiling[:, :, None] * risen + np.clip(base, 1e-9, ceiling)[:, :, None] * rest
+    rate.clip(1e-12, 1 - 1e-12, out=rate)
     fit = np.log(rate) @ ones + np.log1p(-rate) @ (rows - ones)
     return belief.times(np.exp(fit - fit.max()).sum(axis=1))
 

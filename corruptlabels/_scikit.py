@@ -5,21 +5,17 @@
 # %% auto #0
 __all__ = ['Folds', 'BinaryClassifier', 'read_target', 'take', 'draw_seed', 'thread_pools', 'one_blas_thread', 'threads_for',
            'usable_folds', 'stratified', 'make_folds', 'score_rows', 'seeded_clone', 'fit_weighted', 'run_all',
-           'gather', 'fit_and_score', 'cross_fit', 'describe', 'fingerprint']
+           'gather', 'fit_and_score', 'cross_fit']
 
 # %% ../nbs/reference/13_scikit.ipynb #94c4cf99
-import re
 import warnings
-import zlib
 from functools import cache
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from scipy import sparse
-from sklearn import config_context, get_config
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.pipeline import Pipeline
@@ -234,17 +230,3 @@ def cross_fit(
     whole = delayed(fit_weighted)(clone(model), X, y, weights)
     *parts, fitted = run_all([*jobs, whole], n_jobs, progress)
     return fitted, gather(parts, folds)
-
-# %% ../nbs/reference/13_scikit.ipynb #480d8d22
-def describe(estimator: Any) -> str:
-    """The estimator with every argument that is not a default, and no memory addresses."""
-    with config_context(print_changed_only=True):
-        text = estimator.__repr__(N_CHAR_MAX=10**6)
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
-
-
-def fingerprint(X: Any, positive: Bools) -> str:
-    """A short digest of the features and labels."""
-    table = pd.DataFrame(np.column_stack(sparse.find(X)) if hasattr(X, "tocoo") else X)
-    rows = pd.util.hash_pandas_object(table, index=False)
-    return f"{zlib.crc32(rows.to_numpy().tobytes() + positive.tobytes()):08x}"

@@ -46,20 +46,21 @@ website:
           - book/22_label_errors.ipynb
           - book/23_metrics.ipynb
           - book/24_evaluation.ipynb
-          - book/25_curves.ipynb
+          - book/25_selection.ipynb
+          - book/26_curves.ipynb
       - section: Checking the assumptions
         contents:
-          - book/26_audits.ipynb
-          - book/27_dependence.ipynb
-          - book/28_groups.ipynb
+          - book/27_audits.ipynb
+          - book/28_dependence.ipynb
+          - book/29_groups.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb
           - reference/benchmarks.ipynb
           - reference/notation.ipynb
           - reference/bibliography.ipynb
-          - reference/20_datasets.ipynb
-          - reference/23_commands.ipynb
+          - reference/21_datasets.ipynb
+          - reference/24_commands.ipynb
           - reference/12_saving.ipynb
           - reference/development.ipynb
           - section: Supporting code
@@ -79,11 +80,12 @@ website:
               - reference/14_features.ipynb
               - reference/15_equal_rows.ipynb
               - reference/16_audit.ipynb
-              - reference/17_sheets.ipynb
-              - reference/18_sources.ipynb
-              - reference/19_audited_fit.ipynb
-              - reference/21_journal.ipynb
-              - reference/22_demo.ipynb
-              - reference/24_benchmark_code.ipynb
-              - reference/25_scale_code.ipynb
-              - reference/26_site.ipynb
+              - reference/17_weighting.ipynb
+              - reference/18_sheets.ipynb
+              - reference/19_sources.ipynb
+              - reference/20_audited_fit.ipynb
+              - reference/22_journal.ipynb
+              - reference/23_demo.ipynb
+              - reference/25_benchmark_code.ipynb
+              - reference/26_scale_code.ipynb
+              - reference/27_site.ipynb
