@@ -166,7 +166,7 @@ def plot_precision_recall(curves: pd.DataFrame, *, ax: "Axes | None" = None) -> 
     """
     return plot_curve(curves, "recall", "precision", ax)
 
-# %% ../nbs/book/26_curves.ipynb #95ec458c
+# %% ../nbs/book/26_curves.ipynb #4dbaa91f
 def corrected_confusion_matrix(
     y: ArrayLike,
     y_pred: ArrayLike,
@@ -236,7 +236,7 @@ def plot_confusion_matrix(matrix: pd.DataFrame, *, ax: "Axes | None" = None) -> 
     ax.imshow(cells, cmap="Blues", vmin=0, vmax=2 * np.nanmax(cells), aspect="auto")
     for (i, j), count in np.ndenumerate(cells):
         span = f"\n{low[i, j - 2]:,.0f} to {high[i, j - 2]:,.0f}" if j > 1 else ""
-        ax.text(j, i, f"{count:,.0f}{span}", ha="center", va="center")
+        ax.text(j, i, f"{count:,.0f}{span}", ha="center", va="center", fontsize="small")
     ax.axvline(1.5, color="white", linewidth=12)
     ax.set_xticks(range(4), ["negative", "positive"] * 2)
     ax.set_yticks(range(2), ["negative", "positive"])
