@@ -4,31 +4,28 @@
 
 # %% auto #0
 __all__ = ['read_positions', 'without_blanks', 'own_index', 'check_index', 'Audit', 'digest', 'as_audit', 'check_match',
-           'only_a_setting', 'Sample', 'number', 'cells_of', 'read_sample']
+           'only_a_setting']
 
 # %% ../nbs/reference/16_audit.ipynb #925ec5ca
 import zlib
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import pdtr
 
 from ._dask import refuse_lazy
 from corruptlabels._inputs import (
     Bools,
-    Floats,
     Rows,
     as_column,
     check_rows,
     read_groups,
     shared_index,
-    warn,
 )
-from ._labels import label_column, read_matching
-from ._noise import PU_SETTINGS, Noise, known_values
+from ._labels import label_column
+from ._noise import Noise, known_values
 from ._table import Table
 
 # %% ../nbs/reference/16_audit.ipynb #0811ecfd
@@ -73,7 +70,8 @@ class Audit:
 
     `AuditPlan.with_labels` and `read_audit` make one. Make one yourself for an audit that you
     have already done, if its rows were drawn at random: from all the rows, or so many for each
-    given label. Rows picked because they looked wrong will mislead.
+    given label. Rows picked because they looked wrong will mislead, and bring a warning if
+    the scores or predictions give them away.
 
     Parameters
     ----------
@@ -102,6 +100,7 @@ class Audit:
     strata: Any = None
     _digest: int | None = field(default=None, init=False)  # of the labels that were planned for
     _index: "pd.Index[Any] | None" = field(default=None, init=False)  # of the answers
+    _planned_index: "pd.Index[Any] | None" = field(default=None, init=False)  # of the rows drawn
 
     def __post_init__(self) -> None:
         check_rows(rows=self.rows, labels=self.labels)
@@ -125,6 +124,7 @@ def digest(labels: Bools) -> int:
 
 
 def as_audit(audit: Any, table: Table) -> Audit:
+    refuse_lazy("An audit", **table.given)
     if isinstance(audit, Audit):
         return audit
     if np.ndim(audit) == 0:
@@ -158,69 +158,3 @@ def only_a_setting(noise: object) -> Noise:
         if given <= ({"prior"} if noise.setting == "mutual" else set()):
             return noise
     raise ValueError("Give the rates in noise= or an audit, not both. The audit measures them.")
-
-# %% ../nbs/reference/16_audit.ipynb #ae079460
-class Sample(NamedTuple):
-    """One entry for each row of the data."""
-
-    cell: Rows
-    kind: Rows  # the given label and the predictions, as one number
-    answered: Bools
-    truth: Bools  # the answer, or else the given label
-    weight: Floats
-    assumes: str
-    cautions: list[str]
-
-
-def number(*codes: Any) -> Rows:
-    """Number the combinations of some columns of small integers."""
-    ids = np.zeros(len(codes[0]), dtype=np.intp)
-    for code in codes:
-        ids = pd.factorize(ids * (int(code.max()) + 1) + code, sort=True)[0]
-    return ids
-
-
-def cells_of(strata: Rows, kind: Rows, answered: Bools) -> Rows:
-    part = number(strata, kind)
-    answers, share = (
-        np.bincount(part, answered)[part],
-        np.bincount(part)[part] / np.bincount(strata)[strata],
-    )
-    shunned = pdtr(answers, share * np.bincount(strata, answered)[strata]) < 1e-3
-    thin, uneven = (np.bincount(strata, flag) > 0 for flag in (answers < 3, shunned))
-    return number(strata, np.where((thin & ~uneven)[strata], 0, kind))
-
-# %% ../nbs/reference/16_audit.ipynb #5cb22278
-def read_sample(given: Any, table: Table, noise: Noise) -> Sample:
-    refuse_lazy("An audit", **table.given)
-    audit, y = as_audit(given, table), table.columns["y"]
-    check_match(audit, y)
-    if (index := shared_index(**table.given)) is not None:
-        check_index(audit._index, index[audit.rows])
-    known = ~pd.isna(audit.labels)
-    weight = table.columns.get("sample_weight", np.ones(len(y))).astype(float)
-    answered, truth = np.zeros(len(y), dtype=bool), y.copy()
-    answered[audit.rows[known]] = True
-    answered &= weight > 0
-    pu = noise.setting in PU_SETTINGS
-    truth[audit.rows[known]] = read_matching("The audit", audit.labels[known], table, pu)
-    vouched = pu and bool(truth[y].all())
-    basis = f"The {answered.sum():,} audited rows were drawn at random, and answered rightly. "
-    basis += "So are the positive labels." if vouched else "Nothing is assumed about the noise."
-    answered |= y & vouched & (weight > 0)
-    kind = number(*(column for name, column in table.columns.items() if name.startswith("y")))
-    cell = cells_of(number(y) if audit.strata is None else number(audit.strata, y), kind, answered)
-    cautions = []
-    if audit.unanswered:
-        cautions.append(
-            f"{audit.unanswered} of the audit's {len(audit.rows)} rows are unanswered, and are "
-            "left out. If they were skipped for being hard, the results are biased."
-        )
-    if unseen := np.count_nonzero(np.bincount(cell, answered)[cell] == 0):
-        cautions.append(
-            f"The audit has no answers that speak for {unseen:,} of the rows. The estimates take "
-            "their labels as given, and only the intervals allow for errors among them."
-        )
-    for caution in cautions:
-        warn(caution)
-    return Sample(cell, kind, answered, truth, weight, basis, cautions)

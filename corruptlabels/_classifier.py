@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['out_of_fold', 'choose_threshold', 'lacks_prior', 'has_probabilities', 'CorruptedLabelClassifier']
 
-# %% ../nbs/book/17_classifier.ipynb #25ad7dd4
+# %% ../nbs/book/17_classifier.ipynb #edac4da2
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -21,21 +21,34 @@ from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._audit import Audit, only_a_setting, read_sample
-from ._audited_fit import calibrate_to_audit, estimate_from_audit, expected_counts
+from ._audit import Audit, as_audit, only_a_setting
+from ._audited_fit import calibrate_to_audit, expected_counts, rates_from_audit
 from ._calibration import Calibration, calibrate, probability
 from ._corruption import Corruption
-from ._counts import Counts, count_labels, design_effect
+from ._counts import Counts, count_labels
 from ._default_model import Blend, fit_blend
-from ._equal_rows import copies_caution, deal, is_tabulated, row_ids
+from corruptlabels._equal_rows import (
+    copies_caution,
+    deal,
+    is_tabulated,
+    row_ids,
+    weights_are_counts,
+)
 from ._estimate import NoiseEstimate, NoiseLike, read_noise
 from ._features import as_table
-from ._inputs import Floats, Rows, Seed, check_rows, read_groups, warn
-from ._intervals import check_method, check_scores, estimate_from_counts
+from ._inputs import Bools, Floats, Rows, Seed, check_rows, read_groups, warn
+from corruptlabels._intervals import (
+    build_estimate,
+    check_method,
+    check_scores,
+    estimate_from_counts,
+)
 from corruptlabels._labels import (
     Labels,
     name_labels,
 )
+from ._noise import PU_SETTINGS
+from ._sample import read_answers, read_sample
 from corruptlabels._scikit import (
     BinaryClassifier,
     cross_fit,
@@ -44,21 +57,31 @@ from corruptlabels._scikit import (
     read_target,
     score_rows,
 )
-from ._table import read_table
-from ._thresholds import Metric, best_cut, has_formula, optimal_threshold, read_metric
+from ._table import in_memory, read_table
+from corruptlabels._thresholds import (
+    Metric,
+    best_cut,
+    has_formula,
+    optimal_threshold,
+    read_metric,
+    treats_classes_alike,
+)
+from ._weights import LabelCounts, count_independent, in_labels
 
 # %% ../nbs/book/17_classifier.ipynb #f77dfecc
 def out_of_fold(
     fit: Callable[..., tuple[Any, Floats]],
     X: Any,
     labels: Labels,
+    given: Bools,
     weights: Floats | None,
+    counted: bool,
     groups: Rows | None,
     cv: Any,
     seed: int,
     how: dict[str, Any],
-) -> tuple[Any, Floats, Counts, list[str]]:
-    """The fitted model, each row's score, the label counts, and any caution about copies."""
+) -> tuple[Any, Floats, Counts | None, list[str]]:
+    """The model fitted to `labels`, its scores, any dealt counts of `given`, and any caution."""
     positive, same = labels.positive, row_ids(X)
 
     def only(rows: Rows) -> tuple[Any, Labels]:
@@ -68,18 +91,18 @@ def out_of_fold(
         return fit(*only(rows), make_folds(2, positive[rows], seed), seed)[1]
 
     free = groups is None and isinstance(cv, Integral) and int(cv) > 1
-    if free and weights is not None and is_tabulated(same, positive, weights):
+    if free and counted and weights is not None and is_tabulated(same, positive, weights):
         rows, shares, folds = deal(weights, cv, seed)
         folds = make_folds(folds, positive[rows], seed, weights=shares)
         model, scores = fit(*only(rows), folds, seed, shares, **how)
         mean = np.bincount(rows, scores) / np.bincount(rows)
-        return model, mean, count_labels(positive[rows], scores, shares), []
+        return model, mean, count_labels(given[rows], scores, shares), []
     folds = make_folds(cv, positive, seed, groups, weights)
     model, scores = fit(X, labels, folds, seed, weights, **how)
     cautions = copies_caution(same, positive, folds, rescore)
     for caution in cautions:
         warn(caution)
-    return model, scores, count_labels(positive, scores, weights), cautions
+    return model, scores, None, cautions
 
 # %% ../nbs/book/17_classifier.ipynb #4ac62a0b
 def choose_threshold(
@@ -132,6 +155,8 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
         The estimator of the rates. See `estimate_noise`.
     pos_label : label, optional
         The positive class. By default ``classes_[1]``, or that of an estimate given as `noise`.
+        If the labels are not 0/1, ±1 or boolean, and `metric` or `noise` depends on which is
+        positive, leaving it out brings a warning.
     cv : int or splitter, default 5
         The folds for the out-of-fold scores. A number gives shuffled, stratified folds.
     n_jobs : int, optional
@@ -207,7 +232,7 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
         y : array-like of shape (n_rows,)
             The corrupted labels, of any two values.
         sample_weight : array-like of shape (n_rows,), optional
-            How many rows each row stands for.
+            How much each row counts, as for `estimate_noise`. Your own model gets them as given.
         groups : array-like of shape (n_rows,), optional
             Rows that may share their label errors, such as copies. A group stays in one fold.
         audit : Audit or array-like of shape (n_rows,), optional
@@ -222,34 +247,43 @@ class CorruptedLabelClassifier(MetaEstimatorMixin, BinaryClassifier):
         noise = read_noise(self.noise)
         read_metric(self.metric, None if lacks_prior(noise) else 0.5)
         check_method(self.method)
-        labels, weights = read_target(self, X, y, sample_weight, noise, self.pos_label)
+        hinges = None if treats_classes_alike(self.metric) else f"metric={self.metric!r}"
+        labels, weights = read_target(self, X, y, sample_weight, noise, self.pos_label, hinges)
         check_rows(X=X, y=y, groups=groups)
         (X,) = indexable(X) if self.estimator is not None else [self._checked(X, reset=True)]
         ids, seed = None if groups is None else read_groups(groups)[0], draw_seed(self.random_state)
-        sample, taught = None, labels
+        counted, taught = weights_are_counts(X, labels, weights), labels
         if audit is not None:
             setting = only_a_setting(noise)
-            table = read_table(setting, labels.pos_label, y=y, sample_weight=sample_weight)
-            sample = read_sample(audit, table, setting)
-            taught = replace(labels, positive=sample.truth)
+            given = read_table(setting, labels.pos_label, y=y, sample_weight=sample_weight)
+            audit, pu = as_audit(audit, given), setting.setting in PU_SETTINGS
+            taught = replace(labels, positive=read_answers(audit, given, pu)[1])
+
         fitter = fit_blend if self.estimator is None else partial(cross_fit, self.estimator)
+        # The default model's penalties and leaves are sized in labels.
+        rescale = self.estimator is None and weights is not None and not counted
+        fit_weights = in_labels(np.asarray(weights)) if rescale else weights
         how = {"n_jobs": self.n_jobs, "progress": self.progress}
-        model, scores, counts, cautions = out_of_fold(
-            fitter, X, taught, weights, ids, self.cv, seed, how
+        model, scores, dealt, cautions = out_of_fold(
+            fitter, X, taught, labels.positive, fit_weights, counted, ids, self.cv, seed, how
         )
-        if sample is None:
-            effect = 1 if ids is None else design_effect(labels.positive, scores, ids, weights)
+        scored = in_memory(labels, y=labels.positive, scores=scores, sample_weight=weights)
+        tally = count_independent(scored, counted, ids) if dealt is None else LabelCounts(dealt)
+        counts = tally.independent
+
+        if audit is None:
             estimate = estimate_from_counts(
-                counts, noise, self.method, labels.pos_label, effect, own_scores=True
+                tally, noise, self.method, labels.pos_label, own_scores=True
             )
-            c = estimate.corruption
-            calibration, clean = calibrate(counts, c), (counts, c)
+            calibration, clean = (
+                calibrate(counts, estimate.corruption),
+                (counts, estimate.corruption),
+            )
         else:
-            counts = count_labels(labels.positive, scores, weights)
-            estimate = estimate_from_audit(
-                sample, labels.positive, counts, setting, labels.pos_label
-            )
-            calibration = calibrate_to_audit(sample, scores, counts, estimate.corruption)
+            audited = read_sample(audit, replace(given, columns=scored.columns), pu)
+            reading = rates_from_audit(audited, labels.positive, tally, setting)
+            estimate = build_estimate(reading, tally, labels.pos_label)
+            calibration = calibrate_to_audit(audited.sample, scores, counts, estimate.corruption)
             clean = expected_counts(counts, calibration, estimate.corruption)
         check_scores(counts, estimate)
         estimate = replace(estimate, cautions=(*estimate.cautions, *cautions))

@@ -29,6 +29,10 @@ class Counts:
     def noisy_prior(self) -> float:
         return float(self.ones.sum()) / self.n
 
+    def over(self, effect: float) -> "Counts":
+        """The same shares, with `effect` rows counted as one."""
+        return Counts(self.score, self.rows / effect, self.ones / effect)
+
     def mirrored(self) -> "Counts":
         """The same data with the classes swapped, which turns the floor into a ceiling."""
         return Counts(-self.score[::-1], self.rows[::-1], (self.rows - self.ones)[::-1])

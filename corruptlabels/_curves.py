@@ -6,7 +6,7 @@
 __all__ = ['rising', 'curve_points', 'corrected_curves', 'plot_curve', 'plot_roc', 'plot_precision_recall',
            'corrected_confusion_matrix', 'plot_confusion_matrix']
 
-# %% ../nbs/book/26_curves.ipynb #a222769b
+# %% ../nbs/book/26_curves.ipynb #8602433e
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,31 +19,39 @@ from ._counts import end_shares
 from ._estimate import NoiseLike
 from ._evaluation import finish
 from ._inputs import Floats
-from ._metrics import Values, class_weights, confusion, ratio
+from ._metrics import Values, confusion, ratio
 from ._plots import BLUE, GREY, axes_or_new
 from ._report import interval, with_intervals
-from ._sources import by_columns, by_score, read_source
+from ._sources import by_score, read_source
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+from ._sources import Coder, Observed
 
-# %% ../nbs/book/26_curves.ipynb #f7738cbd
-def rising(counts: Floats) -> Floats:
-    """Running totals from the highest score down, which never fall."""
-    running = np.cumsum(counts[..., ::-1], axis=-1)
-    running = np.clip(running, 0, np.maximum(running[..., -1:], 0))
-    to_come = np.minimum.accumulate(running[..., ::-1], axis=-1)[..., ::-1]
-    return np.asarray((np.maximum.accumulate(running, axis=-1) + to_come) / 2)
+# %% ../nbs/book/26_curves.ipynb #0eea21fe
+def rising(running: Floats) -> Floats:
+    """Running totals that never fall."""
+    running = np.clip(running, 0, max(running[-1], 0))
+    to_come = np.minimum.accumulate(running[::-1])[::-1]
+    return np.asarray((np.maximum.accumulate(running) + to_come) / 2)
 
 
-def curve_points(neg: Floats, pos: Floats, prior: float | None) -> Values:
-    for_neg, for_pos = class_weights(neg, pos, prior)
-    false_alarms, hits = for_neg * rising(neg), for_pos * rising(pos)
-    return {
-        "fpr": ratio(false_alarms, false_alarms[:, -1:]),
-        "recall": ratio(hits, hits[:, -1:]),
-        "precision": ratio(hits, hits + false_alarms),
+def curve_points(source: Observed, coder: Coder, size: int) -> Values:
+    """Draws of each measure at each threshold, from the highest down."""
+    above = np.tri(size)[:, ::-1]
+    counts = source.draws(coder, size, np.hstack([1 - above, above]))
+    counts = counts.reshape(2, -1, 2, size).swapaxes(2, 3)  # class, draw, threshold, prediction
+    for estimate in counts[:, 0]:
+        called = rising(estimate[:, 1])
+        estimate[:] = np.c_[called[-1] - called, called]
+    neg, pos = counts.reshape(2, -1, 2)
+    tn, fp, fn, tp = confusion(neg, pos, source.prior).values()
+    points = {
+        "fpr": ratio(fp, fp + tn),
+        "recall": ratio(tp, tp + fn),
+        "precision": ratio(tp, tp + fp),
     }
+    return {name: draws.reshape(-1, size) for name, draws in points.items()}
 
 # %% ../nbs/book/26_curves.ipynb #fd74478c
 def corrected_curves(
@@ -82,12 +90,9 @@ def corrected_curves(
     source = read_source(noise, audit, pos_label, y=y, scores=scores, sample_weight=sample_weight)
     source.each_score("scores")  # for its cautions
     coder, lowest = by_score(source.counts("scores"), end_shares(256), "scores")
-    (zeros, ones), (neg, pos) = (
-        source.observed(coder, len(lowest)),
-        source.groups(coder, len(lowest)),
-    )
-    observed, columns = curve_points(zeros, ones, None), {"threshold": lowest[::-1]}
-    for name, draws in curve_points(neg, pos, source.prior).items():
+    observed = curve_points(source.face_value(), coder, len(lowest))
+    columns = {"threshold": lowest[::-1]}
+    for name, draws in curve_points(source, coder, len(lowest)).items():
         if name not in source.left_out:
             estimate, low, high = interval(draws, level)
             columns |= {
@@ -201,9 +206,7 @@ def corrected_confusion_matrix(
     [2.0, 0.0, 0.0, 4.0]
     """
     source = read_source(noise, audit, pos_label, y=y, y_pred=y_pred, sample_weight=sample_weight)
-    (zeros, ones), (neg, pos) = (
-        count(by_columns("y_pred"), 2) for count in (source.observed, source.groups)
-    )
+    (zeros, ones), (neg, pos) = source.face_value().groups("y_pred"), source.groups("y_pred")
     limits = (0.0, float(np.sum(zeros + ones)))
     table = with_intervals(confusion(zeros, ones), confusion(neg, pos, source.prior), level, limits)
     return finish(source, table, "Confusion matrix on the true labels", level, decimals=0)

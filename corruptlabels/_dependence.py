@@ -81,7 +81,7 @@ def error_dependence(
     source = read_source(setting, audit, pos_label, y=y, scores=scores, sample_weight=sample_weight)
     coder, lowest = by_score(source.counts("scores"), even_shares(16), "scores")
     size, rows = len(lowest), source.observed(coder, len(lowest)).sum(axis=(0, 1))
-    counts = source.groups(lambda block: block["y"] * size + coder(block), 2 * size)
+    counts = source.draws(lambda block: block["y"] * size + coder(block), 2 * size, None)
     rank, found = (np.cumsum(rows) - rows / 2) / rows.sum(), []
     for truth, by_label in enumerate(counts.reshape(2, -1, 2, size)):
         right, wrong = by_label[:, truth], by_label[:, 1 - truth]

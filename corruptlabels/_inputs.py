@@ -147,7 +147,7 @@ def count_bad(name: str, array: NDArray[Any]) -> int:
 
 def refuse_bad(name: str, bad: int) -> None:
     if bad and name == "sample_weight":
-        raise ValueError(f"sample_weight has {bad} negative, NaN or infinite values. Use counts.")
+        raise ValueError(f"sample_weight has {bad} negative, NaN or infinite values.")
     if bad:
         raise ValueError(
             f"{name} has {bad} NaN or infinite values. Drop those rows, or mend the model "
@@ -162,15 +162,9 @@ def read_numbers(name: str, values: ArrayLike) -> Floats:
     return array.astype(float)
 
 
-def check_weight_totals(rows: int, negative: float, positive: float) -> None:
-    """Weights count as frequencies, so their scale matters."""
-    if min(negative, positive) <= 0:
+def check_weight_totals(totals: Floats) -> None:
+    if totals.min() <= 0:
         raise ValueError("sample_weight is zero for a whole class. Both classes need some weight.")
-    if negative + positive < rows / 10:
-        warn(
-            f"sample_weight counts as frequencies, so these {rows} rows count as only "
-            f"{negative + positive:.3g}. For relative weights, scale them to a mean of 1."
-        )
 
 # %% ../nbs/reference/01_inputs.ipynb #d551c8c7
 def n_rows(values: Any) -> int:

@@ -13,14 +13,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
-from ._binning import count_scores
 from ._calibration import calibrate, probability
 from ._corruption import Corruption, sample_prior
 from ._counts import Counts, end_shares, merge_bins
-from ._estimate import NoiseLike, read_noise
+from ._estimate import ERRORS_AT_RANDOM, NoiseLike, assumptions, read_noise
 from ._inputs import Floats
 from ._intervals import check_scores, estimate_from_counts
 from ._table import Block, read_table
+from ._weights import are_counts, count_independent
 
 # %% ../nbs/book/22_label_errors.ipynb #ae981500
 def chances_wrong(eta: Floats, c: Corruption) -> tuple[Floats, Floats]:
@@ -89,7 +89,7 @@ def find_label_errors(
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
     sample_weight : array-like of shape (n_rows,), optional
-        How many rows each row stands for.
+        How much each row counts, as for `estimate_noise`.
 
     Returns
     -------
@@ -97,8 +97,10 @@ def find_label_errors(
         In the order and index of `y`: the given ``label``, ``p_wrong``, and ``flagged``, which
         marks the list of rows with the best expected F1 score. ``attrs["expected_wrong"]`` is the
         number of wrong labels to expect in all, and ``attrs["expected_right_flags"]`` the number
-        among the flagged rows. If the rates cannot be told from the scores, it warns, ``p_wrong``
-        is NaN and nothing is flagged. Dask input gives a lazy Dask DataFrame, with no ``attrs``.
+        among the flagged rows. Both leave out errors that the features predict, which only an
+        audit can show; ``attrs["assumes"]`` and ``attrs["cautions"]`` hold such notes. If the
+        rates cannot be told from the scores, it warns, ``p_wrong`` is NaN and nothing is flagged.
+        Dask input gives a lazy Dask DataFrame, with no ``attrs``.
 
     Warns
     -----
@@ -116,10 +118,11 @@ def find_label_errors(
     """
     told = read_noise(noise)
     table = read_table(told, pos_label, y=y, scores=scores, sample_weight=sample_weight)
-    exact = count_scores(table)
-    estimate = estimate_from_counts(exact, told, "auto", table.pos_label, loud=True)
-    check_scores(exact, estimate)
-    chances = chances_by_bin(exact, estimate.corruption) * (np.nan if estimate._blind else 1)
+    labels = count_independent(table, are_counts(table))
+    estimate = estimate_from_counts(labels, told, "auto", table.pos_label, loud=True)
+    exact, counts = labels.exact, labels.independent
+    check_scores(counts, estimate)
+    chances = chances_by_bin(counts, estimate.corruption) * (np.nan if estimate._blind else 1)
     rows = np.array([exact.rows - exact.ones, exact.ones])
     cut = flag_threshold(chances, rows)
     found: pd.DataFrame = table.annotate(
@@ -129,5 +132,7 @@ def find_label_errors(
         found.attrs = {
             "expected_wrong": float(np.sum(rows * chances)),
             "expected_right_flags": float(np.sum((rows * chances)[chances > cut])),
+            "assumes": tuple(dict.fromkeys([ERRORS_AT_RANDOM, *assumptions(estimate)])),
+            "cautions": estimate.cautions,
         }
     return found

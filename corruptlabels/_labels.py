@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ._inputs import Bools, as_column
+from ._inputs import Bools, as_column, warn
 
 # %% ../nbs/reference/02_labels.ipynb #6580cc9c
 class Survey(NamedTuple):
@@ -177,6 +177,11 @@ def positive_value(name: str, seen: Survey, of: Classes, unlabelled: bool = Fals
     names, found = of.classes.tolist(), seen.found.tolist()
     if seen.found.dtype == bool and names != [0, 1]:
         return True
+    if seen.found.dtype == bool and of.classes.dtype != bool and of.pos_label == 0:
+        warn(
+            f"{name} is boolean and the positive class is 0, so True could mean 'positive' or the "
+            "label 1. It is read as the label 1. Pass 0s and 1s to say which you mean."
+        )
     others = [value for value in found if value != of.pos_label]
     renamed = (
         unlabelled and len(others) == 1 and all(isinstance(v, str) for v in (*others, of.pos_label))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LOSSES', 'unbiased_labels', 'fit_logistic', 'fit_corrected', 'CorrectedLossClassifier']
 
-# %% ../nbs/book/20_losses.ipynb #55e4e866
+# %% ../nbs/book/20_losses.ipynb #8f47b54e
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._classifier import CorruptedLabelClassifier, lacks_prior
 from ._corruption import Corruption, need_prior, sample_prior
-from ._counts import count_labels
+from ._equal_rows import weights_are_counts
 from ._estimate import NoiseEstimate, NoiseLike, read_noise
 from ._inputs import Floats, Seed, warn
 from ._intervals import estimate_from_counts
@@ -27,7 +27,9 @@ from ._likelihood import fit_sigmoid
 from ._noise import needs_scores
 from ._phi import phi
 from ._scikit import BinaryClassifier, one_blas_thread, read_target
+from ._table import in_memory
 from ._thresholds import check_positive
+from ._weights import count_independent, in_labels
 
 # %% ../nbs/book/20_losses.ipynb #456132bd
 def unbiased_labels(noisy: Floats, c: Corruption) -> Floats:
@@ -125,7 +127,7 @@ class CorrectedLossClassifier(BinaryClassifier):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to numeric features `X` and corrupted labels `y`, with weights as frequencies."""
+        """Fit to numeric features `X` and corrupted labels `y`, weighted as in `estimate_noise`."""
         if self.loss not in LOSSES:
             raise ValueError(f"Unknown loss {self.loss!r}. Use one of {list(LOSSES)}.")
         check_positive(l2=self.l2)
@@ -133,8 +135,12 @@ class CorrectedLossClassifier(BinaryClassifier):
         labels, weights = read_target(self, X, y, sample_weight, noise, self.pos_label)
         need_prior(None if lacks_prior(noise) else 0.5, "A corrected loss")
         features = validate_data(self, X, dtype=np.float64)
+        counted = weights_are_counts(features, labels, weights)
         if isinstance(noise, NoiseEstimate) or not needs_scores(noise):
-            counts = count_labels(labels.positive, np.zeros(len(features)), weights)
+            unscored = in_memory(
+                labels, y=labels.positive, scores=np.zeros(len(features)), sample_weight=weights
+            )
+            counts = count_independent(unscored, counted)
             self.noise_ = estimate_from_counts(counts, noise, "auto", labels.pos_label)
         else:
             first = CorruptedLabelClassifier(
@@ -143,6 +149,7 @@ class CorrectedLossClassifier(BinaryClassifier):
             self.noise_ = first.fit(features, y, weights).noise_
         scaler, c = StandardScaler().fit(features, sample_weight=weights), self.noise_.corruption
         rows = np.ones(len(features)) if weights is None else weights
+        rows = rows if counted else in_labels(rows)  # so that l2 keeps its meaning
         with one_blas_thread():
             w, b = fit_corrected(
                 self.loss,

@@ -30,7 +30,10 @@ def count_error(
         (ceiling * (1 - ceiling) - floor * (1 - floor)) / scale,
     )
     lean = skew * (rows > 0) * z * slope / 2
-    variance = np.maximum(base * rows + slope * np.clip(count, 0, rows), 0)
+    # Unclipped, the variance is unbiased, which is what a sum of many small counts needs.
+    variance = np.maximum(base * rows + slope * (np.clip(count, 0, rows) if skew else count), 0)
+    if skew:  # labels come whole, so allow half a label's worth more, but at most as much again
+        variance += np.minimum(variance, 0.5 / scale)
     return np.asarray(z * (lean + np.sqrt(variance + lean**2)))
 
 # %% ../nbs/book/23_metrics.ipynb #73271cb6

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SETTINGS', 'FLIP_SETTINGS', 'PU_SETTINGS', 'QUANTITIES', 'complete', 'check_known', 'Noise', 'known_values',
-           'needs_scores']
+           'is_symmetric', 'needs_scores']
 
 # %% ../nbs/reference/03_noise.ipynb #d0c9f63f
 from dataclasses import KW_ONLY, dataclass
@@ -107,6 +107,14 @@ class Noise:
 
 def known_values(noise: Noise) -> dict[str, float]:
     return {name: value for name in QUANTITIES if (value := getattr(noise, name)) is not None}
+
+
+def is_symmetric(noise: Noise) -> bool:
+    """Whether it says the same when the two classes are exchanged."""
+    return (noise.rho_pos, noise.alpha) == (noise.rho_neg, noise.beta) and noise.prior in (
+        None,
+        0.5,
+    )
 
 
 def needs_scores(noise: Noise) -> bool:

@@ -58,6 +58,7 @@ def read_target(
     weights: Any,
     noise: NoiseLike = "flip",
     pos_label: object = None,
+    hinges: str | None = None,
 ) -> tuple[Labels, Floats | None]:
     """Take the labels and weights as scikit-learn's estimators do."""
     name = type(estimator).__name__
@@ -67,7 +68,9 @@ def read_target(
     if np.ndim(np.asarray(y)) != 1:
         column_or_1d(np.asarray(y), warn=True)  # its warning for a column, or its error
     check_rows(X=X, y=y, sample_weight=weights)
-    table = read_table(read_noise(noise), pos_label, guess=True, y=y, sample_weight=weights)
+    table = read_table(
+        read_noise(noise), pos_label, guess=True, hinges=hinges, y=y, sample_weight=weights
+    )
     labels = Labels(table.classes, table.pos_index, table.columns["y"])
     return labels, None if weights is None else table.columns["sample_weight"].astype(float)
 

@@ -151,7 +151,8 @@ class AuditPlan:
         elif given is not None and set(given) == set(self.rows):  # positions, so mind their order
             check_index(given, pd.Index(self.rows))
         audit = Audit(self.rows, labels, strata=self._strata)
-        vars(audit)["_digest"] = self._digest
+        drawn = None if self._index is None else self._index[self.rows]
+        vars(audit).update(_digest=self._digest, _planned_index=drawn)
         return audit
 
     def to_csv(self, path: PathName, data: Any, *, overwrite: bool = False) -> None:

@@ -30,7 +30,7 @@ class Summary:
         widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
         table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in self.rows]
         notes = [fill(f"{k}: {note}", 79, subsequent_indent=" " * 9) for k, note in self.notes()]
-        return "\n".join([fill(self.title, 79), self.subtitle, "", *table, "", *notes])
+        return "\n".join([fill(self.title, 79), fill(self.subtitle, 79), "", *table, "", *notes])
 
     def html(self) -> str:
         def line(row: Sequence[str], tag: str) -> str:

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['Block', 'T', 'BLOCK_ROWS', 'THREADS', 'classes_under', 'blocks', 'each_block', 'raw_column', 'survey_block',
-           'survey_columns', 'merge_by_name', 'convert', 'Table', 'LazyTable', 'totals', 'cross_tabulate', 'read_table']
+           'survey_columns', 'merge_by_name', 'convert', 'Table', 'LazyTable', 'in_memory', 'binary_code', 'totals',
+           'cross_tabulate', 'read_table']
 
-# %% ../nbs/reference/04_tables.ipynb #a1ed3ccc
+# %% ../nbs/reference/04_tables.ipynb #e592c7ca
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from ._dask import fold_partitions, is_lazy, map_partitions, partitioned
 from ._estimate import NoiseEstimate
 from corruptlabels._inputs import (
     Floats,
+    Rows,
     as_numbers,
     check_rows,
     check_weight_totals,
@@ -41,15 +43,20 @@ from corruptlabels._labels import (
     rows_equal,
     survey,
 )
-from ._noise import PU_SETTINGS, Noise
+from ._noise import PU_SETTINGS, Noise, is_symmetric
 
 Block: TypeAlias = dict[str, NDArray[Any]]
 T = TypeVar("T")
 
 # %% ../nbs/reference/04_tables.ipynb #f91af1e9
 def classes_under(
-    noise: Noise | NoiseEstimate, seen: Survey, pos_label: object, guess: bool
+    noise: Noise | NoiseEstimate,
+    seen: Survey,
+    pos_label: object,
+    guess: bool,
+    hinges: str | None = None,
 ) -> Classes:
+    """The classes of `y`. `hinges` names an argument whose meaning depends on which is positive."""
     if isinstance(noise, NoiseEstimate) and noise.pos_label in seen.found.tolist():
         if pos_label is not None and pos_label != noise.pos_label:
             raise ValueError(
@@ -57,11 +64,18 @@ def classes_under(
                 f"{pos_label!r}. Leave pos_label out, or estimate again."
             )
         pos_label = noise.pos_label
-    unlabelled = noise.setting in PU_SETTINGS
-    chosen = choose_classes(seen, pos_label, guess=guess, unlabelled=unlabelled)
-    names = chosen.classes.tolist()
-    if unlabelled and pos_label is None and len(seen.found) == 2 and names not in USUAL_LABELS:
-        warn(f"{names[1]!r} is taken as positive and {names[0]!r} as unlabelled. Set pos_label.")
+    chosen = choose_classes(seen, pos_label, guess=guess, unlabelled=noise.setting in PU_SETTINGS)
+    if pos_label is not None:
+        return chosen
+    taken = f"{chosen.pos_label!r} is taken as positive"
+    guessed = len(seen.found) == 2 and chosen.classes.tolist() not in USUAL_LABELS
+    if isinstance(noise, NoiseEstimate):
+        warn(
+            f"{taken}, but the estimate in noise= has the positive class {noise.pos_label!r}, "
+            "which is not in y. If they differ, the results are wrong. Set pos_label."
+        )
+    elif guessed and (hinges := hinges if is_symmetric(noise) else f"noise={noise!r}"):
+        warn(f"{taken} only because it sorts last, and {hinges} depends on that. Set pos_label.")
     return chosen
 
 # %% ../nbs/reference/04_tables.ipynb #fd6421ea
@@ -161,12 +175,23 @@ class LazyTable(Table):
         table = self.opener()
         return map_partitions(self.given, lambda part: table(part).annotate(describe))
 
-# %% ../nbs/reference/04_tables.ipynb #fbda1cf1
-def totals(block: Block, *names: str) -> Floats:
-    """The weight of the rows with each combination of some boolean columns."""
+# %% ../nbs/reference/04_tables.ipynb #dc003ad5
+def in_memory(of: Classes, **columns: Any) -> Table:
+    """A table of those columns that are not None. They must have been checked and converted."""
+    block = {name: values for name, values in columns.items() if values is not None}
+    return Table(of.classes, of.pos_index, block, block, THREADS)
+
+
+def binary_code(block: Block, *names: str) -> Rows:
     code = np.zeros(len(block["y"]), dtype=np.intp)
     for name in names:
         code = 2 * code + block[name]
+    return code
+
+
+def totals(block: Block, *names: str) -> Floats:
+    """The weight of the rows with each combination of some boolean columns."""
+    code = binary_code(block, *names)
     found = np.bincount(code, block.get("sample_weight"), minlength=2 ** len(names))
     return found.reshape([2] * len(names)).astype(float)
 
@@ -176,7 +201,12 @@ def cross_tabulate(table: Table, *names: str) -> Floats:
 
 
 def read_table(
-    noise: Noise | NoiseEstimate, pos_label: object, *, guess: bool = False, **columns: Any
+    noise: Noise | NoiseEstimate,
+    pos_label: object,
+    *,
+    guess: bool = False,
+    hinges: str | None = None,
+    **columns: Any,
 ) -> Table:
     """Check the columns that are not None."""
     given = {name: values for name, values in columns.items() if values is not None}
@@ -186,7 +216,7 @@ def read_table(
     else:
         seen = survey_columns(given, THREADS)
     labels = seen.pop("y")
-    chosen = classes_under(noise, labels, pos_label, guess)
+    chosen = classes_under(noise, labels, pos_label, guess, hinges)
     side = (
         None if len(labels.found) == 1 and isinstance(chosen.pos_label, str) else chosen.pos_index
     )
@@ -203,6 +233,5 @@ def read_table(
         else Table(*head, convert(given, positives, side), THREADS)
     )
     if "sample_weight" in given:
-        sums = table.fold(lambda block: np.r_[len(block["y"]), totals(block, "y")], np.add)
-        check_weight_totals(int(sums[0]), sums[1], sums[2])
+        check_weight_totals(cross_tabulate(table, "y"))
     return table

@@ -12,6 +12,15 @@ matplotlib.use("Agg")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+def assert_honest(runs, covers, width, error):
+    """Each quantity by itself is covered, by narrow intervals around estimates that exist."""
+    held = runs["true"].between(runs["low"] - 1e-9, runs["high"] + 1e-9)
+    assert runs[["estimate", "low", "high"]].notna().all(axis=None)
+    assert held.groupby(level=0).mean().min() >= covers
+    assert (runs["high"] - runs["low"]).groupby(level=0).mean().max() < width
+    assert abs(runs["estimate"] - runs["true"]).groupby(level=0).mean().max() < error
+
+
 @dataclass
 class Factory:
     X: np.ndarray

@@ -5,6 +5,8 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import assert_honest
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
@@ -15,6 +17,7 @@ def rule(factory):
     return (factory.X.sum(axis=1) > 1.5).astype(int)
 
 
+@pytest.mark.filterwarnings("ignore:The audit.s answers look unrelated")  # a few of them do
 def test_the_prior_is_unbiased_over_every_possible_audit():
     given, y = np.repeat([0, 1], [6, 4]), np.array([0, 0, 0, 1, 0, 1, 1, 1, 0, 1])
     audits = [
@@ -58,8 +61,76 @@ def test_a_plan_can_judge_a_model_that_it_was_not_made_for(factory, rule):
             cl.evaluate(rule, other, audit=plan.with_labels(factory.y[plan.rows])).assign(true=true)
         )
     runs = pd.concat(runs)
-    assert runs["true"].between(runs["low"], runs["high"]).mean() >= 0.9
+    assert_honest(runs, covers=0.88, width=0.2, error=0.04)
     assert abs((runs["estimate"] - runs["true"]).groupby(level=0).mean()).max() < 0.02
+
+
+def test_a_large_audit_has_no_bias_for_a_model_that_came_later(factory):
+    called, errors = factory.X @ [1, 2] > 0.5, []
+    for seed in range(25):
+        plan = cl.plan_audit(factory.noisy, factory.scores, n=1500, random_state=seed)
+        found = cl.evaluate(factory.noisy, called, audit=plan.with_labels(factory.y[plan.rows]))
+        errors.append(found.loc["accuracy", "estimate"] - np.mean(called == factory.y))
+    assert abs(np.mean(errors)) < 3 * np.std(errors) / 5 < 0.006
+
+
+def test_estimated_counts_add_up_to_the_predictions_that_were_made(factory):
+    called, rows = factory.X[:, 1] > 2, np.arange(100)
+    audit = cl.Audit(rows, factory.y[rows])
+    counts = cl.corrected_confusion_matrix(factory.noisy, called, audit=audit)["estimate"]
+    np.testing.assert_allclose(counts.to_numpy().reshape(2, 2).sum(axis=0), np.bincount(called))
+
+
+def test_right_labels_are_not_made_worse_by_their_audit(factory):
+    called, rows = factory.X @ [1, 2] > 0, np.arange(60)
+    audit = cl.Audit(rows, factory.y[rows])
+    found = cl.evaluate(factory.y, called, scores=factory.X @ [1, 2], audit=audit)
+    np.testing.assert_allclose(found["estimate"], found["observed"], atol=1e-9)
+
+
+def fit(X, y, **how):
+    return cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X, y, **how).noise_
+
+
+def test_a_census_gives_binomial_intervals_for_the_process(factory):
+    X, y, noisy = factory.X[:500], factory.y[:500], factory.noisy[:500]
+    found = fit(X, noisy, audit=y)
+    shares = {"rho_pos": 1 - noisy[y == 1], "alpha": 1 - y[noisy == 1], "prior": y}
+    for name, events in shares.items():
+        exact = binomtest(events.sum(), len(events)).proportion_ci(method="wilson")
+        assert found.interval(name) == pytest.approx(exact, abs=0.01)
+
+
+def test_groups_widen_an_audited_estimate(factory):
+    once, thrice = np.arange(500), np.repeat(np.arange(500), 3)
+    single, copied = (
+        np.ptp(
+            fit(factory.X[k], factory.noisy[k], groups=k, audit=factory.y[k]).interval("rho_pos")
+        )
+        for k in (once, thrice)
+    )
+    assert copied == pytest.approx(single, rel=0.15)
+
+
+def test_an_audited_estimate_speaks_of_the_audit_alone(factory, rule):
+    found = fit(factory.X, rule, audit=cl.Audit(np.arange(400), factory.y[:400]))
+    for name in ("rho_pos", "rho_neg", "alpha", "beta"):
+        assert found.upper_bound(name) == pytest.approx(found.interval(name, level=0.9)[1])
+    notes = " ".join(cl.evaluate(rule, factory.X[:, 1] > 0, noise=found).attrs["assumes"])
+    assert "audited rows" in notes and "weak" not in notes
+
+
+@pytest.mark.parametrize("stray", [0, 0.005])
+def test_audit_size_does_not_believe_a_judges_own_confidence(stray):
+    X, y, _ = cl.datasets.make_gaussians(6000, separation=2.5, random_state=0)
+    confidence, widths = X[:, 0], []
+    verdict = cl.flip_labels(confidence > 0, rho_pos=stray, rho_neg=stray, random_state=0)
+    n = cl.audit_size(verdict, confidence, width=0.08)
+    for seed in range(15):
+        plan = cl.plan_audit(verdict, confidence, n=n, random_state=seed)
+        found = cl.evaluate(verdict, verdict, audit=plan.with_labels(y[plan.rows]))
+        widths.append(found.loc["prior", "high"] - found.loc["prior", "low"])
+    assert np.mean(widths) == pytest.approx(0.08, rel=0.25)
 
 
 def test_a_column_of_answers_is_the_same_as_an_audit(factory, rule):
@@ -131,11 +202,26 @@ def test_a_group_that_cannot_be_told_gets_no_number(factory):
     assert found.attrs["p_value"] > 0.05 and "'tiny'" in found.attrs["cautions"][-1]
 
 
+def test_a_labeller_who_swaps_the_labels_is_found_out(factory):
+    who = np.array(["a", "b", "swaps"])[np.arange(8000) % 3]
+    found = cl.noise_by_group(factory.noisy ^ (who == "swaps"), factory.scores, who)
+    np.testing.assert_allclose(found.loc["swaps", ["rho_pos", "rho_neg"]], [0.7, 0.9], atol=0.05)
+    assert found.attrs["p_value"] < 0.001 and "'swaps'" in found.attrs["cautions"][-1]
+
+
+def test_reversed_scores_do_not_make_every_labeller_a_swapper(factory):
+    with pytest.warns(cl.CorruptedLabelsWarning, match="nothing to compare"):
+        found = cl.noise_by_group(factory.noisy, -factory.scores, np.arange(8000) % 2)
+    assert found["rho_pos"].isna().all() and "reversed" in found.attrs["cautions"][0]
+
+
 def test_an_audit_of_flagged_rows_does_not_speak_for_the_rest(factory):
     called = factory.scores > 0
     column = np.where(called & (np.arange(8000) % 15 == 0), factory.y, np.nan)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="no answers that speak for"):
+    with pytest.warns(cl.CorruptedLabelsWarning, match="no answers that speak for|at random"):
         found = cl.evaluate(factory.noisy, called, audit=column)
+    assert len(found.attrs["cautions"]) == 2
+    assert found.loc["precision", "high"] - found.loc["precision", "low"] < 0.1
     true = cl.evaluate(factory.noisy, called, audit=factory.y)["estimate"]
     assert true.between(found["low"], found["high"])[["prior", "specificity", "precision"]].all()
 

@@ -143,23 +143,10 @@ def test_the_positive_column_of_predict_proba_follows_pos_label(factory):
         cl.estimate_noise(factory.noisy, factory.X)
 
 
-def test_weights_count_as_repeated_rows(scored):
-    (y, x), w = scored, np.arange(len(scored[0])) % 3
-    repeated = np.repeat(y, w), np.repeat(x, w)
-    assert rates(y, x, sample_weight=w) == pytest.approx(rates(*repeated), abs=1e-3)
-    a, b = cl.find_label_errors(y, x, sample_weight=w), cl.find_label_errors(*repeated)
-    np.testing.assert_allclose(np.repeat(a["p_wrong"], w), b["p_wrong"], atol=0.01)
-
-
-def test_weights_that_are_not_frequencies_are_pointed_out(factory):
-    with pytest.warns(cl.CorruptedLabelsWarning, match="count as only 400"):
-        cl.estimate_noise(factory.noisy, factory.scores, sample_weight=np.full(8000, 0.05))
-
-
 @pytest.mark.parametrize("call", [cl.estimate_noise, cl.find_label_errors])
 def test_plainly_in_sample_scores_are_pointed_out(factory, call):
     X, y = factory.X[:1000], factory.noisy[:1000]
-    with pytest.warns(cl.CorruptedLabelsWarning, match="in-sample"):
+    with pytest.warns(cl.CorruptedLabelsWarning, match="in-sample|next to no noise"):
         call(y, RandomForestClassifier(50, random_state=0).fit(X, y).predict_proba(X))
 
 

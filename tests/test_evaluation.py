@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import assert_honest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score, cross_validate
@@ -76,10 +77,10 @@ def test_intervals_cover_in_every_setting(setting, source):
             told = {"noise": unknown, "audit": plan.with_labels(y[plan.rows])}
         scores = X.sum(axis=1)
         found = cl.evaluate(noisy, scores > 0, scores=scores, **told)
-        runs.append(found.assign(true=true_metrics(y, scores, weights)).dropna())
+        runs.append(found.assign(true=true_metrics(y, scores, weights)).dropna(subset="true"))
     runs = pd.concat(runs)
     assert runs["true"].between(runs["low"] - 1e-9, runs["high"] + 1e-9).mean() >= 0.88
-    assert abs(runs["estimate"] - runs["true"]).groupby(level=0).mean().max() < 0.06
+    assert_honest(runs, covers=0.7, width=0.4, error=0.06)  # 15 runs say little of one quantity
     assert runs["low"].min() >= 0 and runs["high"].max() <= 1
 
 
@@ -138,6 +139,32 @@ def test_predictions_that_are_too_good_contradict_the_rates(factory):
     )
 
 
+@pytest.mark.parametrize("cut", [-9, 0, 2.5])
+def test_the_prior_is_rogan_and_gladens_whatever_the_predictions(factory, cut):
+    y, scores = factory.noisy[:80], factory.scores[:80]
+    prior, alone = (cl.evaluate(y, k, noise=KNOWN).loc["prior"] for k in (scores > cut, 0 * y))
+    assert prior["estimate"] == pytest.approx((y.mean() - 0.1) / 0.6) and prior.equals(alone)
+
+
+def test_predictions_chosen_by_their_labels_are_pointed_out(factory):
+    labelled = cl.flip_labels(factory.y, rho_pos=0.5, rho_neg=0.0, random_state=0) == 1
+    known, high = cl.Noise("pu", rho_pos=0.5), factory.scores > -1
+    with pytest.warns(cl.CorruptedLabelsWarning, match="chosen by their label"):
+        cl.corrected_confusion_matrix(labelled, high & ~labelled, noise=known)
+    assert "flatter" in cl.evaluate(labelled, high | labelled, noise=known).attrs["cautions"][0]
+    assert not cl.evaluate(labelled, high, noise=known).attrs["cautions"]
+
+
+def test_a_point_on_a_curve_has_the_interval_of_its_predictions(factory):
+    audit = cl.Audit(np.arange(400), factory.y[:400])
+    for told in ({"noise": KNOWN}, {"audit": audit}):
+        point = cl.corrected_curves(factory.noisy, factory.X[:, 1], **told).iloc[25]
+        alone = cl.evaluate(factory.noisy, factory.X[:, 1] >= point["threshold"], **told)
+        np.testing.assert_allclose(
+            point[["precision_low", "precision_high"]], alone.loc["precision", "low":], atol=0.03
+        )
+
+
 def test_a_perfect_model_is_clipped_without_a_warning(factory):
     assert cl.evaluate(factory.noisy, factory.y, noise=KNOWN).loc["f1", "high"] == 1
 
@@ -166,6 +193,7 @@ def test_a_difference_is_covered_and_surer_than_its_parts():
     np.testing.assert_allclose(lead["a"], alone["estimate"])
     assert (lead["high"] - lead["low"] < (alone["high"] - alone["low"]) / 2).all()
     assert runs["true"].between(runs["low"], runs["high"]).mean() >= 0.88
+    assert_honest(runs, covers=0.8, width=0.05, error=0.01)
 
 
 @pytest.mark.parametrize("metric", ["f1", "specificity", "auc", "average_precision"])

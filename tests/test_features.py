@@ -110,7 +110,7 @@ def test_copies_are_noticed_and_groups_cure_them(factory, model):
     with pytest.warns(cl.CorruptedLabelsWarning, match="groups="):
         assert "groups=" in clf.fit(X, y).noise_.cautions[-1]
     low, high = clf.fit(X, y, groups=rows).noise_.interval("rho_pos")
-    assert low < 0.3 < high
+    assert low < 0.3 < high < low + 0.4
 
 
 @pytest.mark.parametrize("flips", [(0.3, 0.1), (0.0, 0.0)])

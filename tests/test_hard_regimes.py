@@ -35,12 +35,14 @@ def test_rare_positives_do_not_lose_to_always_saying_no(prior, flips):
 
 
 def test_a_faint_signal_of_a_rare_class_is_not_taken_for_coin_tosses():
-    errors, held = [], []
+    errors, held, widths = [], [], []
     for seed in range(40):
         X, y, _, noisy = flipped(4000, 0.2, 0.4, seed, prior=0.04, separation=1.8, n_features=1)
         clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=seed).fit(X, noisy)
         errors.append(np.mean(clf.predict(X) != y) - y.mean())
         held.append(holds(clf.noise_, "rho_pos", 0.2))
+        widths.append(np.ptp(clf.noise_.interval("rho_pos")))
+    assert np.mean(widths) < 0.62  # the labels alone allow 0.58
     assert np.mean(held) >= 0.9 and np.mean(errors) < 0.01
 
 
@@ -48,13 +50,35 @@ def test_overlapping_classes_widen_the_interval_and_say_why():
     runs = [flipped(4000, 0.3, 0.1, seed, separation=1.2) for seed in range(60)]
     estimates = [cl.estimate_noise(noisy, X[:, 0]) for X, _, _, noisy in runs]
     assert np.mean([holds(each, "rho_pos", 0.3) for each in estimates]) >= 0.9
-    assert np.mean([np.ptp(each.interval("rho_pos")) for each in estimates]) > 0.15
+    assert 0.15 < np.mean([np.ptp(each.interval("rho_pos")) for each in estimates]) < 0.35
+    assert np.mean([abs(each.rho_pos - 0.3) for each in estimates]) < 0.08
     assert np.mean(["does not clearly level off" in str(each.cautions) for each in estimates]) > 0.6
 
 
 def test_a_plateau_draws_no_caution():
     runs = [flipped(4000, 0.3, 0.1, seed, separation=5) for seed in range(40)]
     assert np.mean([bool(cl.estimate_noise(z, X[:, 0]).cautions) for X, _, _, z in runs]) <= 0.05
+
+
+@pytest.mark.parametrize("side", ["rho_pos", "rho_neg"])
+def test_a_pure_end_beyond_a_shelf_gives_the_rate(side):
+    rank, found = np.linspace(0, 1, 60_000), []
+    for seed in range(10):
+        y = np.random.default_rng(seed).random(60_000) < np.select(
+            [rank > 0.97, rank > 0.5], [0.9, 0.75], 0.2
+        )
+        estimate = cl.estimate_noise(*((y, rank) if side == "rho_pos" else (~y, -rank)))
+        found.append([getattr(estimate, side), *estimate.interval(side)])
+    middle, low, high = np.transpose(found)
+    assert abs(middle - 0.1).max() < 0.03 and np.mean(high - low) < 0.12
+    assert np.mean((low < 0.1) & (high > 0.1)) >= 0.8
+
+
+def test_a_side_that_takes_nearly_every_row_still_gives_an_estimate():
+    rng = np.random.default_rng(21)  # the 35 rows at one end all have the same label
+    y = rng.random(4000) < 0.01
+    noisy = y ^ (rng.random(4000) < np.where(y, 0.2, 0.4))
+    assert np.isfinite(cl.estimate_noise(noisy, rng.normal(4 * y)).rho_neg)
 
 
 def test_a_thin_side_widens_its_interval_and_says_why():
@@ -74,12 +98,14 @@ def test_clean_labels_report_no_noise_and_cost_next_to_nothing():
 
 def test_a_few_hundred_rows_are_enough_to_help():
     X_test, y_test, eta, _ = flipped(5000, 0, 0, 99)
-    errors, held = [], []
+    errors, held, widths = [], [], []
     for seed in range(12):
         X, _, _, noisy = flipped(250, 0.3, 0.1, seed)
         clf = cl.CorruptedLabelClassifier(random_state=seed).fit(X, noisy)
         errors.append([np.mean(m.predict(X_test) != y_test) for m in (clf, clf.estimator_)])
         held += [holds(clf.noise_, "rho_pos", 0.3), holds(clf.noise_, "rho_neg", 0.1)]
+        widths.append(np.ptp(clf.noise_.interval("rho_pos")))
+    assert np.mean(widths) < 0.4
     corrected, plain = np.mean(errors, axis=0)
     assert corrected < min(plain, np.mean((eta > 0.5) != y_test) + 0.03) and np.mean(held) >= 0.85
 
@@ -87,13 +113,15 @@ def test_a_few_hundred_rows_are_enough_to_help():
 @pytest.mark.parametrize(("prior", "tolerance"), [(0.001, 0.005), (0.02, 0.01), (0.95, 0.03)])
 def test_nearly_empty_and_nearly_pure_pools(prior, tolerance):
     X, y, _ = cl.datasets.make_gaussians(20_000, separation=4, random_state=0)
-    errors, held = [], []
+    errors, held, widths = [], [], []
     for seed in range(200):
         sizes = {"n_labelled": 1000, "n_unlabelled": 3000}
         rows, noisy = cl.sample_case_control(y, **sizes, prior=prior, random_state=seed)
         estimate = cl.estimate_noise(noisy, X[rows, 0], noise="pu_case_control")
         errors.append(abs(estimate.corruption.prior - prior))
         held.append(holds(estimate, "prior", prior))
+        widths.append(np.ptp(estimate.interval("prior")))
+    assert np.mean(widths) < 8 * tolerance
     assert np.mean(errors) < tolerance and np.mean(held) >= 0.9
 
 

@@ -24,7 +24,7 @@ def test_the_totals_agree_with_the_rates_and_with_the_truth(factory, setting):
     assert by_label == pytest.approx([estimate.beta, estimate.alpha], abs=0.01)
     wrong = noisy != factory.y[rows]
     real = {"expected_wrong": wrong.sum(), "expected_right_flags": wrong[found["flagged"]].sum()}
-    assert found.attrs == pytest.approx(real, rel=0.08)
+    assert {name: found.attrs[name] for name in real} == pytest.approx(real, rel=0.08)
     assert alpha or not found["p_wrong"][noisy == 1].any()
 
 
@@ -38,7 +38,8 @@ def test_the_result_keeps_the_users_labels_and_index(factory):
 
 
 def test_clean_labels_are_left_alone(factory):
-    assert cl.find_label_errors(factory.y, factory.scores)["flagged"].sum() <= 2
+    with pytest.warns(cl.CorruptedLabelsWarning, match="next to no noise"):
+        assert cl.find_label_errors(factory.y, factory.scores)["flagged"].sum() <= 2
 
 
 def test_cautions_about_the_rates_are_passed_on(factory):

@@ -1,5 +1,7 @@
 """Rates that do not belong with the labels or scores beside them are not used in silence."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -30,6 +32,46 @@ def test_an_earlier_estimate_brings_its_positive_class(factory, door):
 def test_a_guess_at_which_pu_label_is_positive_is_announced(factory, door):
     with pytest.warns(cl.CorruptedLabelsWarning, match="'U' is taken as positive"):
         DOORS[door](factory.X[:500], np.where(factory.y[:500], "P", "U"), noise="pu")
+
+
+@pytest.mark.parametrize("door", DOORS)
+def test_an_estimate_whose_positive_class_is_missing_is_not_matched_by_guess(factory, door):
+    earlier = cl.estimate_noise(np.where(factory.noisy, "a", "b"), factory.scores, pos_label="a")
+    with pytest.warns(cl.CorruptedLabelsWarning, match="'a', which is not in y"):
+        DOORS[door](factory.X, factory.noisy, noise=earlier)
+    assert DOORS[door](factory.X, factory.noisy, noise=earlier, pos_label=1).pos_label == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "matters"),
+    [
+        ({"metric": "f1"}, True),
+        ({"metric": cl.FBeta(2)}, True),
+        ({"metric": cl.Costs(false_positive=3, false_negative=1)}, True),
+        ({"metric": lambda fpr, fnr, prior: -fnr - fpr}, True),
+        ({"noise": KNOWN}, True),
+        ({"noise": cl.Noise("mutual", prior=0.3)}, True),
+        ({"noise": "pu_case_control"}, True),
+        ({"metric": cl.Costs(false_positive=2, false_negative=2)}, False),
+        ({"noise": "symmetric", "metric": "balanced_accuracy"}, False),
+        ({"metric": "f1", "pos_label": "yes"}, False),
+    ],
+)
+def test_the_alphabet_picks_a_positive_class_silently_only_if_it_is_harmless(
+    factory, options, matters
+):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        DOORS["classifier"](factory.X, np.where(factory.noisy, "yes", "no"), **options)
+    assert any("sorts last" in str(each.message) for each in caught) == matters
+
+
+def test_booleans_are_ambiguous_when_zero_is_the_positive_class(factory):
+    y, called = 1 - factory.noisy, (factory.scores < 0).astype(int)
+    plain = cl.evaluate(y, called, noise=KNOWN, pos_label=0)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="y_pred is boolean"):
+        assert cl.evaluate(y, called == 1, noise=KNOWN, pos_label=0).equals(plain)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="audit is boolean"):
+        cl.evaluate(y, called, audit=factory.y == 0, pos_label=0)
 
 
 def test_useless_scores_give_a_warning_even_when_the_rates_are_known(factory):
