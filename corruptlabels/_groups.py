@@ -79,9 +79,8 @@ def group_row(
     return [*rates.ravel()], [*found.cautions[:1]]
 
 
-def count_groups(table: Table, ids: Rows) -> Iterator[LabelCounts | None]:
+def count_groups(table: Table, ids: Rows, counted: bool) -> Iterator[LabelCounts | None]:
     """Each group's label counts, or None if it lacks a label."""
-    counted = are_counts(in_memory(table, group=ids, **table.columns))
     for k in range(ids.max() + 1):
         part = in_memory(
             table, **{name: column[ids == k] for name, column in table.columns.items()}
@@ -140,9 +139,10 @@ def noise_by_group(
         raise ValueError(
             f"groups must have from 2 to 100 values, not {len(names)}. Merge small ones."
         )
-    counts, rows, cautions = list(count_groups(table, ids)), [], []
+    counted = are_counts(in_memory(table, group=ids, **table.columns))
+    counts, rows, cautions = list(count_groups(table, ids, counted)), [], []
     may_swap = any(each is not None and signal(each.binned) > SIGNAL_NEEDED for each in counts)
-    sizes = np.bincount(ids, table.columns.get("sample_weight"))
+    sizes = np.bincount(ids, table.columns.get("sample_weight") if counted else None)
     for name, labels, size in zip(names.tolist(), counts, sizes, strict=True):
         values, notes = group_row(labels, Noise(noise), may_swap)
         rows.append([round(size), *values])

@@ -80,10 +80,13 @@ def fragility(source: Observed, metrics: list[str]) -> dict[str, int | None]:
     unit = 1.0 if source.counted else sums / rows
     found = {name: errors_to_reverse(counts, name, source.prior, unit) for name in metrics}
     said = [f"{found[name]:,} for {name}" for name in HEADLINES if found.get(name) is not None]
+    uneven = (
+        "" if source.counted else ", on rows of average weight; heavy rows would need far fewer"
+    )
     source.cautions.append(
-        f"The models differ on {counts[:, 1:3].sum() / unit:,.0f} rows. Hidden label errors among "
-        "those, beyond what the rates foresee, could reverse the verdict. It would take "
-        f"{', '.join(said)}. An audit would show whether there are so many."
+        f"The models differ on {counts[:, 1:3].sum() / unit:,.0f} of the rows. Hidden label errors "
+        "among those, beyond what the rates foresee, could reverse the verdict. It would take "
+        f"{', '.join(said)}{uneven}. An audit would show whether there are so many."
     )
     return found
 
@@ -120,7 +123,7 @@ def compare_models(
         claim a lead on new rows, it should clear zero with room to spare. Without an audit,
         ``attrs["errors_to_reverse"]`` gives for each metric of the predictions how many hidden
         label errors, among the rows where the models differ, would end the lead (None if no
-        number would).
+        number would). With weights that are not counts, those are rows of average weight.
 
     Examples
     --------

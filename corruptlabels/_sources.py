@@ -97,7 +97,9 @@ class Observed:
             return np.bincount(block["y"] * size + coder(block), weight, 2 * size).astype(float)
 
         if (coder, power) not in self._sums:
-            self._sums[coder, power] = self.table.fold(count, np.add).reshape(2, 1, size)
+            self._sums[coder, power] = self.table.fold(count, lambda a, b: a + b).reshape(
+                2, 1, size
+            )
         found = self._sums[coder, power].copy()
         return found if sets is None else found @ sets
 
@@ -182,7 +184,10 @@ class FromRates(Observed):
         self.assumes += [ERRORS_AT_RANDOM, "The judged model was not fitted to these rows' labels."]
         self.assumes += basis(noise)
         if not self.counted:
-            self.assumes.append("The weights are not counts: each row was labelled once.")
+            self.assumes.append(
+                "Each row was labelled once, whatever its weight. If the weights are counts, sum "
+                "them over rows that are equal in the columns passed here."
+            )
         self.set_population(reading.known)
         for message in reading.cautions:
             (self.caution if reading.blind else self.cautions.append)(message)
@@ -250,8 +255,13 @@ class FromRates(Observed):
         neg, pos = self.split(counts.rows, counts.ones, true_count(counts.rows, counts.ones, *ends))
         label = np.array([0.0, 1.0])
         one_row = self.split(np.ones(2), label, true_count(np.ones(2), label, *ends))[1]
-        excess = (one_row**2 - one_row) @ [counts.rows - counts.ones, counts.ones]
-        return neg, pos, excess * labels.effect
+        squares = np.array([counts.rows - counts.ones, counts.ones]) * labels.effect
+        if not self.counted:
+            edges = counts.score[:-1] / 2 + counts.score[1:] / 2
+            squares = self.observed(
+                lambda block: np.searchsorted(edges, block[name]), len(pos), power=2
+            )[:, 0]
+        return neg, pos, (one_row**2 - one_row) @ squares
 
 
 def same_scores(a: Counts, b: Counts) -> bool:
@@ -281,7 +291,7 @@ class FromAudit(Observed):
         index = np.unique(self.table.columns[name], return_inverse=True)[1]
         rows, pos, excess = (
             np.bincount(index, weight * values).astype(float)
-            for values in (1, truth, weight * (truth**2 - truth))
+            for values in (1, truth, weight / self.sample.items * (truth**2 - truth))
         )
         return rows - pos, pos, excess
 

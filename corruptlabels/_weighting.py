@@ -24,6 +24,7 @@ class Sample(NamedTuple):
     answered: Bools
     truth: Bools  # the answer, or else the given label
     weight: Floats
+    items: Floats | float = 1.0  # in a table of counts, the separate things that a row holds
 
 
 def number(*codes: Any) -> Rows:
@@ -37,11 +38,11 @@ def number(*codes: Any) -> Rows:
 ANSWERS_TO_SPLIT = 8  # a part that expects this many draws none once in 3,000 audits
 
 
-def cells_of(strata: Rows, predicted: Rows, answered: Bools) -> Rows:
+def cells_of(strata: Rows, predicted: Rows, answered: Bools, items: Floats) -> Rows:
     """Split a stratum by the predictions, if that is safe whichever of its rows are drawn."""
     part = number(strata, predicted)
-    chance = np.bincount(strata, answered) / np.bincount(strata)
-    expected = np.bincount(part)[part] * chance[strata]
+    chance = np.bincount(strata, items * answered) / np.bincount(strata, items)
+    expected = np.bincount(part, items)[part] * chance[strata]
     too_thin = np.bincount(strata, expected < ANSWERS_TO_SPLIT) > 0
     return number(strata, np.where(too_thin[strata], 0, predicted))
 
@@ -77,7 +78,7 @@ def design_weights(sample: Sample) -> Floats:
 def imputed(sample: Sample) -> Floats:
     """For each row, a number whose total over any set of rows estimates its true positives."""
     rate = cell_rates(sample)[sample.cell]
-    answers = cell_totals(sample, sample.answered)
+    answers = cell_totals(sample, sample.items * sample.answered)
     leverage = 1 + unseen_per_answer(sample) * answers / np.maximum(answers - 1, 1)
     return np.asarray(rate + sample.answered * (sample.truth - rate) * leverage[sample.cell])
 
@@ -87,7 +88,7 @@ DRAWS = 2048
 
 def unseen_variance(sample: Sample) -> Floats:
     """The variance of each cell's estimated positives, if each row's truth had variance 1."""
-    squares = sample.weight**2
+    squares = sample.weight**2 / sample.items
     of_the_rate = unseen_per_answer(sample) ** 2 * cell_totals(sample, squares * sample.answered)
     return of_the_rate + cell_totals(sample, squares * ~sample.answered)
 
@@ -99,7 +100,7 @@ def cell_members(sample: Sample) -> Iterator[Rows]:
 
 def sampling_errors(sample: Sample, code: Rows, size: int, rng: np.random.Generator) -> Floats:
     """Draws of the error in each group's true positives, in shape (DRAWS, size)."""
-    errors = np.zeros((DRAWS, size))
+    errors, items = np.zeros((DRAWS, size)), np.broadcast_to(sample.items, len(code))
     cells = zip(cell_members(sample), cell_rates(sample), unseen_variance(sample), strict=True)
     for members, rate, variance in cells:
         answers = members[sample.answered[members]]
@@ -107,12 +108,12 @@ def sampling_errors(sample: Sample, code: Rows, size: int, rng: np.random.Genera
             continue
         weight = sample.weight[answers]
         alike, index = np.unique(2 * code[answers] + sample.truth[answers], return_inverse=True)
-        total, squares = np.bincount(index, weight), np.bincount(index, weight**2)
+        total, squares = np.bincount(index, weight), np.bincount(index, weight**2 / items[answers])
         member, residual = np.eye(size)[alike // 2], alike % 2 - rate
 
         share = np.bincount(code[members], sample.weight[members], size)
         products = residual[:, None] * (member - total @ member / total.sum())
-        bessel = len(answers) / (len(answers) - 1)
+        bessel = items[answers].sum() / (items[answers].sum() - 1)
         # An answer moves the cell's rate, and its covariance with each group.
         influence = residual[:, None] * (share / share.sum())
         influence += bessel * (products - total @ products / total.sum())

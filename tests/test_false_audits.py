@@ -68,6 +68,29 @@ def test_answers_that_say_nothing_of_these_labels(factory, mistake):
         cl.evaluate(factory.noisy, factory.scores > 0, audit=audit)
 
 
+@pytest.mark.parametrize("answer", [0, 1])
+def test_one_answer_for_every_row(factory, answer):
+    with pytest.warns(cl.CorruptedLabelsWarning, match="Every answer"):
+        cl.evaluate(factory.noisy, factory.y, audit=cl.Audit(np.arange(200), [answer] * 200))
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.MultiIndex.from_product([range(2), range(4000)]),
+        pd.IntervalIndex.from_arrays(np.arange(8000), np.arange(8000) + 5),
+        pd.date_range("2020", periods=8000, freq="h"),
+    ],
+    ids=lambda index: type(index).__name__,
+)
+def test_other_kinds_of_index_give_no_clue_and_no_trouble(factory, index):
+    y = pd.Series(factory.noisy, index)
+    plan = cl.plan_audit(y, factory.scores, random_state=0)
+    planned, own = plan.with_labels(factory.y[plan.rows]), cl.Audit(np.arange(99), factory.y[:99])
+    for labels, audit in [(y.set_axis(np.arange(8000) + 1), planned), (y, own)]:
+        assert not cl.evaluate(labels, factory.y, audit=audit).attrs["cautions"]
+
+
 def test_index_labels_given_as_rows(factory):
     y = pd.Series(factory.noisy).sample(frac=1, random_state=0)
     with pytest.warns(cl.CorruptedLabelsWarning, match="look like index labels"):
@@ -91,7 +114,7 @@ def test_honest_audits_are_seldom_accused():
         rho_pos, rho_neg = [(0.2, 0.1), (0.2, 0.4), (0.65, 0.03)][trial % 3]
         X, truth, _ = cl.datasets.make_gaussians(2400, prior=prior, random_state=rng)
         y = cl.flip_labels(truth, rho_pos=rho_pos, rho_neg=rho_neg, random_state=rng)
-        every_kth = np.argsort(X[:, 0])[:: 2400 // n]
+        every_kth = np.lexsort([X[:, 0], y * (trial % 8 == 0)])[:: 2400 // n]
         rows = every_kth if trial % 4 == 0 else rng.choice(2400, n, replace=False)
         columns = {
             "y": pd.Series(y, rng.permutation(2400)),

@@ -60,7 +60,7 @@ def test_the_errors_that_reverse_a_verdict_match_a_search(factory, metric, order
     )
     found = cl.compare_models(y, a, b, noise=NONE)
     assert found.attrs["errors_to_reverse"][metric] == fewest
-    assert f"differ on {np.sum(a != b)} rows" in found.attrs["cautions"][0]
+    assert f"differ on {np.sum(a != b)} of" in found.attrs["cautions"][0]
 
 
 def test_an_audit_or_equal_predictions_leave_nothing_to_reverse(factory):

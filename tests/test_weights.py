@@ -124,3 +124,30 @@ def test_groups_that_share_a_class_but_not_their_errors_widen_only_the_prior(fac
         np.ptp(clf.set_params(noise="flip").fit(X, noisy, groups=group).noise_.interval("rho_neg"))
         < 0.12
     )
+
+
+def test_a_table_with_empty_cells_and_an_unseen_column_is_counts_with_a_warning():
+    X, y, _ = cl.datasets.make_gaussians(10_000, prior=0.03, random_state=0)
+    labelled = cl.flip_labels(y, rho_pos=0.5, rho_neg=0.0, random_state=0)
+    rows = pd.DataFrame({"y": labelled, "called": X[:, 0] > 0, "unseen": X[:, 0].round()})
+    table, known = rows.value_counts().reset_index(), cl.Noise("pu", rho_pos=0.5)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="looks like a table of counts"):
+        found = cl.evaluate(table["y"], table["called"], noise=known, sample_weight=table["count"])
+    np.testing.assert_allclose(found, cl.evaluate(rows["y"], rows["called"], noise=known))
+
+
+def test_a_table_counted_with_its_answers_is_worth_them(factory):
+    rows = pd.DataFrame({"y": factory.noisy, "called": factory.scores > 0, "true": factory.y})
+    rows["true"] = rows["true"].where(rows.index < 400)
+    table = rows.value_counts(dropna=False, normalize=True).mul(8000).reset_index(name="count")
+    counted, listed = (
+        cl.evaluate(t["y"], t["called"], audit=t["true"], sample_weight=t.get("count"))
+        for t in (table, rows)
+    )
+    np.testing.assert_allclose(counted, listed, atol=1e-6)
+
+
+def test_tiny_weights_for_the_users_own_model_are_pointed_out(factory):
+    clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="gets it as given"):
+        clf.fit(factory.X, factory.noisy, sample_weight=np.full(8000, 1 / 8000))
