@@ -100,7 +100,7 @@ class Audit:
     strata: Any = None
     _digest: int | None = field(default=None, init=False)  # of the labels that were planned for
     _index: "pd.Index[Any] | None" = field(default=None, init=False)  # of the answers
-    _planned_index: "pd.Index[Any] | None" = field(default=None, init=False)  # of the rows drawn
+    _planned_index: list[Any] | None = field(default=None, init=False)  # of the rows drawn
 
     def __post_init__(self) -> None:
         check_rows(rows=self.rows, labels=self.labels)

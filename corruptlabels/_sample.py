@@ -125,8 +125,8 @@ def misplaced(audit: Audit, truth: Bools, y: Bools, index: "pd.Index[Any] | None
     """A caution if the index shows that the answers in `truth` were put on the wrong rows."""
     if index is None or not index.is_unique or index.equals(pd.RangeIndex(len(index))):
         return []
-    planned, now = audit._planned_index, index[audit.rows]
-    if planned is not None and not planned.equals(now) and set(planned) <= set(index):
+    planned, now = audit._planned_index, index[audit.rows].tolist()
+    if planned is not None and planned != now and set(planned) <= set(index):
         return [
             "The index shows that the rows have moved since the audit was planned, so the answers "
             "may belong to other rows. Put the rows back in the order that plan_audit was given."

@@ -151,7 +151,7 @@ class AuditPlan:
         elif given is not None and set(given) == set(self.rows):  # positions, so mind their order
             check_index(given, pd.Index(self.rows))
         audit = Audit(self.rows, labels, strata=self._strata)
-        drawn = None if self._index is None else self._index[self.rows]
+        drawn = None if self._index is None else self._index[self.rows].tolist()
         vars(audit).update(_digest=self._digest, _planned_index=drawn)
         return audit
 

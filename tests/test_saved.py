@@ -6,6 +6,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn
 from sklearn.linear_model import LogisticRegression
@@ -71,6 +72,16 @@ def test_sheet_and_plan_version_1():
     assert [audit.rows.tolist(), audit.labels.tolist()] == THEN["audit"]
     found = cl.evaluate(THEN["y"], THEN["y"], audit=audit, pos_label="spam")
     np.testing.assert_allclose(found["estimate"], THEN["audited"])
+
+
+@pytest.mark.parametrize(("version", "cautions"), [(1, 0), (2, 1)])
+@pytest.mark.filterwarnings("ignore:The index shows that the rows have moved")
+def test_pickled_audits(version, cautions):
+    audit = pickle.loads((SAVED / f"audit_v{version}.pickle").read_bytes())
+    y = pd.Series(np.arange(100) >= 60, index=np.arange(100) + 7)  # the answers agree with it
+    assert cl.evaluate(y, y, audit=audit).loc["prior", "estimate"] == pytest.approx(0.4)
+    moved = y.iloc[np.r_[59:-1:-1, 60:100]]
+    assert len(cl.evaluate(moved, moved, audit=audit).attrs["cautions"]) == cautions
 
 
 @pytest.mark.parametrize("name", THEN["probabilities"])
