@@ -165,6 +165,14 @@ def test_a_point_on_a_curve_has_the_interval_of_its_predictions(factory):
         )
 
 
+def test_curves_say_where_an_audit_is_too_thin(factory):
+    audit = cl.Audit(np.arange(400), factory.y[:400])
+    notes = cl.corrected_curves(factory.noisy, factory.scores, audit=audit).attrs
+    assert np.sum(factory.scores[:400] > notes["rough_above"]) == 19
+    assert "Few audited rows" in notes["cautions"][0]
+    assert not cl.corrected_curves(factory.noisy, factory.scores, audit=factory.y).attrs["cautions"]
+
+
 def test_a_perfect_model_is_clipped_without_a_warning(factory):
     assert cl.evaluate(factory.noisy, factory.y, noise=KNOWN).loc["f1", "high"] == 1
 
