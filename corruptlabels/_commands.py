@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['count', 'make_parser', 'run', 'main']
 
-# %% ../nbs/reference/24_commands.ipynb #6e96b93a
+# %% ../nbs/reference/24_commands.ipynb #13dd2f4d
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
 from ._benchmarks import run_benchmarks
+from ._coverage import run_coverage
 from ._demo import demonstrate
 from ._reproduction import full_run, mnist_table, shipped_tables
 from ._scale import run_scale
@@ -32,12 +33,18 @@ def make_parser() -> argparse.ArgumentParser:
     paper = commands.add_parser("paper", help="reproduce the experiments of Menon et al. (2015)")
     paper.add_argument("folder", type=Path, help="where to write or resume the results files")
     paper.add_argument("--trials", type=count, default=100)
-    paper.add_argument("--jobs", type=int, default=-1, help="workers; by default one for each core")
     benchmark = commands.add_parser("benchmark", help="compare with other methods")
     benchmark.add_argument("path", type=Path, help="the results file to write or resume")
     benchmark.add_argument("--repeats", type=count, default=2)
     scale = commands.add_parser("scale", help="measure time and memory on millions of rows")
     scale.add_argument("path", type=Path, help="the results file to write or resume")
+    coverage = commands.add_parser("coverage", help="measure how often the intervals hold")
+    coverage.add_argument("path", type=Path, help="the results file to write or resume")
+    coverage.add_argument("--repeats", type=count, default=100)
+    for command in (paper, coverage):
+        command.add_argument(
+            "--jobs", type=int, default=-1, help="workers; by default one for each core"
+        )
     for command in (paper, benchmark):
         command.add_argument("--mnist", metavar="NPZ", help="a file of MNIST, in place of OpenML")
         command.add_argument("--no-mnist", action="store_true", help="leave MNIST out")
@@ -50,6 +57,9 @@ def run(args: argparse.Namespace) -> None:
         return
     if args.command == "scale":
         run_scale(args.path)
+        return
+    if args.command == "coverage":
+        run_coverage(args.path, args.repeats, args.jobs)
         return
     data = shipped_tables() | ({} if args.no_mnist else mnist_table(args.mnist))
     if args.command == "paper":

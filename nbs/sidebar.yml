@@ -72,6 +72,7 @@ website:
               - reference/05_dask.ipynb
               - reference/06_counts.ipynb
               - reference/07_binning.ipynb
+              - reference/06_weights.ipynb
               - reference/08_estimate.ipynb
               - reference/09_summary.ipynb
               - reference/10_reports.ipynb
@@ -81,6 +82,7 @@ website:
               - reference/15_equal_rows.ipynb
               - reference/16_audit.ipynb
               - reference/17_weighting.ipynb
+              - reference/16_sample.ipynb
               - reference/18_sheets.ipynb
               - reference/19_sources.ipynb
               - reference/20_audited_fit.ipynb
@@ -88,4 +90,6 @@ website:
               - reference/23_demo.ipynb
               - reference/25_benchmark_code.ipynb
               - reference/26_scale_code.ipynb
+              - reference/28_worlds.ipynb
+              - reference/29_coverage_code.ipynb
               - reference/27_site.ipynb

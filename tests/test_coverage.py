@@ -1,0 +1,49 @@
+"""A slice of the coverage study: each quantity's coverage, width and bias."""
+
+import pytest
+
+import corruptlabels as cl
+from corruptlabels import _coverage
+from corruptlabels._commands import main
+
+TRIALS = 40
+# At a true 95%, one quantity falls below this in 40 trials about once in 1,400 times.
+LEAST_COVERAGE = 0.82
+
+
+@pytest.mark.parametrize(
+    ("scenario", "call", "rows", "widest"),
+    [
+        ("flips", "noise_by_group", 5000, 0.12),
+        ("rare and faint, PU", "estimate_noise", 5000, 0.95),
+        ("earlier audit", "evaluate", 5000, 0.25),
+        ("survey weights", "CorruptedLabelClassifier", 5000, 0.3),
+        ("skewed weights", "estimate_noise", 5000, 0.45),
+        ("known rates", "CorrectedLossClassifier", 5000, 0.04),
+        ("known rates, 0.1% positive", "evaluate", 20_000, 0.7),
+        ("known rates, skewed weights", "corrected_confusion_matrix", 5000, 0.08),
+        ("plan", "evaluate", 20_000, 0.05),
+        ("plan for A", "compare_models", 5000, 0.15),
+        ("plan, a rule", "corrected_curves", 500, 1.0),
+        ("plan, nearly clean", "evaluate", 5000, 0.12),
+        ("plan, amounts", "evaluate", 5000, 0.12),
+    ],
+)
+def test_intervals_hold_and_are_narrow(scenario, call, rows, widest):
+    cells = _coverage.measure_coverage(scenario, call, rows, TRIALS)
+    assert (cells["covers"] >= LEAST_COVERAGE).all() and not cells["refused"].any()
+    assert (cells["width"] < widest).all()
+    assert (cells["error"] < cells["width"] / 2).all()
+
+
+def test_the_study_sees_a_failure_and_its_caution():
+    cell = _coverage.measure_coverage("a rule, no audit", "estimate_noise", 5000, 10).loc["rho_pos"]
+    assert (cell["covers"], cell["silent"]) == (0, 0) and "next to no noise" in cell["caution"]
+
+
+def test_the_command_writes_a_results_file(tmp_path, monkeypatch):
+    few = {"flips": (_coverage.Scenario(sizes=(500,)), ["estimate_noise"])}
+    monkeypatch.setattr(_coverage, "SCENARIOS", few)
+    main(["coverage", str(tmp_path / "cells.jsonl"), "--repeats", "2", "--jobs", "1"])
+    cells = cl.load_results(tmp_path / "cells.jsonl")
+    assert set(cells["function"]) == {"evaluate", "estimate_noise"} and cells["trials"].min() >= 2
