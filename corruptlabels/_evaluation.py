@@ -57,7 +57,7 @@ def score_bins(source: Observed, name: str, bins: int) -> tuple[Coder, Floats]:
 
 
 def around(estimate: Floats, draws: Floats) -> Floats:
-    """Move binned draws to the exact estimate. If binning shrank the metric, it shrank its error."""
+    """Move binned draws to the exact estimate. Binning shrinks a metric and its error alike."""
     stretch = np.clip(np.nan_to_num(ratio(estimate, draws[0]), nan=1), 1, 2)
     return np.asarray(np.clip(estimate + stretch * (draws - draws[0]), 0, 1))
 
