@@ -270,8 +270,8 @@ SCENARIOS: dict[str, tuple[Scenario, list[str]]] = {
     "plan, amounts": (Scenario("plan", weights="amounts"), FIT),
     "random audit, skewed weights": (Scenario("random", weights="skewed", sizes=FEWER), []),
     "census": (Scenario("census"), FIT),
-    "copies in groups": (Scenario(labeller="copies"), FIT),
-    "copies in groups, census": (Scenario("census", labeller="copies"), FIT),
+    "copies in groups": (Scenario(labeller="copies", sizes=(500, 5_000)), FIT),
+    "copies in groups, census": (Scenario("census", labeller="copies", sizes=(500, 5_000)), FIT),
 }
 
 # %% ../nbs/reference/29_coverage_code.ipynb #6f31a010

@@ -36,18 +36,19 @@ def rising(running: Floats) -> Floats:
     return np.asarray((np.maximum.accumulate(running) + to_come) / 2)
 
 
-FEW_ANSWERS = 20  # with fewer above a threshold, recall's interval there covers under 90%
+FEW_ANSWERS = 20  # with fewer false positives seen, recall's interval can cover under 90%
 
 
 def rough_above(source: Observed) -> float:
-    """The threshold above which an audit has too few answers, with a caution that says so."""
+    """The threshold above which an audit has too few negatives, with a caution that says so."""
     if not isinstance(source, FromAudit) or source.sample.answered[source.inside].all():
         return np.inf
-    scores = np.sort(source.table.columns["scores"][source.sample.answered & source.inside])
+    negative = source.sample.answered & ~source.sample.truth & source.inside
+    scores = np.sort(source.table.columns["scores"][negative])
     threshold = float(scores[-FEW_ANSWERS]) if len(scores) >= FEW_ANSWERS else -np.inf
     source.cautions.append(
-        f"Few audited rows lie above the threshold: from {threshold:.3g} up, the intervals may "
-        "be too narrow. To judge a high threshold, pass its predictions to plan_audit."
+        f"Few audited negatives lie above the threshold: from {threshold:.3g} up, the intervals "
+        "may be too narrow. To judge a high threshold, pass its predictions to plan_audit."
     )
     return threshold
 
@@ -94,8 +95,8 @@ def corrected_curves(
         ``threshold`` called positive. Each of ``fpr``, ``recall`` and ``precision`` has three
         companions, as in ``fpr_observed``, ``fpr_low`` and ``fpr_high``. An interval is for one
         threshold at a time. Under "mutual" without a prior there is no precision. With an
-        audit, the intervals at thresholds over ``attrs["rough_above"]`` rest on under 20 answers
-        and may be too narrow.
+        audit, the intervals at thresholds over ``attrs["rough_above"]`` rest on under 20 audited
+        negatives, and may be too narrow.
 
     Examples
     --------

@@ -168,8 +168,8 @@ def test_a_point_on_a_curve_has_the_interval_of_its_predictions(factory):
 def test_curves_say_where_an_audit_is_too_thin(factory):
     audit = cl.Audit(np.arange(400), factory.y[:400])
     notes = cl.corrected_curves(factory.noisy, factory.scores, audit=audit).attrs
-    assert np.sum(factory.scores[:400] > notes["rough_above"]) == 19
-    assert "Few audited rows" in notes["cautions"][0]
+    assert np.sum((factory.scores > notes["rough_above"])[:400] & (factory.y[:400] == 0)) == 19
+    assert "Few audited negatives" in notes["cautions"][0]
     assert not cl.corrected_curves(factory.noisy, factory.scores, audit=factory.y).attrs["cautions"]
 
 
