@@ -118,8 +118,9 @@ def sampling_errors(sample: Sample, code: Rows, size: int, rng: np.random.Genera
         influence = residual[:, None] * (share / share.sum())
         influence += bessel * (products - total @ products / total.sum())
 
-        extra = rng.gamma(total**2 / squares, squares / total, (DRAWS, len(total))) - total
         scale = np.sqrt(bessel * variance / squares.sum())
+        squares = np.maximum(squares, squares.sum() * total / total.sum())
+        extra = rng.gamma(total**2 / squares, squares / total, (DRAWS, len(total))) - total
         errors += extra @ (scale * influence)
     return errors
 

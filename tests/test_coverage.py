@@ -1,5 +1,6 @@
 """A slice of the coverage study: each quantity's coverage, width and bias."""
 
+import numpy as np
 import pytest
 
 import corruptlabels as cl
@@ -34,6 +35,18 @@ def test_intervals_hold_and_are_narrow(scenario, call, rows, widest):
     assert (cells["covers"] >= LEAST_COVERAGE).all() and not cells["refused"].any()
     assert (cells["width"] < widest).all()
     assert (cells["error"] < cells["width"] / 2).all()
+
+
+def test_a_class_without_the_heaviest_answers_is_not_too_certain():
+    """With one heavy answer, the interval is about as wide as the estimator's own spread."""
+    weight = np.r_[30.0, np.ones(9999)]
+    truth = np.arange(10_000) % 10 == 5  # the heavy row is negative, and could as well be positive
+    audit = cl.Audit(np.arange(200), truth[:200])
+    y = np.arange(10_000) >= 9990
+    with pytest.warns(cl.CorruptedLabelsWarning):
+        prior = cl.evaluate(y, y, audit=audit, sample_weight=weight).loc["prior"]
+    spread = np.sqrt(0.1 * 0.9 * (weight[:200] ** 2).sum()) / weight[:200].sum()
+    assert 3 * spread < prior["high"] - prior["low"] < 5 * spread
 
 
 def test_the_study_sees_a_failure_and_its_caution():
