@@ -6,9 +6,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-import sklearn
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
@@ -72,23 +70,3 @@ def test_sheet_and_plan_version_1():
     assert [audit.rows.tolist(), audit.labels.tolist()] == THEN["audit"]
     found = cl.evaluate(THEN["y"], THEN["y"], audit=audit, pos_label="spam")
     np.testing.assert_allclose(found["estimate"], THEN["audited"])
-
-
-@pytest.mark.parametrize(("version", "cautions"), [(1, 0), (2, 1)])
-@pytest.mark.filterwarnings("ignore:The index shows that the rows have moved")
-def test_pickled_audits(version, cautions):
-    audit = pickle.loads((SAVED / f"audit_v{version}.pickle").read_bytes())
-    y = pd.Series(np.arange(100) >= 60, index=np.arange(100) + 7)  # the answers agree with it
-    assert cl.evaluate(y, y, audit=audit).loc["prior", "estimate"] == pytest.approx(0.4)
-    moved = y.iloc[np.r_[59:-1:-1, 60:100]]
-    assert len(cl.evaluate(moved, moved, audit=audit).attrs["cautions"]) == cautions
-
-
-@pytest.mark.parametrize("name", THEN["probabilities"])
-def test_pickles_version_1(name):
-    # The job with the oldest dependencies has the version that saved them, and so runs them all.
-    if name != "loss" and sklearn.__version__ != THEN["scikit-learn"]:
-        pytest.skip("scikit-learn opens only its own version's models")
-    model, X = pickle.loads(gzip.decompress((SAVED / f"{name}_v1.pickle.gz").read_bytes()))
-    np.testing.assert_allclose(model.predict_proba(X)[:, 1], THEN["probabilities"][name], atol=1e-5)
-    assert set(model.predict(X)) == {"ham", "spam"} and type(model).__name__ in repr(model)

@@ -1,0 +1,121 @@
+"""Pickles from earlier releases still open, wherever our classes have since moved."""
+
+import gzip
+import io
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+
+import corruptlabels as cl
+
+SAVED = Path(__file__).with_name("saved")
+THEN = json.loads((SAVED / "values_v1.json").read_text())  # what the saving release computed
+Y = pd.Series(np.arange(100) >= 60, index=np.arange(100) + 7)  # the samples were made for these
+
+
+def saved_model(name):
+    return gzip.decompress((SAVED / f"{name}_v1.pickle.gz").read_bytes())
+
+
+@pytest.fixture(params=sorted(SAVED.glob("objects_v*.pickle")), ids=lambda path: path.stem)
+def kept(request):
+    return pickle.loads(request.param.read_bytes())
+
+
+def test_a_plan_and_its_audit(kept):
+    plan = kept["plan"]
+    assert type(plan) is cl.AuditPlan and len(plan.rows) == 20
+    for audit in (kept["audit"], plan.with_labels(Y.iloc[plan.rows])):
+        assert cl.evaluate(Y, Y, audit=audit).loc["prior", "estimate"] == pytest.approx(0.4)
+
+
+def test_a_corruption(kept):
+    assert kept["corruption"] == cl.Corruption(alpha=0.1, beta=0.2, prior=0.4, noisy_prior=0.5)
+
+
+def test_a_report(kept):
+    assert kept["report"].loc["prior", "estimate"] == pytest.approx(0.33 / 0.7)
+    assert "Assumes: The given rates are right." in repr(kept["report"])
+
+
+def test_a_scorer(kept):
+    always = DummyClassifier(strategy="constant", constant=1).fit(Y, Y * 1)
+    assert kept["scorer"](always, Y, Y * 1) == pytest.approx((0.4 - 0.1) / 0.7)
+
+
+def test_references_to_public_names(kept):
+    assert len(kept["names"]) >= 36
+    assert all(thing is getattr(cl, name) for name, thing in kept["names"].items())
+
+
+@pytest.mark.parametrize(("version", "cautions"), [(1, 0), (2, 1)])
+@pytest.mark.filterwarnings("ignore:The index shows that the rows have moved")
+def test_an_audit_notices_moved_rows_from_version_2(version, cautions):
+    audit = pickle.loads((SAVED / f"audit_v{version}.pickle").read_bytes())
+    assert cl.evaluate(Y, Y, audit=audit).loc["prior", "estimate"] == pytest.approx(0.4)
+    moved = Y.iloc[np.r_[59:-1:-1, 60:100]]
+    assert len(cl.evaluate(moved, moved, audit=audit).attrs["cautions"]) == cautions
+
+
+@pytest.mark.parametrize("name", THEN["probabilities"])
+def test_models_predict_as_they_did(name):
+    # The job with the oldest dependencies has the version that saved them, and so runs them all.
+    if name != "loss" and sklearn.__version__ != THEN["scikit-learn"]:
+        pytest.skip("scikit-learn opens only its own version's models")
+    model, X = pickle.loads(saved_model(name))
+    np.testing.assert_allclose(model.predict_proba(X)[:, 1], THEN["probabilities"][name], atol=1e-5)
+    assert set(model.predict(X)) == {"ham", "spam"} and type(model).__name__ in repr(model)
+
+
+class StandIn:
+    def __init__(self, *args):
+        pass
+
+    def __setstate__(self, state):
+        pass
+
+
+class WithoutScikitModels(pickle.Unpickler):
+    """Opens all that is ours, under any version of scikit-learn."""
+
+    def find_class(self, module, name):
+        theirs = module.partition(".")[0] in ("sklearn", "_loss")
+        return StandIn if theirs else super().find_class(module, name)
+
+
+def our_fields(thing):
+    """Each class of ours within `thing`, paired with each of its attributes."""
+    if isinstance(thing, dict | list):
+        parts = thing.values() if isinstance(thing, dict) else thing
+        return set().union(*map(our_fields, parts))
+    if type(thing).__module__.startswith("corruptlabels"):
+        fields = thing._asdict() if isinstance(thing, tuple) else vars(thing)
+        return {(type(thing), name) for name in fields} | our_fields(fields)
+    return set()
+
+
+COSTS, F2 = cl.Costs(false_positive=1, false_negative=2), cl.FBeta(2)
+FRESH = {
+    "default": cl.CorruptedLabelClassifier(metric=COSTS, pos_label=1, cv=2, random_state=0),
+    "wrapper": cl.CorruptedLabelClassifier(LogisticRegression(), metric=F2, random_state=0),
+    "loss": cl.CorrectedLossClassifier(noise=cl.Noise("flip", rho_pos=0.1, rho_neg=0.1)),
+    "network": cl.SigmoidNetworkClassifier(l2=1.0, random_state=0),
+    "kernel": cl.KernelLogisticRegression(l2=1.0, random_state=0),
+}
+
+
+@pytest.mark.parametrize("name", FRESH)
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+def test_models_open_with_the_classes_and_fields_of_today(name):
+    old, X = WithoutScikitModels(io.BytesIO(saved_model(name))).load()
+    rows = np.arange(4 * len(X)) % len(X)
+    X = X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
+    new = FRESH[name].fit(X, np.arange(len(X)) % 2)
+    assert our_fields(old) == our_fields(new) != set()
