@@ -3,36 +3,56 @@
 The public interface is the names in `__all__`. Modules that begin with an underscore are private.
 """
 
-from . import datasets
-from ._audit import Audit
-from ._classifier import CorruptedLabelClassifier
-from ._corruption import Corruption
-from ._curves import (
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from . import _old_names, datasets
+from ._columns._inputs import CorruptedLabelsWarning
+from ._columns._simulation import flip_labels, sample_case_control, sample_mutual
+from ._evaluate._curves import (
     corrected_confusion_matrix,
     corrected_curves,
     plot_confusion_matrix,
     plot_precision_recall,
     plot_roc,
 )
-from ._dependence import error_dependence
-from ._estimate import NoiseEstimate
-from ._evaluation import evaluate
-from ._experiments import run_experiment
-from ._groups import noise_by_group
-from ._inputs import CorruptedLabelsWarning
-from ._intervals import estimate_noise
-from ._journal import load_results
-from ._label_errors import find_label_errors
-from ._losses import CorrectedLossClassifier
-from ._models import KernelLogisticRegression, SigmoidNetworkClassifier
-from ._noise import Noise
-from ._phi import phi, phi_inverse
-from ._planning import audit_size, plan_audit
-from ._regret import regret_bound
-from ._selection import compare_models, corrected_scorer
-from ._sheets import AuditPlan, read_audit
-from ._simulation import flip_labels, sample_case_control, sample_mutual
-from ._thresholds import Costs, FBeta, optimal_threshold, tune_threshold
+from ._evaluate._dependence import error_dependence
+from ._evaluate._evaluation import evaluate
+from ._evaluate._selection import compare_models, corrected_scorer
+from ._learn._classifier import CorruptedLabelClassifier
+from ._learn._losses import CorrectedLossClassifier
+from ._learn._models import KernelLogisticRegression, SigmoidNetworkClassifier
+from ._rates._estimate import NoiseEstimate
+from ._rates._groups import noise_by_group
+from ._rates._intervals import estimate_noise
+from ._rates._label_errors import find_label_errors
+from ._theory._corruption import Corruption
+from ._theory._phi import phi, phi_inverse
+from ._theory._regret import regret_bound
+from ._theory._settings import Noise
+from ._theory._thresholds import Costs, FBeta, optimal_threshold, tune_threshold
+from ._truth._audit import Audit
+from ._truth._planning import audit_size, plan_audit
+from ._truth._sheets import AuditPlan, read_audit
+
+# The lab is loaded only on use.
+_LAB = {"load_results": "._lab._journal", "run_experiment": "._lab._experiments"}
+
+if TYPE_CHECKING:
+    from ._lab._experiments import run_experiment
+    from ._lab._journal import load_results
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAB:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_LAB[name], __name__), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LAB})
+
+
+_old_names.register_old_modules()
 
 __version__ = "0.1.0"
 

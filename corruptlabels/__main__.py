@@ -1,6 +1,6 @@
 """Run a command."""
 
-from ._commands import main
+from ._lab._commands import main
 
 if __name__ == "__main__":
     main()

@@ -10,86 +10,69 @@ website:
           - guides/rule_labels.ipynb
           - guides/trust.ipynb
           - guides/dask.ipynb
-      - section: Corruption
+      - section: "Part I: The paper"
         contents:
-          - book/01_corruption.ipynb
-          - book/02_simulation.ipynb
-          - book/03_phi.ipynb
-          - book/04_thresholds.ipynb
-          - book/05_identification.ipynb
-      - section: Estimating the rates
+          - book/paper/01_corruption.ipynb
+          - book/paper/02_phi.ipynb
+          - book/paper/03_thresholds.ipynb
+          - book/paper/04_identification.ipynb
+          - book/paper/05_range.ipynb
+          - book/paper/06_immunity.ipynb
+          - book/paper/07_regret.ipynb
+          - book/paper/08_uniqueness.ipynb
+          - book/paper/09_models.ipynb
+          - book/paper/11_experiments.ipynb
+          - book/paper/12_reproduction.ipynb
+      - section: "Part II: Better estimates"
         contents:
-          - book/06_range.ipynb
-          - book/07_plateau.ipynb
-          - book/08_knowledge.ipynb
-          - book/09_intervals.ipynb
-      - section: Immunity
+          - book/rates/14_plateau.ipynb
+          - book/rates/15_knowledge.ipynb
+          - book/rates/16_intervals.ipynb
+          - book/rates/17_comparison.ipynb
+          - book/rates/18_likelihood.ipynb
+          - book/rates/19_default_model.ipynb
+          - book/rates/20_calibration.ipynb
+          - book/rates/21_classifier.ipynb
+          - book/rates/22_losses.ipynb
+          - book/rates/23_label_errors.ipynb
+          - book/rates/24_groups.ipynb
+      - section: "Part III: Real labels"
         contents:
-          - book/10_immunity.ipynb
-          - book/11_regret.ipynb
-          - book/12_uniqueness.ipynb
-      - section: Learning
-        contents:
-          - book/13_models.ipynb
-          - book/14_likelihood.ipynb
-          - book/15_default_model.ipynb
-          - book/16_calibration.ipynb
-          - book/17_classifier.ipynb
-      - section: Experiments
-        contents:
-          - book/18_experiments.ipynb
-          - book/19_reproduction.ipynb
-          - book/20_losses.ipynb
-          - book/21_comparison.ipynb
-      - section: Using the rates
-        contents:
-          - book/22_label_errors.ipynb
-          - book/23_metrics.ipynb
-          - book/24_evaluation.ipynb
-          - book/25_selection.ipynb
-          - book/26_curves.ipynb
-      - section: Checking the assumptions
-        contents:
-          - book/27_audits.ipynb
-          - book/28_dependence.ipynb
-          - book/29_groups.ipynb
+          - book/truth/25_metrics.ipynb
+          - book/truth/26_sources.ipynb
+          - book/truth/27_evaluation.ipynb
+          - book/truth/28_selection.ipynb
+          - book/truth/29_curves.ipynb
+          - book/truth/30_weighting.ipynb
+          - book/truth/31_planning.ipynb
+          - book/truth/32_audited_fit.ipynb
+          - book/truth/33_dependence.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb
           - reference/benchmarks.ipynb
           - reference/notation.ipynb
           - reference/bibliography.ipynb
-          - reference/21_datasets.ipynb
-          - reference/24_commands.ipynb
-          - reference/12_saving.ipynb
+          - reference/datasets.ipynb
+          - reference/commands.ipynb
+          - reference/formats.ipynb
           - reference/development.ipynb
-          - section: Supporting code
+          - section: Internals
             contents:
-              - reference/01_inputs.ipynb
-              - reference/02_labels.ipynb
-              - reference/03_noise.ipynb
-              - reference/04_tables.ipynb
-              - reference/05_dask.ipynb
-              - reference/06_counts.ipynb
-              - reference/07_binning.ipynb
-              - reference/06_weights.ipynb
-              - reference/08_estimate.ipynb
-              - reference/09_summary.ipynb
-              - reference/10_reports.ipynb
-              - reference/11_plots.ipynb
-              - reference/13_scikit.ipynb
-              - reference/14_features.ipynb
-              - reference/15_equal_rows.ipynb
-              - reference/16_audit.ipynb
-              - reference/17_weighting.ipynb
-              - reference/16_sample.ipynb
-              - reference/18_sheets.ipynb
-              - reference/19_sources.ipynb
-              - reference/20_audited_fit.ipynb
-              - reference/22_journal.ipynb
-              - reference/23_demo.ipynb
-              - reference/25_benchmark_code.ipynb
-              - reference/26_scale_code.ipynb
-              - reference/28_worlds.ipynb
-              - reference/29_coverage_code.ipynb
-              - reference/27_site.ipynb
+              - section: Core
+                contents: internals/core/*.ipynb
+              - section: Theory
+                contents: internals/theory/*.ipynb
+              - section: Columns
+                contents: internals/columns/*.ipynb
+              - section: Display
+                contents: internals/display/*.ipynb
+              - section: Rates
+                contents: internals/rates/*.ipynb
+              - section: Truth
+                contents: internals/truth/*.ipynb
+              - section: Learn
+                contents: internals/learn/*.ipynb
+              - section: Lab
+                contents: internals/lab/*.ipynb
+              - internals/old_names.ipynb

@@ -1,7 +1,7 @@
 import pytest
 
 import corruptlabels as cl
-from corruptlabels import _benchmarks
+from corruptlabels._lab import _benchmarks
 
 
 def test_every_board_runs(tmp_path, monkeypatch):

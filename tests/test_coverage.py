@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import corruptlabels as cl
-from corruptlabels import _coverage
-from corruptlabels._commands import main
+from corruptlabels._lab import _coverage
+from corruptlabels._lab._commands import main
 
 TRIALS = 40
 # At a true 95%, one quantity falls below this in 40 trials about once in 1,400 times.

@@ -3,7 +3,7 @@ import sys
 
 import pandas as pd
 
-from corruptlabels._demo import report, trial
+from corruptlabels._lab._demo import report, trial
 
 
 def test_the_command_prints_rates_and_errors():

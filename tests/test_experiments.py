@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._commands import main
+from corruptlabels._lab._commands import main
 
 DATA = {"gaussians": cl.datasets.make_gaussians(600, random_state=0)[:2]}
 FLIP = [cl.Noise("flip", rho_pos=0.3, rho_neg=0.1)]

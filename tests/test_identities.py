@@ -9,12 +9,17 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, logit, rel_entr
 
 import corruptlabels as cl
-from corruptlabels._corruption import sample_prior
-from corruptlabels._counts import Counts
-from corruptlabels._identification import Range, range_from_rates, rates_from_range, upper_bounds
-from corruptlabels._knowledge import impose
-from corruptlabels._losses import unbiased_labels
-from corruptlabels._thresholds import best_cut, clean_rates
+from corruptlabels._core._counts import Counts
+from corruptlabels._learn._losses import unbiased_labels
+from corruptlabels._theory._corruption import sample_prior
+from corruptlabels._theory._identification import (
+    Range,
+    range_from_rates,
+    rates_from_range,
+    upper_bounds,
+)
+from corruptlabels._theory._knowledge import impose
+from corruptlabels._theory._thresholds import best_cut, clean_rates
 
 POINTS = 6
 CLASSIFIERS = np.array(list(product([0.0, 1.0], repeat=POINTS)))

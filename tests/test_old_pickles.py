@@ -115,7 +115,10 @@ FRESH = {
 @pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
 def test_models_open_with_the_classes_and_fields_of_today(name):
     old, X = WithoutScikitModels(io.BytesIO(saved_model(name))).load()
-    rows = np.arange(4 * len(X)) % len(X)
-    X = X.iloc[rows] if isinstance(X, pd.DataFrame) else X[rows]
-    new = FRESH[name].fit(X, np.arange(len(X)) % 2)
+    rows = np.arange(100) % len(X)
+    if isinstance(X, pd.DataFrame):  # with enough levels to need sparse columns
+        X = X.iloc[rows].assign(text=[f"level {k % 20}" for k in range(100)])
+    else:
+        X = X[rows]
+    new = FRESH[name].fit(X, np.arange(100) % 2)
     assert our_fields(old) == our_fields(new) != set()

@@ -1,0 +1,67 @@
+"""What .ci/site does to the pages before and after Quarto renders them."""
+
+import re
+import sys
+from collections.abc import Iterator
+from html.parser import HTMLParser
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+
+def trim_docstrings(cell: Any) -> None:
+    """Keep a docstring's first line. The rest would bury the code, and is on the API page."""
+    if cell["cell_type"] == "code" and cell.get("source"):
+        long = re.compile(r'^( +"""[^\n]+?)(?<!")\n\n.*?^ +"""$', re.DOTALL | re.MULTILINE)
+        cell["source"] = long.sub(r'\1"""', cell["source"])
+
+
+def without_widget_scripts(html: str) -> str:
+    """Quarto loads jQuery and RequireJS from the network for widgets, and we have none."""
+    return re.sub(
+        r"<script[^>]*(/npm/(jquery|requirejs)@[^>]*>|>define\('jquery'[^<]*)</script>", "", html
+    )
+
+
+class Page(HTMLParser):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.ids: set[str] = set()
+        self.links: list[tuple[str, str]] = []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.ids |= {value for key, value in attrs if key == "id" and value}
+        self.links += [(tag, value) for key, value in attrs if key in ("href", "src") and value]
+
+
+def broken_links(site: Path) -> Iterator[str]:
+    """Links that reach no file or anchor, and scripts, styles or images from elsewhere."""
+    pages = {path.resolve(): Page(path) for path in site.rglob("*.html")}
+    if not pages:
+        yield f"{site} has no pages"
+    for path, page in pages.items():
+        for tag, link in page.links:
+            url = urlsplit(link)
+            target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            target = target / "index.html" if target.is_dir() else target
+            if url.scheme or url.netloc:
+                sound = tag == "a" or url.scheme == "data"
+            elif url.fragment:
+                sound = target in pages and unquote(url.fragment) in pages[target].ids
+            else:
+                sound = target.exists() and target.is_relative_to(site.resolve())
+            if not sound:
+                yield f"{path.name}: {link}"
+
+
+def main(site: Path) -> None:
+    for page in site.rglob("*.html"):
+        page.write_text(without_widget_scripts(page.read_text("utf-8")), "utf-8")
+    if broken := list(broken_links(site)):
+        sys.exit("Broken links:\n" + "\n".join(broken))
+    print(f"The site is in {site}/, and its links are sound.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

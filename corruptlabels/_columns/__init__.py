@@ -1,0 +1,1 @@
+"""Labels, tables and Dask as users bring them, binning and simulation."""

@@ -1,0 +1,1 @@
+"""Checks of numbers, counts per score, draws and saving."""

@@ -1,0 +1,1 @@
+"""Metrics, curves, comparisons and diagnostics, on the true labels."""

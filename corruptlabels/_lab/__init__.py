@@ -1,0 +1,1 @@
+"""Experiments, benchmarks, the demonstration and the commands. Loaded only on use."""

@@ -1,0 +1,1 @@
+"""Features, folds, models and the classifiers."""

@@ -1,0 +1,1 @@
+"""Estimates of the noise rates, calibration, wrong labels and rates by group."""

@@ -1,0 +1,1 @@
+"""The maths: corruption, settings, the link, thresholds, immunity, regret and metrics."""

@@ -1,0 +1,1 @@
+"""Sources of true counts: rates and audits, with their plans and sheets."""

@@ -1,0 +1,2 @@
+# Readers search the book, the guides and the API, and not the plumbing.
+search: false
