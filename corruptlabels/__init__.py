@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from . import _old_names, datasets
-from ._columns._inputs import CorruptedLabelsWarning
+from ._core._checks import CorruptedLabelsWarning
 from ._columns._simulation import flip_labels, sample_case_control, sample_mutual
 from ._evaluate._curves import (
     corrected_confusion_matrix,

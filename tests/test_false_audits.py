@@ -10,7 +10,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._truth._sources import read_source
+from corruptlabels._truth._arguments import read_source
 
 DOORS = {
     "evaluate": lambda f, audit: cl.evaluate(

@@ -10,6 +10,7 @@ from scipy.special import expit, logit, rel_entr
 
 import corruptlabels as cl
 from corruptlabels._core._counts import Counts
+from corruptlabels._core._draws import Draws
 from corruptlabels._learn._losses import unbiased_labels
 from corruptlabels._theory._corruption import sample_prior
 from corruptlabels._theory._identification import (
@@ -18,7 +19,7 @@ from corruptlabels._theory._identification import (
     rates_from_range,
     upper_bounds,
 )
-from corruptlabels._theory._knowledge import impose
+from corruptlabels._theory._knowledge import RangeDraws, impose
 from corruptlabels._theory._thresholds import best_cut, clean_rates
 
 POINTS = 6
@@ -41,7 +42,7 @@ class World:
         self.Q_bar, self.P_bar = self.labelled / self.labelled.sum(axis=1, keepdims=True)
         self.eta = self.prior * self.P / (self.prior * self.P + (1 - self.prior) * self.Q)
         self.eta_bar = self.labelled[1] / self.labelled.sum(axis=0)
-        self.span = Range(self.eta_bar.min(), self.eta_bar.max(), self.noisy_prior)
+        self.ends = Range(self.eta_bar.min(), self.eta_bar.max(), self.noisy_prior)
         self.rates = {
             "rho_pos": cells[1, 0] / cells[1].sum(),
             "rho_neg": cells[0, 1] / cells[0].sum(),
@@ -161,18 +162,18 @@ def test_clean_error_rates_are_recovered():
 
 def test_the_range_gives_the_rates_under_weak_separability():
     for w in worlds(separable=True):
-        assert rates_from_range(w.span) == pytest.approx(w.rates, abs=1e-10)
-        assert_allclose(range_from_rates(w.c.alpha, w.c.beta, w.noisy_prior), w.span, atol=1e-12)
+        assert rates_from_range(w.ends) == pytest.approx(w.rates, abs=1e-10)
+        assert_allclose(range_from_rates(w.c.alpha, w.c.beta, w.noisy_prior), w.ends, atol=1e-12)
 
 
 def test_the_case_control_prior_is_beta():
     for w in worlds("pu_case_control", separable=True):
-        assert_allclose([rates_from_range(w.span)["beta"], upper_bounds(w.span)["beta"]], w.prior)
+        assert_allclose([rates_from_range(w.ends)["beta"], upper_bounds(w.ends)["beta"]], w.prior)
 
 
 def test_the_range_bounds_the_rates_without_weak_separability():
     for w in worlds():
-        assert all(w.rates[name] <= bound + 1e-12 for name, bound in upper_bounds(w.span).items())
+        assert all(w.rates[name] <= bound + 1e-12 for name, bound in upper_bounds(w.ends).items())
 
 
 @pytest.mark.parametrize(
@@ -192,9 +193,9 @@ def test_the_range_bounds_the_rates_without_weak_separability():
 def test_known_values_restore_the_ends_that_they_determine(setting, known, spoilt):
     for w in worlds(setting, separable=True):
         noise = cl.Noise(setting, **{name: w.rates[name] for name in known})
-        wrong = {end: (getattr(w.span, end) + w.noisy_prior) / 2 for end in spoilt}
-        span = Range(*np.array(w.span._replace(**wrong))[:, None])
-        assert_allclose(np.ravel(impose(span, noise)), w.span, atol=1e-9)
+        wrong = {end: (getattr(w.ends, end) + w.noisy_prior) / 2 for end in spoilt}
+        ends = RangeDraws(*map(Draws.exact, w.ends._replace(**wrong)))
+        assert_allclose(np.ravel(impose(ends, noise).stacked), w.ends, atol=1e-9)
 
 
 def test_balanced_error_and_auc_are_immune():

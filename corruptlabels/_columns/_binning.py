@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from ._inputs import Bools, Floats
 from ._table import Block, Table
+from .._core._checks import Bools, Floats
 from .._core._counts import Counts, count_labels
 
 # %% ../../nbs/internals/columns/binning.ipynb #39955da7

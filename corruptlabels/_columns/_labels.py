@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ._inputs import Bools, as_column, warn
+from ._inputs import as_column
+from .._core._checks import Bools, warn
 
 # %% ../../nbs/internals/columns/labels.ipynb #6580cc9c
 class Survey(NamedTuple):

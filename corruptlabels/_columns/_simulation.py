@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ._inputs import Bools, Rows, Seed, check_count, check_rates, check_share
 from ._labels import name_labels, read_labels
+from .._core._checks import Bools, Rows, Seed, check_count, check_rates, check_share
 
 # %% ../../nbs/internals/columns/simulation.ipynb #5d990e68
 @overload

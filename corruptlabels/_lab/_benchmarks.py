@@ -33,8 +33,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from .._columns._inputs import Floats
 from .._columns._simulation import flip_labels, sample_case_control
+from .._core._checks import Floats
 from .._core._saving import PathName
 from .._evaluate._evaluation import evaluate
 from ._journal import JobRows, run_jobs

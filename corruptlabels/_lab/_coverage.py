@@ -24,7 +24,7 @@ from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from .._columns._inputs import Bools, CorruptedLabelsWarning, Floats
+from .._core._checks import Bools, CorruptedLabelsWarning, Floats
 from .._core._saving import PathName
 from .._evaluate._curves import corrected_confusion_matrix, corrected_curves
 from .._evaluate._evaluation import evaluate
@@ -45,16 +45,16 @@ from .._learn._scikit import threads_for
 from .._rates._estimate import NoiseEstimate
 from .._rates._groups import noise_by_group
 from .._rates._intervals import estimate_noise
-from .._theory._settings import QUANTITIES, known_values
+from .._theory._settings import QUANTITIES, SETTINGS, known_values
 
-# %% ../../nbs/internals/lab/coverage.ipynb #3129fbb6
+# %% ../../nbs/internals/lab/coverage.ipynb #0cf22e57
 def population(case: Scenario, world: World) -> Floats:
     """Each row's weight in the population that a report describes."""
     weight = np.ones(len(world.y)) if world.weight is None else world.weight
-    if case.setting == "mutual":
+    if not SETTINGS[case.setting].reveals_prior:
         share = world.truth.mean()
         weight = np.where(world.truth, case.prior / share, (1 - case.prior) / (1 - share))
-    return weight * ~world.y if case.setting == "pu_case_control" else weight
+    return weight * ~world.y if SETTINGS[case.setting].pool_only else weight
 
 
 def true_metrics(truth: Bools, called: Bools, weight: Floats) -> dict[str, float]:
@@ -85,7 +85,7 @@ def true_report(case: Scenario, world: World, scores: Floats) -> dict[str, float
         "rho_neg": by_label["fpr"],
     }
 
-# %% ../../nbs/internals/lab/coverage.ipynb #c0f0f610
+# %% ../../nbs/internals/lab/coverage.ipynb #8c53efd6
 Outcome: TypeAlias = tuple[dict[str, list[Any]], tuple[str, ...]]
 Rng: TypeAlias = np.random.Generator
 AUDITS = ("random", "per label", "plan", "plan for A", "census")
@@ -124,7 +124,7 @@ def source_of_truth(case: Scenario, world: World, rng: Rng) -> dict[str, Any]:
 
 
 def from_estimate(case: Scenario, found: NoiseEstimate) -> Outcome:
-    c, given = corruption_of(case), known_values(found._known)
+    c, given = corruption_of(case), known_values(found.known)
     names = [name for name in QUANTITIES if name not in given and getattr(c, name) > 0]
     values = {
         name: [getattr(c, name), getattr(found, name), *found.interval(name)] for name in names
@@ -138,7 +138,7 @@ def from_report(report: pd.DataFrame, true: dict[str, float], unit: float = 1) -
     rows = zip(report.index, report[["estimate", "low", "high"]].to_numpy() / unit, strict=True)
     return {name: [true[name], *row] for name, row in rows}, report.attrs["cautions"]
 
-# %% ../../nbs/internals/lab/coverage.ipynb #4bddefb6
+# %% ../../nbs/internals/lab/coverage.ipynb #6f1143c9
 def try_estimate(case: Scenario, world: World, rng: Rng) -> Outcome:
     noise = (
         open_noise(case) if case.source == "scores" else source_of_truth(case, world, rng)["noise"]
@@ -173,7 +173,7 @@ def try_evaluate(case: Scenario, world: World, rng: Rng) -> Outcome:
     columns = arguments(case, world, y_pred=world.a > 0, scores=world.a)
     found = evaluate(**columns, **source_of_truth(case, world, rng))
     true = true_report(case, world, world.a)
-    return from_report(found.drop("prior") if case.setting == "mutual" else found, true)
+    return from_report(found if SETTINGS[case.setting].reveals_prior else found.drop("prior"), true)
 
 
 def try_compare(case: Scenario, world: World, rng: Rng) -> Outcome:

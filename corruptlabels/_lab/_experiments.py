@@ -20,39 +20,42 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 from sklearn.utils import _safe_indexing
 
-from .._columns._inputs import Bools, Floats, Rows, check_count, check_rows
+from .._columns._inputs import check_rows
 from .._columns._labels import read_labels
 from .._columns._simulation import flip_labels, sample_mutual
+from .._core._checks import Bools, Floats, Rows, check_count
 from .._core._counts import Counts, count_labels
+from .._core._draws import Draws
 from .._core._saving import PathName
 from ._journal import JobRows, describe, fingerprint, run_jobs
 from .._learn._models import SigmoidNetworkClassifier
 from .._learn._scikit import draw_seed, one_blas_thread, seeded_clone
-from .._rates._estimate import quantities
+from .._rates._posterior import quantities
 from .._rates._range import PAPER_METHODS, around_the_mean
 from .._theory._corruption import Corruption, sample_prior
-from .._theory._identification import Range
-from .._theory._knowledge import impose
+from .._theory._knowledge import RangeDraws, impose
 from .._theory._phi import phi
-from .._theory._settings import FLIP_SETTINGS, Noise
+from .._theory._settings import Noise, Setting, setting_of
 
-# %% ../../nbs/book/paper/11_experiments.ipynb #61bb12a8
+# %% ../../nbs/book/paper/11_experiments.ipynb #48cc7d78
 def true_corruption(noise: Noise, share: float) -> Corruption:
     """The corruption that `noise` describes, for data with this share of positives."""
-    if noise.setting in FLIP_SETTINGS:
+    if setting_of(noise).flips:
         if noise.rho_pos is not None and noise.rho_neg is not None:
             return Corruption.from_flips(rho_pos=noise.rho_pos, rho_neg=noise.rho_neg, prior=share)
     else:
         prior = share if noise.prior is None else noise.prior
-        beta = prior if noise.setting == "pu_case_control" else noise.beta
+        beta = prior if setting_of(noise).pool_only else noise.beta
         if noise.alpha is not None and beta is not None:
             return Corruption(alpha=noise.alpha, beta=beta, prior=prior, noisy_prior=1 / 3)
     raise ValueError(f"{noise!r} leaves a rate open. An experiment needs the true rates.")
 
 
-def corrupt(y: Bools, setting: str, c: Corruption, rng: np.random.Generator) -> tuple[Rows, Bools]:
+def corrupt(
+    y: Bools, setting: Setting, c: Corruption, rng: np.random.Generator
+) -> tuple[Rows, Bools]:
     """The training rows of one trial, and their corrupted labels."""
-    if setting in FLIP_SETTINGS:
+    if setting.flips:
         return np.arange(len(y)), flip_labels(
             y, rho_pos=c.rho_pos, rho_neg=c.rho_neg, random_state=rng
         )
@@ -62,13 +65,14 @@ def corrupt(y: Bools, setting: str, c: Corruption, rng: np.random.Generator) -> 
         y, alpha=c.alpha, beta=c.beta, n_pos=third, n_neg=2 * third, random_state=rng
     )
 
-# %% ../../nbs/book/paper/11_experiments.ipynb #bb7e87e1
-def estimated_corruption(counts: Counts, mean: float, method: str, told: Noise) -> Corruption:
+# %% ../../nbs/book/paper/11_experiments.ipynb #f1a81b3a
+def estimated_corruption(counts: Counts, mean: float, method: str, known: Noise) -> Corruption:
     estimator = PAPER_METHODS[method]
     top = min(estimator(counts), 1 - 1e-9)  # a case-control prior must be positive
     ends = around_the_mean(-estimator(counts.mirrored()), top, mean)
-    rates = quantities(impose(Range(*np.array([[*ends, mean]]).T), told), told)
-    return Corruption(**{k: rates[k].item() for k in ("alpha", "beta", "prior")}, noisy_prior=mean)
+    found = quantities(impose(RangeDraws(*map(Draws.exact, (*ends, mean))), known), known)
+    alpha, beta, prior = (float(found[name].estimate) for name in ("alpha", "beta", "prior"))
+    return Corruption(alpha=alpha, beta=beta, prior=prior, noisy_prior=mean)
 
 # %% ../../nbs/book/paper/11_experiments.ipynb #b0b2beea
 COLUMNS = [
@@ -93,10 +97,10 @@ class Split:
             share * np.mean(~called[self.y_test]) + (1 - share) * np.mean(called[~self.y_test])
         )
 
-# %% ../../nbs/book/paper/11_experiments.ipynb #f72bb914
+# %% ../../nbs/book/paper/11_experiments.ipynb #d721e6dd
 def run_trial(split: Split, noise: Noise, estimator: Any, trial: int, seed: list[int]) -> JobRows:
     rng, truth = np.random.default_rng(seed), true_corruption(noise, float(split.y.mean()))
-    rows, noisy = corrupt(split.y, noise.setting, truth, rng)
+    rows, noisy = corrupt(split.y, setting_of(noise), truth, rng)
     with one_blas_thread():
         model = seeded_clone(estimator, draw_seed(rng)).fit(
             _safe_indexing(split.X, rows), noisy * 1
@@ -104,11 +108,11 @@ def run_trial(split: Split, noise: Noise, estimator: Any, trial: int, seed: list
         p: Floats = model.predict_proba(split.X_test)[:, 1]
         order = model.decision_function(split.X_test) if hasattr(model, "decision_function") else p
     mean, counts = float(noisy.mean()), count_labels(np.zeros(len(p), bool), p)
-    told = Noise(noise.setting, prior=truth.prior if noise.setting == "mutual" else None)
+    known = Noise(noise.setting, prior=None if setting_of(noise).reveals_prior else truth.prior)
     true = [truth.rho_pos, truth.rho_neg, truth.alpha, truth.beta]
     table = []
     for method in PAPER_METHODS:
-        c = estimated_corruption(counts, mean, method, told)
+        c = estimated_corruption(counts, mean, method, known)
         found = np.array([c.rho_pos, c.rho_neg, c.alpha, c.beta, c.prior], dtype=float)
         cuts = phi(0.5, c), phi(0.5, truth), 0.5
         values = [

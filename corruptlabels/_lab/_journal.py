@@ -20,7 +20,7 @@ from scipy import sparse
 from sklearn import config_context
 from tqdm import tqdm
 
-from .._columns._inputs import Bools
+from .._core._checks import Bools
 from .._core._saving import PathName, check_stamp, parse, stamp, write_whole
 
 # %% ../../nbs/internals/lab/journal.ipynb #919f3504

@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .._columns._inputs import Bools, Floats, Rows
+from .._core._checks import Bools, Floats, Rows
 from .._theory._corruption import Corruption
-from .._theory._settings import FLIP_SETTINGS, Noise
+from .._theory._settings import SETTINGS, Noise
 from .._truth._audit import Audit
 from .._truth._planning import plan_audit
 
-# %% ../../nbs/internals/lab/worlds.ipynb #8a1aa93b
+# %% ../../nbs/internals/lab/worlds.ipynb #f7a2c43e
 @dataclass(frozen=True)
 class Scenario:
     source: str = "scores"
@@ -45,7 +45,7 @@ class World(NamedTuple):
 def corruption_of(case: Scenario) -> Corruption:
     """The process that makes the labels."""
     miss, false_alarm = case.rates
-    if case.setting not in FLIP_SETTINGS:
+    if not SETTINGS[case.setting].flips:
         return Corruption(alpha=false_alarm, beta=miss, prior=case.prior, noisy_prior=0.3)
     if case.labeller == "rule":
         false_alarm = float(ndtr(-case.gap - ndtri(miss)))
@@ -57,19 +57,19 @@ def corruption_of(case: Scenario) -> Corruption:
 
 def known_noise(case: Scenario) -> Noise:
     c = corruption_of(case)
-    if case.setting in FLIP_SETTINGS:
+    if SETTINGS[case.setting].flips:
         return Noise(case.setting, rho_pos=case.rates[0], rho_neg=case.rates[1])
     return Noise(case.setting, alpha=c.alpha, beta=c.beta, prior=c.prior)
 
 
 def open_noise(case: Scenario) -> Noise:
-    return Noise(case.setting, prior=case.prior if case.setting == "mutual" else None)
+    return Noise(case.setting, prior=None if SETTINGS[case.setting].reveals_prior else case.prior)
 
-# %% ../../nbs/internals/lab/worlds.ipynb #3ff4aa14
+# %% ../../nbs/internals/lab/worlds.ipynb #6d39a700
 def make_labels(case: Scenario, n: int, rng: np.random.Generator) -> tuple[Bools, Bools, Floats]:
     """The true labels, the given ones and the good scores."""
     c, noise = corruption_of(case), rng.normal(size=n)
-    if case.setting not in FLIP_SETTINGS:
+    if not SETTINGS[case.setting].flips:
         y = np.arange(n) < c.noisy_prior * n
         truth = y ^ (rng.random(n) < np.where(y, c.alpha, c.beta))
         return truth, y, noise + case.gap * truth

@@ -24,8 +24,8 @@ from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, Stan
 from sklearn.utils import gen_batches
 from sklearn.utils.parallel import delayed
 
-from .._columns._inputs import Floats, Rows
 from .._columns._labels import Labels, name_labels
+from .._core._checks import Floats, Rows
 from ._features import Encoder, Features
 from ._scikit import Folds, gather, one_blas_thread, run_all, take, threads_for
 from .._rates._likelihood import Matrix, Sigmoid, fit_sigmoid

@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtr
 
-from .._columns._inputs import Bools, Floats, Rows
 from .._columns._labels import Labels
 from .._columns._table import in_memory
+from .._core._checks import Bools, Floats, Rows
 from .._core._counts import count_labels
 from ._features import as_table
 from ._scikit import Folds

@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import check_array
 from sklearn.utils.extmath import randomized_svd
 
-from .._columns._inputs import Floats, Rows
+from .._core._checks import TINY, Floats, Rows
 
 # %% ../../nbs/internals/learn/features.ipynb #dcdac5ec
 def as_table(X: Any) -> Any:
@@ -131,7 +131,7 @@ class Filler:
             return X
         return np.hstack([np.where(missing, self.fill, X)[:, self.varying], missing[:, self.gaps]])
 
-# %% ../../nbs/internals/learn/features.ipynb #a426280b
+# %% ../../nbs/internals/learn/features.ipynb #b952c392
 def without_gaps(wide: Any) -> Any:
     """A CSR copy, in which a missing value counts as zero."""
     copy = sparse.csr_matrix(wide, copy=True)
@@ -146,7 +146,7 @@ class Summariser:
         entries = wide.getnnz(axis=0)
         self.kept = np.argsort(-entries, kind="stable")[: max(np.count_nonzero(entries > 1), 1)]
         squares = np.bincount(wide.indices, wide.data**2, minlength=wide.shape[1])
-        self.scale = np.sqrt((squares + 1e-300) / np.maximum(entries, 1))[self.kept]
+        self.scale = np.sqrt((squares + TINY) / np.maximum(entries, 1))[self.kept]
         self.gain = 6 / np.sqrt(max(entries[self.kept].sum() / wide.shape[0], 1))
         self.fullest = min(fullest, len(self.kept))
         rest = self.scaled(wide[:: wide.shape[0] // 50_000 + 1])[:, self.fullest :]

@@ -16,20 +16,19 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._columns._inputs import Floats, Seed, warn
 from .._columns._labels import name_labels
 from .._columns._table import in_memory
-from ._classifier import CorruptedLabelClassifier, lacks_prior
+from .._core._checks import Floats, Seed, check_positive, need_prior, warn
+from ._classifier import CorruptedLabelClassifier
 from ._equal_rows import weights_are_counts
 from ._scikit import BinaryClassifier, one_blas_thread, read_target
 from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise
 from .._rates._intervals import estimate_from_counts
 from .._rates._likelihood import fit_sigmoid
 from .._rates._weights import count_independent, in_labels
-from .._theory._corruption import Corruption, need_prior, sample_prior
+from .._theory._corruption import Corruption, sample_prior
 from .._theory._phi import phi
-from .._theory._settings import needs_scores
-from .._theory._thresholds import check_positive
+from .._theory._settings import lacks_prior, needs_scores
 
 # %% ../../nbs/book/rates/22_losses.ipynb #456132bd
 def unbiased_labels(noisy: Floats, c: Corruption) -> Floats:

@@ -24,7 +24,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._columns._inputs import Bools, Floats, Seed, check_count
+from .._core._checks import Bools, Floats, Seed, check_count
 from corruptlabels._learn._scikit import (
     BinaryClassifier,
     Folds,

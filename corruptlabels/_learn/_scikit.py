@@ -26,15 +26,16 @@ from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from .._columns._dask import refuse_lazy
-from .._columns._inputs import Bools, Floats, Rows, Seed, check_rows, read_numbers, warn
+from .._columns._inputs import check_rows, read_scores
 from .._columns._labels import Labels, name_labels
 from .._columns._table import read_table
-from .._rates._estimate import NoiseLike, read_noise
+from .._core._checks import Bools, Floats, Rows, Seed, warn
+from .._theory._settings import EarlierEstimate, Noise
 
 # %% ../../nbs/internals/learn/scikit.ipynb #ef68382a
 Folds: TypeAlias = list[tuple[Rows, Rows]]
 
-# %% ../../nbs/internals/learn/scikit.ipynb #62d18d93
+# %% ../../nbs/internals/learn/scikit.ipynb #a51fed09
 class BinaryClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of two classes that predicts the more probable."""
 
@@ -57,9 +58,9 @@ def read_target(
     X: Any,
     y: Any,
     weights: Any,
-    noise: NoiseLike = "flip",
+    noise: Noise | EarlierEstimate | None = None,
     pos_label: object = None,
-    hinges: str | None = None,
+    asymmetric: str | None = None,
 ) -> tuple[Labels, Floats | None]:
     """Take the labels and weights as scikit-learn's estimators do."""
     name = type(estimator).__name__
@@ -70,7 +71,12 @@ def read_target(
         column_or_1d(np.asarray(y), warn=True)  # its warning for a column, or its error
     check_rows(X=X, y=y, sample_weight=weights)
     table = read_table(
-        read_noise(noise), pos_label, guess=True, hinges=hinges, y=y, sample_weight=weights
+        noise or Noise("flip"),
+        pos_label,
+        guess=True,
+        asymmetric=asymmetric,
+        y=y,
+        sample_weight=weights,
     )
     labels = Labels(table.classes, table.pos_index, table.columns["y"])
     return labels, None if weights is None else table.columns["sample_weight"].astype(float)
@@ -157,7 +163,7 @@ def make_folds(
         raise ValueError("cv splits a group between folds. Use a number, or GroupKFold.")
     return folds
 
-# %% ../../nbs/internals/learn/scikit.ipynb #c571b22c
+# %% ../../nbs/internals/learn/scikit.ipynb #26dacd7e
 def score_rows(model: Any, X: Any, pos_label: object) -> Floats:
     """A fitted model's scores, higher for more positive rows."""
     column = list(model.classes_).index(pos_label)
@@ -165,7 +171,7 @@ def score_rows(model: Any, X: Any, pos_label: object) -> Floats:
         scores = np.asarray(model.predict_proba(X))[:, column]
     else:
         scores = np.asarray(model.decision_function(X)) * (1 if column else -1)
-    return read_numbers(f"The output of {type(model).__name__}", scores)
+    return read_scores(f"The output of {type(model).__name__}", scores)
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:

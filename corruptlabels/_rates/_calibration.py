@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit, ndtri
 
-from .._columns._inputs import Floats
-from .._core._counts import Counts, end_shares, merge_bins
+from .._core._checks import TINY, Floats
+from .._core._counts import CURVE_BINS, Counts, end_shares, merge_bins
 from ._likelihood import fit_sigmoid
 from ._plateau import SIGNAL_HINTED, signal
 from .._theory._corruption import Corruption, sample_prior
@@ -21,7 +21,7 @@ from .._theory._corruption import Corruption, sample_prior
 def probability(evidence: Floats, prior: float) -> Floats:
     return prior / (prior + (1 - prior) * np.exp(-evidence))
 
-# %% ../../nbs/book/rates/20_calibration.ipynb #8fa56c2c
+# %% ../../nbs/book/rates/20_calibration.ipynb #fecda13c
 def increasing_features(counts: Counts) -> Floats:
     """Standardised increasing functions of the score, one row for each bin."""
     score, middle = counts.score, (np.cumsum(counts.rows) - counts.rows / 2) / counts.n
@@ -31,7 +31,7 @@ def increasing_features(counts: Counts) -> Floats:
     features = np.column_stack(columns)
     centred = features - np.average(features, axis=0, weights=counts.rows)
     spread = np.sqrt(np.average(centred**2, axis=0, weights=counts.rows))
-    return np.asarray(centred / np.maximum(spread, 1e-300))
+    return np.asarray(centred / np.maximum(spread, TINY))
 
 # %% ../../nbs/book/rates/20_calibration.ipynb #46695cbd
 def neutral_score(counts: Counts, features: Floats) -> float:
@@ -54,9 +54,9 @@ class Calibration:
         limited: Floats = 20 * raw / np.hypot(20, raw)
         return limited
 
-# %% ../../nbs/book/rates/20_calibration.ipynb #bd237a00
+# %% ../../nbs/book/rates/20_calibration.ipynb #b4942420
 def calibrate(exact: Counts, c: Corruption) -> Calibration:
-    counts = merge_bins(exact, end_shares(200))
+    counts = merge_bins(exact, end_shares(CURVE_BINS))
     if len(counts.score) == 1:
         return Calibration(counts.score, np.zeros(1))
     features = increasing_features(counts)

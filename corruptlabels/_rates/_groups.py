@@ -16,23 +16,17 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtrc
 
 from .._columns._dask import refuse_lazy
-from corruptlabels._columns._inputs import (
-    CorruptedLabelsWarning,
-    Floats,
-    Rows,
-    check_rows,
-    read_groups,
-    warn,
-)
+from .._columns._inputs import check_rows, read_groups
 from .._columns._table import Table, cross_tabulate, in_memory, read_table
+from .._core._checks import CorruptedLabelsWarning, Floats, Rows, warn
 from .._display._report import report, verdict
-from ._estimate import ERRORS_AT_RANDOM, PURE_ENDS
 from ._intervals import estimate_from_counts
 from ._plateau import SIGNAL_NEEDED, is_reversed, signal
+from ._posterior import ERRORS_AT_RANDOM, PURE_ENDS
 from ._weights import LabelCounts, are_counts, count_independent
-from .._theory._settings import FLIP_SETTINGS, Noise
+from .._theory._settings import SETTINGS, Noise
 
-# %% ../../nbs/book/rates/24_groups.ipynb #82fdb528
+# %% ../../nbs/book/rates/24_groups.ipynb #bc93fc29
 def disagreement(estimate: Floats, low: Floats, high: Floats) -> float:
     """The least sum of squared standard errors between the groups and one shared rate."""
     shared = np.linspace(estimate.min(), estimate.max(), 1001)[:, None]
@@ -42,13 +36,13 @@ def disagreement(estimate: Floats, low: Floats, high: Floats) -> float:
 
 def same_rates_p_value(rates: Floats) -> float:
     """From an estimate and interval for each group and rate, in shape (groups, rates, 3)."""
-    told = rates[~np.isnan(rates).any(axis=(1, 2))]
-    if len(told) < 2:
+    known = rates[~np.isnan(rates).any(axis=(1, 2))]
+    if len(known) < 2:
         return np.nan
-    total = sum(disagreement(*rate) for rate in told.transpose(1, 2, 0))
-    return float(chdtrc(told.shape[1] * (len(told) - 1), total))
+    total = sum(disagreement(*rate) for rate in known.transpose(1, 2, 0))
+    return float(chdtrc(known.shape[1] * (len(known) - 1), total))
 
-# %% ../../nbs/book/rates/24_groups.ipynb #508aa113
+# %% ../../nbs/book/rates/24_groups.ipynb #e18c72e8
 UNKNOWN = [np.nan, 0, 1] * 2
 SWAPPED = (
     "Its labels run against the scores while other groups' run with them, so it seems to have "
@@ -69,7 +63,7 @@ def group_row(
         )
     with warnings.catch_warnings(action="ignore", category=CorruptedLabelsWarning):
         found = estimate_from_counts(labels, noise, "auto", None)
-    if found._blind:
+    if not found.identified:
         return UNKNOWN, [found.cautions[0]]
     rates = np.array(
         [[getattr(found, name), *found.interval(name)] for name in ("rho_pos", "rho_neg")]
@@ -127,10 +121,9 @@ def noise_by_group(
     >>> cl.noise_by_group(noisy, X[:, 0], shift).attrs["p_value"] < 0.001
     True
     """
-    if not isinstance(noise, str) or noise not in FLIP_SETTINGS:
-        raise ValueError(
-            f"noise must be one of {list(FLIP_SETTINGS)}: only flip rates compare across groups."
-        )
+    allowed = [name for name, setting in SETTINGS.items() if setting.flips]
+    if not isinstance(noise, str) or noise not in allowed:
+        raise ValueError(f"noise must be one of {allowed}: only flip rates compare across groups.")
     refuse_lazy("noise_by_group", y=y, scores=scores, groups=groups)
     check_rows(y=y, scores=scores, groups=groups)
     table = read_table(Noise(noise), pos_label, y=y, scores=scores, sample_weight=sample_weight)
@@ -155,7 +148,8 @@ def noise_by_group(
         key=lambda index: index.astype(str) if index.dtype == object else index
     )
     rates = np.array(rows)[:, 1:].reshape(-1, 2, 3)
-    p = same_rates_p_value(rates if noise == "flip" else rates[:, :1])
+    one_rate = SETTINGS[noise].symmetric or SETTINGS[noise].unlabelled
+    p = same_rates_p_value(rates[:, :1] if one_rate else rates)
     if np.isnan(p):
         warn("Fewer than two groups' rates can be told from these scores: nothing to compare.")
     titles = {

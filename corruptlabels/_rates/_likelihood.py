@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from .._columns._inputs import Floats
+from .._core._checks import Floats
 
 # %% ../../nbs/book/rates/18_likelihood.ipynb #81cc446e
 Matrix = NDArray[np.floating[Any]]

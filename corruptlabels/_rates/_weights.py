@@ -16,9 +16,16 @@ import pandas as pd
 from scipy.special import pdtr
 
 from .._columns._binning import count_scores
-from .._columns._inputs import Floats, Rows, warn
 from .._columns._table import Block, Table, in_memory
-from .._core._counts import Counts, design_effect, end_shares, even_shares, merge_bins
+from .._core._checks import TINY, Floats, Rows, warn
+from corruptlabels._core._counts import (
+    FINE_BINS,
+    Counts,
+    design_effect,
+    end_shares,
+    even_shares,
+    merge_bins,
+)
 from ._plateau import SIGNAL_HINTED, signal, window
 
 # %% ../../nbs/internals/rates/weights.ipynb #e7ac8451
@@ -96,7 +103,7 @@ def are_counts(table: Table) -> bool:
         table, listed_ones / listed, ones / rows, rows / rows.sum(), listed.sum()
     )
 
-# %% ../../nbs/internals/rates/weights.ipynb #66be042f
+# %% ../../nbs/internals/rates/weights.ipynb #7187a516
 def in_labels(weights: Floats) -> Floats:
     """The same shares, adding up to the number of independent labels that they are worth."""
     return np.asarray(weights * weights.sum() / (weights @ weights))
@@ -113,7 +120,7 @@ def effect_between(table: Table, name: str, low: float, high: float) -> float:
     moments = partial(weight_moments, name=name, low=low, high=high)
     sums, squares = table.fold(moments, lambda a, b: a + b)
     # A row's squared residual is the square of the other label's share.
-    by_label = squares / np.maximum(sums, 1e-300) @ (1 - sums / sums.sum())
+    by_label = squares / np.maximum(sums, TINY) @ (1 - sums / sums.sum())
     return float(max(squares.sum() / sums.sum(), by_label))
 
 
@@ -125,7 +132,7 @@ def window_edge(counts: Counts) -> float:
 
 def uneven_effect(table: Table, counts: Counts, name: str) -> float:
     overall = effect_between(table, name, -np.inf, np.inf)
-    counts = merge_bins(counts, end_shares(1024)).over(overall)
+    counts = merge_bins(counts, end_shares(FINE_BINS)).over(overall)
     if signal(counts) < SIGNAL_HINTED:
         return overall
     top = effect_between(table, name, window_edge(counts), np.inf)
@@ -150,7 +157,7 @@ def weight_effect(table: Table, counts: Counts, counted: bool, name: str = "scor
     }
     return uneven_effect(in_memory(table, **copies), counts, name)
 
-# %% ../../nbs/internals/rates/weights.ipynb #e6e7ff38
+# %% ../../nbs/internals/rates/weights.ipynb #b448ca13
 @dataclass(frozen=True)
 class LabelCounts:
     """The labels at each score, by weight and by what they are worth."""
@@ -165,7 +172,7 @@ class LabelCounts:
 
     @cached_property
     def binned(self) -> Counts:
-        return merge_bins(self.exact, end_shares(1024)).over(self.effect)
+        return merge_bins(self.exact, end_shares(FINE_BINS)).over(self.effect)
 
 
 def count_independent(table: Table, counted: bool, groups: Rows | None = None) -> LabelCounts:

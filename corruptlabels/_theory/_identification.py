@@ -8,9 +8,9 @@ __all__ = ['Range', 'rates_from_range', 'range_from_rates', 'upper_bounds']
 # %% ../../nbs/book/paper/04_identification.ipynb #19a89de5
 from typing import NamedTuple
 
-from .._columns._inputs import Floats
+from .._core._checks import Floats
 
-# %% ../../nbs/book/paper/04_identification.ipynb #1feccf98
+# %% ../../nbs/book/paper/04_identification.ipynb #0e90e2f3
 class Range(NamedTuple):
     """The floor, ceiling and mean of the corrupted class probability, elementwise."""
 
@@ -19,9 +19,9 @@ class Range(NamedTuple):
     noisy_prior: Floats
 
 
-def rates_from_range(span: Range) -> dict[str, Floats]:
+def rates_from_range(ends: Range) -> dict[str, Floats]:
     """The rates under weak separability. The prior is π′, that of the rows in hand."""
-    floor, ceiling, noisy_prior = span
+    floor, ceiling, noisy_prior = ends
     prior = (noisy_prior - floor) / (ceiling - floor)
     return {
         "rho_pos": 1 - ceiling,
@@ -38,10 +38,10 @@ def range_from_rates(alpha: Floats, beta: Floats, noisy_prior: Floats) -> Range:
     ceiling = noisy_prior * (1 - alpha) / (noisy_prior * (1 - alpha) + (1 - noisy_prior) * beta)
     return Range(floor, ceiling, noisy_prior)
 
-# %% ../../nbs/book/paper/04_identification.ipynb #70b26edb
-def upper_bounds(span: Range) -> dict[str, Floats]:
+# %% ../../nbs/book/paper/04_identification.ipynb #296c9f43
+def upper_bounds(ends: Range) -> dict[str, Floats]:
     """The largest rates that the observed range allows, without weak separability."""
-    floor, ceiling, noisy_prior = span
+    floor, ceiling, noisy_prior = ends
     odds = noisy_prior / (1 - noisy_prior)
     return {
         "rho_pos": 1 - ceiling,

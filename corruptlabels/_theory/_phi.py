@@ -9,8 +9,8 @@ __all__ = ['phi', 'shift_prior', 'phi_inverse']
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._columns._inputs import Floats, check_probabilities
-from ._corruption import Corruption, need_prior, sample_prior
+from .._core._checks import Floats, check_probabilities, need_prior
+from ._corruption import Corruption, sample_prior
 
 # %% ../../nbs/book/paper/02_phi.ipynb #6ce590a6
 def phi(eta: ArrayLike, corruption: Corruption) -> Floats:

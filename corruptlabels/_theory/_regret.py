@@ -9,8 +9,8 @@ __all__ = ['STRENGTH', 'regret_factor', 'regret_bound']
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._columns._inputs import Floats
-from ._corruption import Corruption, need_prior
+from .._core._checks import Floats, need_prior
+from ._corruption import Corruption
 from ._immunity import shrinkage
 from ._phi import phi
 

@@ -16,17 +16,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._columns._dask import refuse_lazy
-from corruptlabels._columns._inputs import (
-    Bools,
-    Rows,
-    as_column,
-    check_rows,
-    read_groups,
-    shared_index,
-)
+from .._columns._inputs import as_column, check_rows, read_groups, shared_index
 from .._columns._labels import label_column
 from .._columns._table import Table
-from .._theory._settings import Noise, known_values
+from .._core._checks import Bools, Rows
+from .._theory._settings import Noise, known_values, setting_of
 
 # %% ../../nbs/internals/truth/audit.ipynb #0811ecfd
 def read_positions(rows: ArrayLike) -> Rows:
@@ -117,7 +111,7 @@ class Audit:
     def __repr__(self) -> str:
         return f"Audit({len(self.rows)} rows, {self.unanswered} unanswered)"
 
-# %% ../../nbs/internals/truth/audit.ipynb #ab2f7145
+# %% ../../nbs/internals/truth/audit.ipynb #d7af0798
 def digest(labels: Bools) -> int:
     """The same for either choice of the positive class."""
     return zlib.crc32((labels ^ labels[0]).tobytes())
@@ -155,6 +149,6 @@ def only_a_setting(noise: object) -> Noise:
     """With an audit, `noise` says which population is meant and nothing more."""
     if isinstance(noise, Noise):
         given = set(known_values(noise)) - set(known_values(Noise(noise.setting)))
-        if given <= ({"prior"} if noise.setting == "mutual" else set()):
+        if given <= (set() if setting_of(noise).reveals_prior else {"prior"}):
             return noise
     raise ValueError("Give the rates in noise= or an audit, not both. The audit measures them.")

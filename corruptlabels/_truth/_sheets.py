@@ -22,7 +22,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._columns._inputs import Rows, check_rows, n_rows, warn
+from .._columns._inputs import check_rows, n_rows
+from .._core._checks import Rows, warn
 from .._core._saving import PathName, check_stamp, parse, stamp, to_text, write_whole
 from ._audit import Audit, check_index, own_index
 
