@@ -9,28 +9,26 @@ from typing import TYPE_CHECKING
 from . import _old_names, datasets
 from ._core._checks import CorruptedLabelsWarning
 from ._columns._simulation import flip_labels, sample_case_control, sample_mutual
-from ._evaluate._curves import (
-    corrected_confusion_matrix,
-    corrected_curves,
-    plot_confusion_matrix,
-    plot_precision_recall,
-    plot_roc,
-)
+from ._evaluate._curves import corrected_confusion_matrix, corrected_curves
+from ._evaluate._curve_plots import plot_confusion_matrix, plot_precision_recall, plot_roc
 from ._evaluate._dependence import error_dependence
 from ._evaluate._evaluation import evaluate
-from ._evaluate._selection import compare_models, corrected_scorer
+from ._evaluate._selection import compare_models
+from ._evaluate._scorer import corrected_scorer
 from ._learn._classifier import CorruptedLabelClassifier
-from ._learn._losses import CorrectedLossClassifier
-from ._learn._models import KernelLogisticRegression, SigmoidNetworkClassifier
+from ._learn._loss_classifier import CorrectedLossClassifier
+from ._learn._tuned_models import KernelLogisticRegression, SigmoidNetworkClassifier
 from ._rates._estimate import NoiseEstimate
-from ._rates._groups import noise_by_group
+from ._rates._group_table import noise_by_group
 from ._rates._intervals import estimate_noise
-from ._rates._label_errors import find_label_errors
+from ._rates._suspects import find_label_errors
 from ._theory._corruption import Corruption
 from ._theory._phi import phi, phi_inverse
 from ._theory._regret import regret_bound
 from ._theory._settings import Noise
-from ._theory._thresholds import Costs, FBeta, optimal_threshold, tune_threshold
+from ._theory._objectives import Costs, FBeta
+from ._theory._thresholds import optimal_threshold
+from ._rates._tuning import tune_threshold
 from ._truth._audit import Audit
 from ._truth._planning import audit_size, plan_audit
 from ._truth._sheets import AuditPlan, read_audit

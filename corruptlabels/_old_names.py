@@ -41,7 +41,7 @@ PUBLIC_NAMES = {
 }
 PRIVATE_NAMES = {
     "_calibration.Calibration": "_rates._calibration:Calibration",
-    "_default_model.Blend": "_learn._default_model:Blend",
+    "_default_model.Blend": "_learn._blend:Blend",
     "_default_model.Views": "_learn._default_model:Views",
     "_default_model.clip_outliers": "_learn._default_model:clip_outliers",
     "_default_model.nearer_counts_more": "_learn._default_model:nearer_counts_more",
@@ -51,7 +51,7 @@ PRIVATE_NAMES = {
     "_features.Summariser": "_learn._features:Summariser",
     "_likelihood.Sigmoid": "_rates._likelihood:Sigmoid",
     "_report.Report": "_display._report:Report",
-    "_selection.corrected_score": "_evaluate._selection:corrected_score",
+    "_selection.corrected_score": "_evaluate._scorer:corrected_score",
 }
 
 # %% ../nbs/internals/old_names.ipynb #cf1a0d15

@@ -12,6 +12,7 @@ website:
           - guides/dask.ipynb
       - section: "Part I: The paper"
         contents:
+          - book/paper/00_map.ipynb
           - book/paper/01_corruption.ipynb
           - book/paper/02_phi.ipynb
           - book/paper/03_thresholds.ipynb
@@ -21,10 +22,12 @@ website:
           - book/paper/07_regret.ipynb
           - book/paper/08_uniqueness.ipynb
           - book/paper/09_models.ipynb
-          - book/paper/11_experiments.ipynb
+          - book/paper/10_method.ipynb
+          - book/paper/11_protocol.ipynb
           - book/paper/12_reproduction.ipynb
       - section: "Part II: Better estimates"
         contents:
+          - book/rates/13_pu_estimators.ipynb
           - book/rates/14_plateau.ipynb
           - book/rates/15_knowledge.ipynb
           - book/rates/16_intervals.ipynb
@@ -32,7 +35,7 @@ website:
           - book/rates/18_likelihood.ipynb
           - book/rates/19_default_model.ipynb
           - book/rates/20_calibration.ipynb
-          - book/rates/21_classifier.ipynb
+          - book/rates/21_correction.ipynb
           - book/rates/22_losses.ipynb
           - book/rates/23_label_errors.ipynb
           - book/rates/24_groups.ipynb
@@ -71,6 +74,8 @@ website:
                 contents: internals/rates/*.ipynb
               - section: Truth
                 contents: internals/truth/*.ipynb
+              - section: Evaluate
+                contents: internals/evaluate/*.ipynb
               - section: Learn
                 contents: internals/learn/*.ipynb
               - section: Lab

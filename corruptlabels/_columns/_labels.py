@@ -24,7 +24,7 @@ class Survey(NamedTuple):
     missing: int
 
 
-MOST_SHOWN = 100
+MOST_SHOWN = 100  # enough to show that a column is not binary, however long it is
 
 
 def label_column(name: str, values: Any) -> Any:

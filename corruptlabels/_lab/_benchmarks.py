@@ -38,10 +38,10 @@ from .._core._checks import Floats
 from .._core._saving import PathName
 from .._evaluate._evaluation import evaluate
 from ._journal import JobRows, run_jobs
-from ._reproduction import TABLE_2_FLIPS
+from ._paper_runs import TABLE_2_FLIPS
 from .._learn._classifier import CorruptedLabelClassifier
 from .._rates._intervals import estimate_noise
-from .._rates._label_errors import find_label_errors
+from .._rates._suspects import find_label_errors
 from .._truth._audit import Audit
 from .._truth._planning import plan_audit
 from ..datasets import load_segment, load_spambase, make_gaussians

@@ -47,7 +47,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def paper_tables(args: argparse.Namespace) -> dict[str, tuple[Any, Any]]:
-    from corruptlabels._lab._reproduction import mnist_table, shipped_tables
+    from corruptlabels._lab._paper_runs import mnist_table, shipped_tables
 
     return shipped_tables() | ({} if args.no_mnist else mnist_table(args.mnist))
 
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
 
         print(demonstrate(args.seeds))
     elif args.command == "paper":
-        from corruptlabels._lab._reproduction import full_run
+        from corruptlabels._lab._paper_runs import full_run
 
         full_run(paper_tables(args), args.folder, args.trials, args.jobs)
     elif args.command == "benchmark":

@@ -40,10 +40,10 @@ from corruptlabels._lab._worlds import (
     open_noise,
 )
 from .._learn._classifier import CorruptedLabelClassifier
-from .._learn._losses import CorrectedLossClassifier
+from .._learn._loss_classifier import CorrectedLossClassifier
 from .._learn._scikit import threads_for
 from .._rates._estimate import NoiseEstimate
-from .._rates._groups import noise_by_group
+from .._rates._group_table import noise_by_group
 from .._rates._intervals import estimate_noise
 from .._theory._settings import QUANTITIES, SETTINGS, known_values
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_EVIDENCE', 'START', 'PULL', 'LEAST_PLAIN', 'process_draws', 'rates_from_audit', 'calibrate_to_audit',
-           'expected_counts']
+           'expected_counts', 'correct_by_audit']
 
 # %% ../../nbs/book/truth/32_audited_fit.ipynb #efd6176f
 from dataclasses import replace
@@ -13,18 +13,23 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
+from .._columns._table import Table
 from .._core._checks import TINY, Bools, Floats, warn
 from .._core._counts import Counts
 from .._core._draws import Draws
+from ._correction import Correction, choose_threshold
 from .._rates._calibration import Calibration, calibrate, probability
 from .._rates._cautions import MISFIT_TAIL, lies_within
+from .._rates._estimate import build_estimate
 from .._rates._posterior import RatePosterior
-from .._rates._weights import LabelCounts, in_labels
+from .._rates._weights import LabelCounts, effective_weights
 from .._theory._corruption import Corruption, sample_prior
 from .._theory._knowledge import RangeDraws, impose
-from .._theory._settings import Noise
+from .._theory._objectives import Metric
+from .._theory._settings import Noise, setting_of
+from .._truth._audit import Audit
 from .._truth._audit_draws import counts_by_label
-from .._truth._sample import Audited
+from .._truth._sample import Audited, read_sample
 from .._truth._sources import TrueCounts
 from .._truth._weighting import Sample, design_weights
 
@@ -84,7 +89,7 @@ def calibrate_to_audit(
     ]
     rows = np.flatnonzero(sample.answered)
     design = np.column_stack([np.interp(scores[rows], plain.knots, curve) for curve in curves.T])
-    weight = in_labels(design_weights(sample)[rows])
+    weight = effective_weights(design_weights(sample)[rows])
     truth = sample.truth[rows]
 
     def loss(theta: Floats) -> tuple[float, Floats]:
@@ -105,3 +110,15 @@ def expected_counts(
         counts, ones=counts.rows * probability(calibration.evidence(counts.score), sample_prior(c))
     )
     return clean, replace(c, alpha=0.0, beta=0.0, noisy_prior=clean.noisy_prior)
+
+# %% ../../nbs/book/truth/32_audited_fit.ipynb #2679f459
+def correct_by_audit(
+    audit: Audit, table: Table, labels: LabelCounts, noise: Noise, metric: Metric
+) -> Correction:
+    audited = read_sample(audit, table, setting_of(noise))
+    posterior = rates_from_audit(audited, table.columns["y"], labels, noise)
+    estimate = build_estimate(posterior, labels, table.pos_label)
+    counts, c = labels.independent, estimate.corruption
+    calibration = calibrate_to_audit(audited.sample, table.columns["scores"], counts, c)
+    threshold = choose_threshold(metric, *expected_counts(counts, calibration, c), calibration)
+    return Correction(estimate, calibration, threshold)
