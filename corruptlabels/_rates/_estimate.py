@@ -36,7 +36,7 @@ from .._theory._settings import QUANTITIES, Noise, known_values, setting_of
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/internals/rates/estimate.ipynb #8eb84de1
+# %% ../../nbs/internals/rates/estimate.ipynb #f05300bb
 def to_record(est: "NoiseEstimate") -> Record:
     ends = est._ends.stacked._asdict()
     return stamp("estimate") | {
@@ -61,28 +61,36 @@ def from_record(record: Record, source: object) -> dict[str, Any]:
             "method": record["method"],
             "pos_label": record["pos_label"],
             "cautions": tuple(record["cautions"]),
-            "known": Noise(record["setting"], **record["known"]),
+            "_known": Noise(record["setting"], **record["known"]),
             "_ends": RangeDraws(**ends),
             "_counts": Counts(**{k: np.array(v, float) for k, v in record["counts"].items()}),
             "_n_rows": record["rows"],
-            "identified": not record["blind"],
+            "_identified": not record["blind"],
         }
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise ValueError(f"{source} is damaged: {error!r}.") from None
 
-# %% ../../nbs/internals/rates/estimate.ipynb #2a1ea738
+# %% ../../nbs/internals/rates/estimate.ipynb #446f5d1a
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class EstimatedRates:
     """The fields and the values of a `NoiseEstimate`."""
 
-    known: Noise
     method: str
     pos_label: Any
     cautions: tuple[str, ...]
-    identified: bool
+    _known: Noise
+    _identified: bool
     _ends: RangeDraws
     _counts: Counts  # of independent rows
     _n_rows: float
+
+    @property
+    def known(self) -> Noise:
+        return self._known
+
+    @property
+    def identified(self) -> bool:
+        return self._identified
 
     @property
     def setting(self) -> str:
@@ -316,17 +324,17 @@ class NoiseEstimate(EstimatedRates):
     def _repr_html_(self) -> str:
         return self._summary().html()
 
-# %% ../../nbs/internals/rates/estimate.ipynb #7b408a89
+# %% ../../nbs/internals/rates/estimate.ipynb #06c192a4
 def build_estimate(
     posterior: RatePosterior, labels: LabelCounts, pos_label: object
 ) -> NoiseEstimate:
     posterior = reconcile(posterior, labels.binned)
     return NoiseEstimate(
-        known=posterior.known,
         method=posterior.method,
         pos_label=pos_label,
         cautions=posterior.cautions,
-        identified=posterior.identified,
+        _known=posterior.known,
+        _identified=posterior.identified,
         _ends=posterior.ends,
         _counts=labels.binned,
         _n_rows=labels.exact.n,
