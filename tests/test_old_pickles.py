@@ -41,7 +41,9 @@ def test_a_corruption(kept):
 
 
 def test_a_report(kept):
-    assert kept["report"].loc["prior", "estimate"] == pytest.approx(0.33 / 0.7)
+    # Of the 70 rows called positive, 40 were labelled so, at flip rates of 0.2 and 0.1.
+    precision = (40 / 70 - 0.1) / 0.7
+    assert kept["report"].loc["precision", "estimate"] == pytest.approx(precision)
     assert "Assumes: The given rates are right." in repr(kept["report"])
 
 
