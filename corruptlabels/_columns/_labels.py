@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MOST_SHOWN', 'USUAL_LABELS', 'Survey', 'label_column', 'survey', 'merge_surveys', 'show', 'check_spellings',
-           'two_classes', 'Classes', 'with_opposite', 'choose_classes', 'Labels', 'rows_equal', 'read_labels',
-           'name_labels', 'positive_value', 'read_matching']
+           'two_classes', 'Classes', 'with_opposite', 'choose_classes', 'with_both_classes', 'Labels', 'rows_equal',
+           'read_labels', 'name_labels', 'positive_value', 'read_matching']
 
 # %% ../../nbs/internals/columns/labels.ipynb #3be2603a
 from dataclasses import dataclass
@@ -121,7 +121,7 @@ def with_opposite(name: str, found: NDArray[Any], pos_label: object) -> Classes:
     )
     return Classes(np.sort(pair), int(pair[1] > pair[0]))
 
-# %% ../../nbs/internals/columns/labels.ipynb #ca4a77ec
+# %% ../../nbs/internals/columns/labels.ipynb #a6cda26e
 def choose_classes(
     seen: Survey, pos_label: object, *, guess: bool = False, unlabelled: bool = False
 ) -> Classes:
@@ -130,7 +130,8 @@ def choose_classes(
     if seen.missing and not unlabelled:
         raise ValueError(
             f"y has {seen.missing} missing (NaN) labels. Drop or label those rows. If only "
-            "positives were labelled, use noise='pu' or 'pu_case_control'."
+            "positives were labelled, use noise='pu' or 'pu_case_control'. If a judge abstained, "
+            "estimate_prevalence allows for that."
         )
     if seen.missing and len(seen.found) == 1:
         return with_opposite("y", seen.found, pos_label)
@@ -143,6 +144,18 @@ def choose_classes(
     if pos_label is not None and pos_label not in names:
         raise ValueError(f"pos_label={pos_label!r} is not in y. Choose one of {names}.")
     return Classes(classes, 1 if pos_label is None else names.index(pos_label))
+
+# %% ../../nbs/internals/columns/labels.ipynb #3b1e3ad0
+def with_both_classes(seen: Survey, elsewhere: list[Survey], pos_label: object) -> Survey:
+    """Add the class that `seen` lacks, if it has only one."""
+    if len(seen.found) != 1:
+        return seen
+    (value,) = seen.found.tolist()
+    named = [name for each in elsewhere if each.found.dtype != bool for name in each.found.tolist()]
+    made_up = f"not {value}" if isinstance(value, str) else type(value)(value in (0, -1))
+    fitting = [type(value)(n) for n in named if isinstance(n, str) == isinstance(value, str)]
+    other = next(name for name in [*fitting, pos_label, made_up] if name not in (None, value))
+    return Survey(survey(np.array([value, other], object)).found, seen.missing)
 
 # %% ../../nbs/internals/columns/labels.ipynb #8ea1b301
 @dataclass(frozen=True)

@@ -244,7 +244,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         else:
             noise = only_a_setting(noise)
             table = read_table(noise, label, y=y, sample_weight=sample_weight)
-            audit = as_audit(audit, table)
+            audit = as_audit(audit, **table.given)
             _, mended = read_answers(audit, table, setting_of(noise))
             fitted = out_of_fold(self.estimator, data, mended, self.cv, seed, **how)
             table = replace(table, columns={"scores": fitted.scores} | table.columns)

@@ -8,10 +8,11 @@ __all__ = ['fixed_rates', 'read_source']
 # %% ../../nbs/internals/truth/arguments.ipynb #49040cb5
 from typing import Any
 
+from .._columns._labels import survey
 from .._columns._table import read_table
 from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise
 from .._theory._settings import Noise, needs_scores
-from ._audit import only_a_setting
+from ._audit import as_audit, only_a_setting
 from ._from_audit import FromAudit
 from ._from_rates import FromRates
 from ._sources import Source
@@ -32,6 +33,8 @@ def fixed_rates(noise: NoiseLike | None) -> Noise | NoiseEstimate:
 def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **columns: Any) -> Source:
     if audit is None:
         rates = fixed_rates(noise)
-        return FromRates(read_table(rates, pos_label, **columns), rates)
+        return FromRates(read_table(rates, pos_label, elsewhere=[], **columns), rates)
     setting = only_a_setting(read_noise("flip" if noise is None else noise))
-    return FromAudit(read_table(setting, pos_label, **columns), setting, audit)
+    audit = as_audit(audit, **columns)
+    table = read_table(setting, pos_label, elsewhere=[survey(audit.labels)], **columns)
+    return FromAudit(table, setting, audit)

@@ -18,7 +18,6 @@ from numpy.typing import ArrayLike
 from .._columns._dask import refuse_lazy
 from .._columns._inputs import as_column, check_rows, read_groups, shared_index
 from .._columns._labels import label_column
-from .._columns._table import Table
 from .._core._checks import Bools, Rows
 from .._theory._settings import Noise, known_values, setting_of
 
@@ -117,8 +116,8 @@ def digest(labels: Bools) -> int:
     return zlib.crc32((labels ^ labels[0]).tobytes())
 
 
-def as_audit(audit: Any, table: Table) -> Audit:
-    refuse_lazy("An audit", **table.given)
+def as_audit(audit: Any, **columns: Any) -> Audit:
+    refuse_lazy("An audit", **columns)
     if isinstance(audit, Audit):
         return audit
     if np.ndim(audit) == 0:
@@ -126,7 +125,7 @@ def as_audit(audit: Any, table: Table) -> Audit:
             f"audit must be an Audit or a column of true labels, not {type(audit).__name__}. "
             "Give a plan its answers with plan.with_labels(...) or read_audit(...)."
         )
-    check_rows(y=table.given["y"], audit=audit)
+    check_rows(y=columns["y"], audit=audit)
     column = without_blanks(audit)
     rows = np.flatnonzero(~pd.isna(column))
     return Audit(rows, column[rows])

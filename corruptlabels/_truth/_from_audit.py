@@ -6,14 +6,12 @@
 __all__ = ['FEW_ANSWERS', 'FromAudit']
 
 # %% ../../nbs/internals/truth/from_audit.ipynb #0aeccfb2
-from typing import Any
-
 import numpy as np
 
 from .._columns._table import Table
 from .._core._draws import Draws
 from .._theory._settings import Noise, setting_of
-from ._audit import as_audit
+from ._audit import Audit
 from ._audit_draws import bin_counts, set_counts
 from ._given_labels import GivenLabels, Grouping
 from ._notes import Notes, check_direction, population_under
@@ -28,8 +26,8 @@ FEW_ANSWERS = 20  # with fewer false positives seen, recall's interval can cover
 class FromAudit:
     assumes_random_errors = False
 
-    def __init__(self, table: Table, noise: Noise, audit: Any) -> None:
-        audited = read_sample(as_audit(audit, table), table, setting_of(noise))
+    def __init__(self, table: Table, noise: Noise, audit: Audit) -> None:
+        audited = read_sample(audit, table, setting_of(noise))
         self.given = GivenLabels(table)
         self.sample = audited.sample
         self.notes = Notes([audited.assumes], [*audited.cautions])

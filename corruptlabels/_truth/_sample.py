@@ -114,6 +114,8 @@ def unrelated(sample: Sample, y: Bools) -> list[str]:
             "Every answer in the audit is the same, even where y says otherwise. Check that they "
             "are the true labels, and not a mask or a column that was never filled in."
         ]
+    if y.all() or not y.any():
+        return []
     neg, pos = (each.stacked for each in counts_by_label(sample, y))
     # Where a draw has no rows of a class, assume the best of that class's labels.
     rho_pos = pos[:, 0] / np.maximum(pos.sum(axis=1), TINY)
