@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from conftest import assert_honest
 from scipy.stats import binomtest
+from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
@@ -246,3 +247,14 @@ def test_a_pu_audit_needs_only_unlabelled_rows_and_skips_blanks(factory):
     prior = cl.evaluate(y, labelled, noise="pu", audit=column).loc["prior"]
     assert prior["low"] < factory.y.mean() < prior["high"] < prior["low"] + 0.1
     assert labelled[cl.plan_audit(y, factory.scores, noise="pu").rows].sum() == 2
+
+
+def test_a_census_gives_cohens_kappa(factory):
+    true = metrics.cohen_kappa_score(factory.y, factory.noisy)
+    found = cl.evaluate(factory.noisy, factory.scores > 0, audit=factory.y).loc["kappa"]
+    assert found.tolist() == pytest.approx([1, true, true, true])
+    model = cl.CorruptedLabelClassifier(LogisticRegression())
+    rates = model.fit(factory.X, factory.noisy, audit=factory.y).noise_
+    low, high = rates.interval("kappa")
+    assert rates.kappa == pytest.approx(true) and 0.03 < high - low < 0.04
+    assert "Cohen's kappa" in repr(rates)

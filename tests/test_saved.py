@@ -69,4 +69,4 @@ def test_sheet_and_plan_version_1():
     audit = cl.read_audit(SAVED / "audit_v1.csv")
     assert [audit.rows.tolist(), audit.labels.tolist()] == THEN["audit"]
     found = cl.evaluate(THEN["y"], THEN["y"], audit=audit, pos_label="spam")
-    np.testing.assert_allclose(found["estimate"], THEN["audited"])
+    np.testing.assert_allclose(found["estimate"].drop("kappa"), THEN["audited"])

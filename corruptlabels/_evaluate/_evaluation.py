@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SCORE_BINS', 'MOST_STRETCH', 'margins', 'for_each_model', 'prediction_estimates', 'score_bins', 'recentre',
-           'score_estimates', 'model_estimates', 'true_share', 'flip_rates', 'all_estimates', 'to_report',
+           'score_estimates', 'model_estimates', 'true_share', 'label_quality', 'all_estimates', 'to_report',
            'metrics_report', 'evaluate']
 
 # %% ../../nbs/book/truth/27_evaluation.ipynb #194c7e28
@@ -24,6 +24,7 @@ from corruptlabels._theory._metrics import (
     Values,
     class_weights,
     in_range,
+    kappa,
     prediction_metrics,
     ratio,
     score_metrics,
@@ -98,11 +99,12 @@ def true_share(neg: Floats, pos: Floats, prior: float | None) -> Values:
     return {"prior": ratio(for_pos * pos, for_neg * neg + for_pos * pos)[:, 0]}
 
 
-def flip_rates(neg: Floats, pos: Floats) -> Values:
+def label_quality(neg: Floats, pos: Floats) -> Values:
     """From the true classes' counts, whose last axis is the given label."""
     return {
         "rho_pos": ratio(pos[:, 0], pos.sum(axis=1)),
         "rho_neg": ratio(neg[:, 1], neg.sum(axis=1)),
+        "kappa": kappa(neg, pos),
     }
 
 
@@ -112,7 +114,7 @@ def all_estimates(source: Source, with_rates: bool) -> Estimates:
     if "prior" in found:
         found |= source.true_counts(by_columns()).apply(true_share, source.population.prior)
     if with_rates:
-        found |= source.true_counts(by_columns("y")).apply(flip_rates)
+        found |= source.true_counts(by_columns("y")).apply(label_quality)
     return found
 
 # %% ../../nbs/book/truth/27_evaluation.ipynb #7ffe01b0
@@ -148,7 +150,8 @@ def evaluate(
     Parameters
     ----------
     y : array-like of shape (n_rows,)
-        The corrupted labels. Without an audit, the columns may be Dask arrays or Series.
+        The corrupted labels, which may all be the same. Without an audit, the columns may be
+        Dask arrays or Series.
     y_pred : array-like of shape (n_rows,)
         The predictions, as labels like those of `y` or as booleans. Without an audit they must
         be out-of-sample.
@@ -174,10 +177,11 @@ def evaluate(
     DataFrame
         The rows are ``prior``, ``accuracy``, ``balanced_accuracy``, ``precision``, ``recall``,
         ``specificity`` and ``f1``; with scores, ``auc`` and ``average_precision``; and with an
-        audit, ``rho_pos`` and ``rho_neg``. The columns are ``observed``, which takes `y` at face
-        value, ``estimate``, ``low`` and ``high``. A metric that would divide by zero is NaN, and
-        one that the setting cannot identify is left out. ``attrs["assumes"]`` and
-        ``attrs["cautions"]`` hold the notes that are printed below it.
+        audit, ``rho_pos``, ``rho_neg`` and Cohen's ``kappa``, which compare `y` with the truth.
+        The columns are ``observed``, which takes `y` at face value, ``estimate``, ``low`` and
+        ``high``. A metric that would divide by zero is NaN, and one that the setting cannot
+        identify is left out. ``attrs["assumes"]`` and ``attrs["cautions"]`` hold the notes that
+        are printed below it.
 
     Warns
     -----

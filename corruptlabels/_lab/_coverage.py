@@ -22,7 +22,7 @@ import numpy as np
 import pandas as pd
 from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, cohen_kappa_score, roc_auc_score
 
 from .._core._checks import Bools, CorruptedLabelsWarning, Floats
 from .._core._saving import PathName
@@ -83,6 +83,7 @@ def true_report(case: Scenario, world: World, scores: Floats) -> dict[str, float
         "average_precision": average_precision_score(truth, scores, sample_weight=weight),
         "rho_pos": 1 - by_label["recall"],
         "rho_neg": by_label["fpr"],
+        "kappa": cohen_kappa_score(truth, world.y, sample_weight=weight),
     }
 
 # %% ../../nbs/internals/lab/coverage.ipynb #8c53efd6

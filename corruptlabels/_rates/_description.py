@@ -33,6 +33,7 @@ MEANINGS = {
     "alpha": "of positive labels are wrong",
     "beta": "of negative labels are wrong",
     "prior": "of rows are truly positive",
+    "kappa": "is Cohen's kappa with the truth",
 }
 PU_MEANINGS = MEANINGS | {
     "rho_pos": "of true positives are unlabelled",
@@ -57,7 +58,7 @@ def rates_table(posterior: RatePosterior) -> list[tuple[str, ...]]:
     found = quantities(posterior.ends, posterior.known)
     meanings = meanings_under(setting_of(posterior.known))
     rows: list[tuple[str, ...]] = [("", "estimate", "95% interval", "")]
-    for name in QUANTITIES:
+    for name in [*QUANTITIES, "kappa"] if posterior.audited else QUANTITIES:
         if (draws := found.get(name)) is None:
             rows.append((name, "unknown", "", "this setting cannot reveal it"))
         elif name in known_values(posterior.known) or not draws.stacked.any():

@@ -117,6 +117,10 @@ class EstimatedRates:
         return float(posterior_of(self).draws("prior").estimate)
 
     @property
+    def kappa(self) -> float:
+        return float(posterior_of(self).draws("kappa").estimate)
+
+    @property
     def noisy_prior(self) -> float:
         return float(self._ends.noisy_prior.estimate)
 
@@ -154,6 +158,8 @@ class NoiseEstimate(EstimatedRates):
     prior : float
         The true share of positives; under "pu_case_control", in the unlabelled pool.
         Under "mutual" it raises ValueError unless it was given.
+    kappa : float
+        Cohen's kappa between the labels and the truth.
     noisy_prior : float
         The share of positive labels.
     corruption : Corruption
@@ -186,7 +192,7 @@ class NoiseEstimate(EstimatedRates):
 
         Parameters
         ----------
-        name : {"rho_pos", "rho_neg", "alpha", "beta", "prior"}
+        name : {"rho_pos", "rho_neg", "alpha", "beta", "prior", "kappa"}
             The quantity.
         level : float, default 0.95
             How often the interval should hold the truth, if the summary's assumptions do.

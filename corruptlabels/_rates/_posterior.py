@@ -19,6 +19,7 @@ from .._core._draws import Draws, Estimates
 from ._plateau import ceiling_lower_bound
 from .._theory._identification import Range, rates_from_range, upper_bounds
 from .._theory._knowledge import RangeDraws
+from .._theory._metrics import kappa
 from corruptlabels._theory._settings import (
     QUANTITIES,
     Noise,
@@ -31,6 +32,9 @@ from corruptlabels._theory._settings import (
 def quantities(ends: RangeDraws, noise: Noise) -> Estimates:
     """Everything that the setting identifies."""
     setting, rates = setting_of(noise), rates_from_range(ends.stacked)
+    floor, ceiling = ends.floor.stacked, ends.ceiling.stacked
+    neg = np.c_[1 - floor, floor] * (1 - rates["prior"][:, None])
+    rates["kappa"] = kappa(neg, np.c_[1 - ceiling, ceiling] * rates["prior"][:, None])
     if setting.symmetric:
         rates["rho_pos"] = rates["rho_neg"]
     if setting.pool_only:
@@ -75,8 +79,8 @@ class RatePosterior:
         return [ERRORS_AT_RANDOM, basis]
 
     def draws(self, name: str) -> Draws:
-        if name not in QUANTITIES:
-            raise ValueError(f"Unknown quantity {name!r}. Use one of {list(QUANTITIES)}.")
+        if name not in (names := [*QUANTITIES, "kappa"]):
+            raise ValueError(f"Unknown quantity {name!r}. Use one of {names}.")
         found = quantities(self.ends, self.known)
         if name not in found:
             need_prior(None, "The prior of this estimate")

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Values', 'true_count', 'count_error', 'in_range', 'ratio', 'class_weights', 'confusion', 'prediction_metrics',
-           'from_top', 'score_metrics']
+           'kappa', 'from_top', 'score_metrics']
 
 # %% ../../nbs/book/truth/25_metrics.ipynb #8ea3f71e
 from typing import TypeAlias
@@ -82,6 +82,12 @@ def prediction_metrics(neg: Floats, pos: Floats, prior: float | None = None) -> 
         "specificity": specificity,
         "f1": ratio(2 * tp, 2 * tp + fp + fn),
     }
+
+# %% ../../nbs/book/truth/25_metrics.ipynb #9e32192d
+def kappa(neg: Floats, pos: Floats) -> Floats:
+    """From the true classes' counts, whose last axis is the label."""
+    (tn, fp), (fn, tp) = np.moveaxis(neg, -1, 0), np.moveaxis(pos, -1, 0)
+    return ratio(2 * (tp * tn - fp * fn), (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
 
 # %% ../../nbs/book/truth/25_metrics.ipynb #e781f52a
 def from_top(counts: Floats) -> Floats:
