@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING
 from . import _old_names, datasets
 from ._core._checks import CorruptedLabelsWarning
 from ._columns._simulation import flip_labels, sample_case_control, sample_mutual
+from ._evaluate._audit_size import audit_size
 from ._evaluate._curves import corrected_confusion_matrix, corrected_curves
 from ._evaluate._curve_plots import plot_confusion_matrix, plot_precision_recall, plot_roc
 from ._evaluate._dependence import error_dependence
 from ._evaluate._evaluation import evaluate
+from ._evaluate._prevalence_plot import plot_prevalence
+from ._evaluate._prevalence_report import estimate_prevalence
 from ._evaluate._selection import compare_models
 from ._evaluate._scorer import corrected_scorer
 from ._learn._classifier import CorruptedLabelClassifier
 from ._learn._loss_classifier import CorrectedLossClassifier
 from ._learn._tuned_models import KernelLogisticRegression, SigmoidNetworkClassifier
 from ._rates._estimate import NoiseEstimate
-from ._rates._group_table import noise_by_group
-from ._rates._intervals import estimate_noise
 from ._rates._suspects import find_label_errors
 from ._theory._corruption import Corruption
 from ._theory._phi import phi, phi_inverse
@@ -30,7 +31,9 @@ from ._theory._objectives import Costs, FBeta
 from ._theory._thresholds import optimal_threshold
 from ._rates._tuning import tune_threshold
 from ._truth._audit import Audit
-from ._truth._planning import audit_size, plan_audit
+from ._truth._estimate_noise import estimate_noise
+from ._truth._group_table import noise_by_group
+from ._truth._plans import plan_audit
 from ._truth._sheets import AuditPlan, read_audit
 
 # The lab is loaded only on use.
@@ -75,6 +78,7 @@ __all__ = [
     "datasets",
     "error_dependence",
     "estimate_noise",
+    "estimate_prevalence",
     "evaluate",
     "find_label_errors",
     "flip_labels",
@@ -86,6 +90,7 @@ __all__ = [
     "plan_audit",
     "plot_confusion_matrix",
     "plot_precision_recall",
+    "plot_prevalence",
     "plot_roc",
     "read_audit",
     "regret_bound",

@@ -33,11 +33,14 @@ PUBLIC_NAMES = {
     "_noise": "Noise",
     "_phi": "phi phi_inverse",
     "_planning": "audit_size plan_audit",
+    "_rates._group_table": "noise_by_group",
+    "_rates._intervals": "estimate_noise",
     "_regret": "regret_bound",
     "_selection": "compare_models corrected_scorer",
     "_sheets": "AuditPlan read_audit",
     "_simulation": "flip_labels sample_case_control sample_mutual",
     "_thresholds": "Costs FBeta optimal_threshold tune_threshold",
+    "_truth._planning": "audit_size plan_audit",
 }
 PRIVATE_NAMES = {
     "_calibration.Calibration": "_rates._calibration:Calibration",
@@ -60,11 +63,10 @@ def find(module: str, name: str) -> Any:
         return resolve_name(f"corruptlabels:{name}")
     if home := PRIVATE_NAMES.get(f"{module}.{name}"):
         return resolve_name(f"corruptlabels.{home}")
-    raise AttributeError(f"corruptlabels.{module} is only a stand-in for pickles, without {name}.")
+    raise AttributeError(f"corruptlabels.{module} has no attribute {name!r}.")
 
 
 def register_old_modules() -> None:
     for module in {*PUBLIC_NAMES, *(name.partition(".")[0] for name in PRIVATE_NAMES)}:
-        stand_in = ModuleType(f"corruptlabels.{module}")
-        vars(stand_in)["__getattr__"] = partial(find, module)
-        sys.modules[stand_in.__name__] = stand_in
+        name = f"corruptlabels.{module}"
+        vars(sys.modules.setdefault(name, ModuleType(name)))["__getattr__"] = partial(find, module)

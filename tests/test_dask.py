@@ -82,7 +82,6 @@ def test_arrays_may_be_chunked_in_any_way():
         lambda df: df.assign(s=df["s"].where(df.index % 100 > 0)),
         lambda df: df.assign(y=df["y"].where(df.index % 100 > 0)),
         lambda df: df.assign(y=df["y"].where(df.index < 990, 2)),
-        lambda df: df.assign(y=1),
         lambda df: df.assign(y=np.where(df.index < 990, np.where(df["y"], "yes", "no"), "Yes")),
         lambda df: df.assign(s="high"),
         lambda df: df.assign(w=df["w"] - 1),

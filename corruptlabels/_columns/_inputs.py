@@ -23,6 +23,7 @@ class Role(Enum):
     LABELS = auto()  # two values, such as the given labels or a model's predictions
     SCORES = auto()  # finite numbers, or the two columns of predict_proba
     WEIGHTS = auto()  # finite numbers, none of them negative
+    GROUPS = auto()  # any values, numbered from 0
 
 
 ROLES = {
@@ -30,10 +31,14 @@ ROLES = {
     "y_pred": Role.LABELS,
     "y_pred_a": Role.LABELS,
     "y_pred_b": Role.LABELS,
+    "abstained": Role.LABELS,
+    "votes": Role.SCORES,
     "scores": Role.SCORES,
     "scores_a": Role.SCORES,
     "scores_b": Role.SCORES,
     "sample_weight": Role.WEIGHTS,
+    "by": Role.GROUPS,
+    "groups": Role.GROUPS,
 }
 
 

@@ -42,7 +42,7 @@ from corruptlabels._columns._labels import (
     survey,
     with_both_classes,
 )
-from .._core._checks import Floats, Rows, warn
+from .._core._checks import Bools, Floats, Rows, warn
 from .._theory._settings import EarlierEstimate, Noise, is_symmetric, setting_of
 
 # %% ../../nbs/internals/columns/table.ipynb #df5c3cae
@@ -161,6 +161,10 @@ class Table(Classes):
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         return reduce(merge, each_block(summarise, self.columns, self.threads))
+
+    def labellers(self) -> list[Bools]:
+        """The labels, and those of each judge that they were made from."""
+        return [self.columns["y"]]
 
     def annotate(self, describe: Callable[[Block], Block]) -> Any:
         """A DataFrame of the given labels, beside new columns made from each block."""

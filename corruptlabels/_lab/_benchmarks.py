@@ -40,10 +40,10 @@ from .._evaluate._evaluation import evaluate
 from ._journal import JobRows, run_jobs
 from ._paper_runs import TABLE_2_FLIPS
 from .._learn._classifier import CorruptedLabelClassifier
-from .._rates._intervals import estimate_noise
 from .._rates._suspects import find_label_errors
 from .._truth._audit import Audit
-from .._truth._planning import plan_audit
+from .._truth._estimate_noise import estimate_noise
+from .._truth._plans import plan_audit
 from ..datasets import load_segment, load_spambase, make_gaussians
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #3d645bad

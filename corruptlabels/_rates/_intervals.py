@@ -4,18 +4,16 @@
 
 # %% auto #0
 __all__ = ['BETWEEN_BINS', 'sobol_levels', 'noisy_prior_draws', 'plateau_draws', 'vague_draws', 'at_share', 'carry_over',
-           'posterior_from_scores', 'estimate_from_counts', 'estimate_noise']
+           'posterior_from_scores', 'estimate_from_counts']
 
 # %% ../../nbs/book/rates/16_intervals.ipynb #f4cbfa45
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from .._columns._table import read_table
 from .._core._checks import warn
 from .._core._counts import end_shares, merge_bins, wilson
 from .._core._draws import N_DRAWS, Draws
@@ -28,15 +26,13 @@ from corruptlabels._rates._cautions import (
 )
 from corruptlabels._rates._estimate import (
     NoiseEstimate,
-    NoiseLike,
     build_estimate,
     posterior_of,
-    read_noise,
 )
 from ._plateau import SIGNAL_HINTED, SIGNAL_NEEDED, end_quantiles, signal
 from ._posterior import RatePosterior
-from ._pu_estimators import check_method, simple_range
-from ._weights import LabelCounts, are_counts, count_independent
+from ._pu_estimators import simple_range
+from ._weights import LabelCounts
 from .._theory._identification import range_from_rates, rates_from_range
 from .._theory._knowledge import RangeDraws, impose
 from .._theory._settings import Noise, Setting, needs_scores, setting_of
@@ -153,62 +149,3 @@ def estimate_from_counts(
     for message in [*(posterior.cautions if warn_of_all else no_signal), *conflicts]:
         warn(message)
     return estimate
-
-# %% ../../nbs/book/rates/16_intervals.ipynb #208cb940
-def estimate_noise(
-    y: ArrayLike,
-    scores: ArrayLike,
-    *,
-    noise: NoiseLike = "flip",
-    method: str = "auto",
-    pos_label: object = None,
-    sample_weight: ArrayLike | None = None,
-) -> NoiseEstimate:
-    """Estimate how corrupted the labels are, from any model's out-of-sample scores.
-
-    Parameters
-    ----------
-    y : array-like of shape (n_rows,)
-        The corrupted labels. In the PU settings, unlabelled rows have the negative label or a
-        missing one. This and the other columns may be Dask arrays or Series.
-    scores : array-like of shape (n_rows,) or (n_rows, 2)
-        Higher for more positive rows, or the output of ``predict_proba``. No row's score may
-        have been fitted to its own label: use held-out rows or ``cross_val_predict``.
-    noise : str, Noise or NoiseEstimate, default "flip"
-        "flip", "symmetric", "pu", "pu_case_control" or "mutual"; a `Noise` with known values;
-        or an earlier estimate, whose rates are carried over to these rows.
-    method : str, default "auto"
-        "auto" uses only the order of the scores and reads the rates from the labels. So does
-        "best_bin" (Garg et al. 2021). The rest need calibrated probabilities: the paper's
-        "minmax", "quantile" (1% and 99%) and "bootstrap", and "elkan_noto" (2008).
-    pos_label : label, optional
-        The positive class. Needed unless the labels are 0/1, ±1 or boolean.
-    sample_weight : array-like of shape (n_rows,), optional
-        How much each row counts: a survey weight, an amount, or its count in a table of counts.
-        A row is one label whatever its weight, unless the rows are plainly such a table.
-
-    Returns
-    -------
-    NoiseEstimate
-        The rates, their intervals and what they assume.
-
-    Warns
-    -----
-    CorruptedLabelsWarning
-        If the scores say nothing about the labels or look in-sample, or the labels contradict
-        `noise`.
-
-    Examples
-    --------
-    >>> import corruptlabels as cl
-    >>> X, y, _ = cl.datasets.make_gaussians(20_000, random_state=0)
-    >>> noisy = cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
-    >>> estimate = cl.estimate_noise(noisy, X[:, 0])
-    >>> round(estimate.rho_pos, 1), round(estimate.rho_neg, 1)
-    (0.3, 0.1)
-    """
-    check_method(method)
-    given = read_noise(noise)
-    table = read_table(given, pos_label, y=y, scores=scores, sample_weight=sample_weight)
-    labels = count_independent(table, are_counts(table))
-    return estimate_from_counts(labels, given, method, table.pos_label)

@@ -74,6 +74,8 @@ class Audit:
         Their true labels, in the same order and in the terms of `y`. Missing means unanswered.
     strata : array-like of shape (n_rows,), optional
         If you drew so many rows from each of some other groups, the group of *every* row of `y`.
+    groups : array-like of shape (n_rows,), optional
+        If you drew whole conversations or documents, that of every row of `y`.
 
     Attributes
     ----------
@@ -91,17 +93,19 @@ class Audit:
     labels: Any
     _: KW_ONLY
     strata: Any = None
+    groups: Any = None
     _digest: int | None = field(default=None, init=False)  # of the labels that were planned for
+    _judges: tuple[int, ...] = field(default=(), init=False)  # digests of the judges behind them
     _index: "pd.Index[Any] | None" = field(default=None, init=False)  # of the answers
     _planned_index: list[Any] | None = field(default=None, init=False)  # of the rows drawn
 
     def __post_init__(self) -> None:
         check_rows(rows=self.rows, labels=self.labels)
-        strata = None if self.strata is None else read_groups(self.strata, "strata")[0]
+        for name in ("strata", "groups"):
+            if (column := getattr(self, name)) is not None:
+                vars(self)[name] = read_groups(column, name)[0]
         labels, index = without_blanks(self.labels), own_index(self.labels)
-        vars(self).update(
-            rows=read_positions(self.rows), labels=labels, strata=strata, _index=index
-        )
+        vars(self).update(rows=read_positions(self.rows), labels=labels, _index=index)
 
     @property
     def unanswered(self) -> int:
@@ -131,13 +135,15 @@ def as_audit(audit: Any, **columns: Any) -> Audit:
     return Audit(rows, column[rows])
 
 
-def check_match(audit: Audit, y: Bools) -> None:
-    check_rows(y=y, **{"the audit's design": audit.strata})
+def check_match(audit: Audit, labellers: list[Bools]) -> None:
+    y = labellers[0]
+    check_rows(y=y, **{"the audit's design": audit.strata, "the audit's groups": audit.groups})
     if audit.unanswered == len(audit.rows):
         raise ValueError("The audit has no answers. Fill in the true labels first.")
     if audit.rows.max() >= len(y):
         raise ValueError(f"The audit names row {audit.rows.max()}, but y has only {len(y)} rows.")
-    if audit._digest not in (None, digest(y)):
+    planned_for = {audit._digest, *audit._judges}
+    if audit._digest is not None and planned_for.isdisjoint(map(digest, labellers)):
         raise ValueError(
             "y is not what this audit was planned for. Pass the same labels in the same order, "
             "without the audit's corrections."

@@ -16,8 +16,8 @@ from ._audit_draws import bin_counts, set_counts
 from ._given_labels import GivenLabels, Grouping
 from ._notes import Notes, check_direction, population_under
 from ._sample import read_sample
-from ._sources import ScoreCounts, TrueCounts
-from ._weighting import imputed
+from ._sources import RowCounts, ScoreCounts, TrueCounts
+from ._weighting import imputed, rectified, unseen_per_answer
 
 # %% ../../nbs/internals/truth/from_audit.ipynb #7a74894c
 FEW_ANSWERS = 20  # with fewer false positives seen, recall's interval can cover under 90%
@@ -30,6 +30,7 @@ class FromAudit:
         audited = read_sample(audit, table, setting_of(noise))
         self.given = GivenLabels(table)
         self.sample = audited.sample
+        self.groups = table.columns.get("groups", self.sample.groups)
         self.notes = Notes([audited.assumes], [*audited.cautions])
         self.population = population_under(noise, self.notes)
         self.measures_flip_rates = not self.population.pool_only
@@ -53,6 +54,12 @@ class FromAudit:
             for values in (1, truth, weight / self.sample.items * (truth**2 - truth))
         )
         return ScoreCounts(rows - pos, pos, excess)
+
+    def at_each_row(self) -> RowCounts:
+        sample, truth = self.sample, imputed(self.sample)
+        unseen = unseen_per_answer(sample)[sample.cell] * (sample.groups is not None)
+        shared = np.sqrt(unseen / (1 + unseen)) * (truth - rectified(sample))
+        return RowCounts(truth, sample.weight * self.inside, sample.items, shared)
 
     def rough_above(self, name: str) -> float:
         if self.sample.answered[self.inside].all():

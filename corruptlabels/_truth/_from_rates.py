@@ -23,7 +23,8 @@ from .._theory._metrics import count_error, true_count
 from .._theory._settings import Noise, needs_scores, setting_of
 from ._given_labels import GivenLabels, Grouping, by_columns
 from ._notes import Notes, check_direction, population_under
-from ._sources import ScoreCounts, TrueCounts
+from ._sources import FaceValue, RowCounts, ScoreCounts, TrueCounts
+from ._weighting import group_size
 
 # %% ../../nbs/internals/truth/from_rates.ipynb #a2af4e85
 def split_by_rates(given: GivenLabels, grouping: Grouping, ends: RangeDraws) -> TrueCounts:
@@ -38,6 +39,9 @@ def split_by_rates(given: GivenLabels, grouping: Grouping, ends: RangeDraws) -> 
     normal = np.random.default_rng(0).standard_normal((N_DRAWS, rows.size))
     z = Draws.around(np.zeros(rows.size), normal).stacked
     error = count_error(equal_rows, equal_count, *rates, z, skew=grouping.sets is not None)
+    if "groups" in given.table.given:
+        block, weight = given.table.columns, FaceValue(given).at_each_row().weight
+        error *= np.sqrt(group_size(weight, block["groups"], grouping.coder(block), grouping.size))
     pos = true_count(rows, sums[1], *rates) + unit * error
     return TrueCounts(Draws(rows - pos), Draws(pos))
 
@@ -101,6 +105,7 @@ class FromRates:
     def __init__(self, table: Table, noise: Noise | NoiseEstimate) -> None:
         self.given = GivenLabels(table)
         self.noise = noise
+        self.groups = table.columns.get("groups")
         labels = labels_by_group(self.given, by_columns())
         posterior = carry_over(noise, labels)
         # The intervals are about these rows, whose share of positive labels is not in doubt.
@@ -148,6 +153,13 @@ class FromRates:
             squares = self.given.totals(each_score, 2)
         excess = (one_row**2 - one_row) @ squares
         return ScoreCounts(counts.rows - pos, pos - counts.ones * outside, excess)
+
+    def at_each_row(self) -> RowCounts:
+        rows = FaceValue(self.given).at_each_row()
+        rates = self.ends.floor.estimate, self.ends.ceiling.estimate
+        inside = 1 - rows.pos * self.population.pool_only
+        pos = true_count(np.ones(len(inside)), rows.pos, *rates)
+        return rows._replace(pos=pos, weight=rows.weight * inside)
 
     def rough_above(self, name: str) -> float:
         return np.inf

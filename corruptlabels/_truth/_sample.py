@@ -6,7 +6,7 @@
 __all__ = ['BANDS', 'LOPSIDED_RISK', 'DENSE', 'GAP_SPREAD', 'GAP_ERRORS', 'PLAN_UNEVENNESS', 'MANY_ANSWERS', 'MODEST_YOUDEN',
            'UNRELATED_RISK', 'CHANCE_ERRORS', 'INDEX_RISK', 'subsets', 'smallest_tail', 'rank_gaps',
            'spaced_like_a_plan', 'lopsided', 'unrelated', 'misplaced', 'Audited', 'gaps', 'read_answers',
-           'items_in_rows', 'read_sample']
+           'items_in_rows', 'gather_blanks', 'read_sample']
 
 # %% ../../nbs/internals/truth/sample.ipynb #4399cc9e
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binom, rankdata
 
-from .._columns._inputs import Role, shared_index, with_role
+from .._columns._inputs import ROLES, Role, shared_index, with_role
 from .._columns._labels import read_matching
 from .._columns._table import Block, Table
 from .._core._checks import TINY, Bools, Floats, Rows, warn
@@ -26,7 +26,8 @@ from .._rates._weights import count_fractions
 from .._theory._settings import Setting
 from ._audit import Audit, check_index, check_match
 from ._audit_draws import counts_by_label
-from ._weighting import Sample, cell_totals, cells_of, combine_codes
+from ._designs import drawn_groups, strata_of, undeclared
+from ._weighting import Sample, cells_of, combine_codes, unspoken
 
 # %% ../../nbs/internals/truth/sample.ipynb #540310e7
 # Thirds catch a lean to either end or to the doubtful middle, and tenths a taste for extremes.
@@ -165,6 +166,7 @@ def misplaced(audit: Audit, truth: Bools, y: Bools, index: "pd.Index[Any] | None
 # %% ../../nbs/internals/truth/sample.ipynb #bbdc2a4b
 class Audited(NamedTuple):
     sample: Sample
+    strata: Rows
     assumes: str
     cautions: list[str]
 
@@ -177,8 +179,7 @@ def gaps(audit: Audit, sample: Sample) -> list[str]:
             f"{audit.unanswered} of the audit's {len(audit.rows)} rows are unanswered, and are "
             "left out. If they were skipped for being hard, the results are biased."
         )
-    blank = cell_totals(sample, sample.answered) == 0
-    if unseen := np.count_nonzero(blank[sample.cell] & (sample.weight > 0)):
+    if unseen := np.count_nonzero(unspoken(sample) & (sample.weight > 0)):
         cautions.append(
             f"The audit has no answers that speak for {unseen:,} of the rows. The estimates take "
             "their labels as given, and only the intervals allow for errors among them."
@@ -189,7 +190,7 @@ def gaps(audit: Audit, sample: Sample) -> list[str]:
 def read_answers(audit: Audit, table: Table, setting: Setting) -> tuple[Bools, Bools]:
     """Which rows have an answer, and the labels with the answers in their place."""
     y, known = table.columns["y"], ~pd.isna(audit.labels)
-    check_match(audit, y)
+    check_match(audit, table.labellers())
     if (index := shared_index(**table.given)) is not None:
         check_index(audit._index, index[audit.rows])
     answered, truth = np.zeros(len(y), dtype=bool), y.copy()
@@ -210,40 +211,46 @@ def items_in_rows(table: Table, answered: Bools, truth: Bools) -> Floats:
     return np.ones(len(truth))
 
 
+def gather_blanks(cell: Rows, answered: Bools, y: Bools) -> Rows:
+    """Renumber the cells by label, and make those with no answers one for each label."""
+    blank = np.bincount(cell, answered)[cell] == 0
+    label = np.where(blank, y, np.bincount(cell, ~y)[cell] == 0)
+    return combine_codes(label, np.where(blank, 0, cell + 1))
+
+
 def read_sample(audit: Audit, table: Table, setting: Setting) -> Audited:
     """Sort the rows into cells, and warn of anything amiss."""
     answered, truth = read_answers(audit, table, setting)
-    y, others = table.columns["y"], {k: v for k, v in table.columns.items() if k != "y"}
-    weight = table.columns.get("sample_weight", np.ones(len(y))).astype(float)
+    block, y = table.columns, table.columns["y"]
+    weight = block.get("sample_weight", np.ones(len(y))).astype(float)
     items = items_in_rows(table, answered, truth) if audit.strata is None else np.ones(len(y))
+    groups = drawn_groups(audit, block)
     vouched = setting.unlabelled and bool(truth[y].all())
-    assumes = (
-        f"The {items @ answered:,.0f} audited rows were drawn at random, and answered rightly. "
-    )
+    how = "at random" if groups is None else "in groups chosen at random"
+    assumes = f"The {items @ answered:,.0f} audited rows were drawn {how}, and answered rightly. "
     assumes += "So are the positive labels." if vouched else "Nothing is assumed about the noise."
     answered = (answered | y & vouched) & (weight > 0)
 
-    strata = (
-        combine_codes(y, weight > 0)
-        if audit.strata is None
-        else combine_codes(audit.strata, y, weight > 0)
-    )
-    predicted = combine_codes(
-        *(table.columns[name] for name in with_role(Role.LABELS, table.columns))
-    )
-    # A finished plan needs no test, and the rows of a table of counts allow none.
-    untested = (audit._digest is not None and not audit.unanswered) or items.max() > 1
-    not_random = [] if untested else lopsided(strata, answered, y, others, audit.strata is not None)
+    design = strata_of(audit, block, groups)
+    strata = combine_codes(design, y & vouched, weight > 0)
+    predicted = combine_codes(*(block[name] for name in with_role(Role.LABELS, block)))
+    # A finished plan needs no test. Groups, and the rows of a table of counts, allow none.
+    finished = audit._digest is not None and not audit.unanswered
+    not_random = []
+    if not finished and groups is None and items.max() == 1:
+        others = {k: v for k, v in block.items() if k != "y" and ROLES[k] is not Role.GROUPS}
+        not_random = lopsided(strata, answered, y, others, audit.strata is not None)
+        not_random = not_random or undeclared(audit, y, truth)
     cell = (
         combine_codes(strata, predicted)
         if not_random
         else cells_of(strata, predicted, answered, items)
     )
-    cell = combine_codes(y, np.where(np.bincount(cell, answered)[cell] > 0, cell + 1, 0))
-    sample = Sample(cell, answered, truth, weight, items)
+    sample = Sample(gather_blanks(cell, answered, y), answered, truth, weight, items, groups=groups)
 
-    mismatched = misplaced(audit, truth, y, shared_index(**table.given)) or unrelated(sample, y)
+    best = max(table.labellers(), key=lambda labels: np.sum((labels == truth)[answered]))
+    mismatched = misplaced(audit, truth, y, shared_index(**table.given)) or unrelated(sample, best)
     cautions = mismatched + not_random + gaps(audit, sample)
     for caution in cautions:
         warn(caution)
-    return Audited(sample, assumes, cautions)
+    return Audited(sample, design, assumes, cautions)
