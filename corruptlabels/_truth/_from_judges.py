@@ -54,11 +54,12 @@ def level_counts(sample: Sample, log_odds: Floats, plain: Floats, level: Rows, s
 
     squares = total(unseen**2 / sample.items) * group_size(unseen, sample.groups, level, size)
     trials = np.ceil(total(unseen) ** 2 / np.maximum(squares * found.dispersion, TINY)).clip(min=1)
-    rates = rng.binomial(trials.astype(np.int64), wary_rates(found)) / trials
+    wary = wary_rates(found)
+    rates = rng.binomial(trials.astype(np.int64), wary) / trials
     rates = np.take_along_axis(np.sort(rates, axis=0), pairing(sample, level, size, rng), axis=0)
 
     known = total(sample.weight * sample.answered * sample.truth)
-    borrowed = borrowed_rates(found, total(unseen * plain) / np.maximum(total(unseen), TINY))
+    borrowed = borrowed_rates(found, total(unseen * plain) / np.maximum(total(unseen), TINY), wary)
     estimate = known + total(unseen) * borrowed + total(blank * sample.truth)
     either = rng.integers(2, size=(N_DRAWS, size))
     return Draws.around(estimate, known + total(unseen) * rates + total(blank) * either)
