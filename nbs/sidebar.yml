@@ -7,6 +7,7 @@ website:
         contents:
           - guides/noisy_labels.ipynb
           - guides/positive_unlabelled.ipynb
+          - guides/judge.ipynb
           - guides/rule_labels.ipynb
           - guides/trust.ipynb
           - guides/dask.ipynb

@@ -28,6 +28,15 @@ LEAST_COVERAGE = 0.82
         ("plan, a rule", "corrected_curves", 500, 1.0),
         ("plan, nearly clean", "evaluate", 5000, 0.12),
         ("plan, amounts", "evaluate", 5000, 0.12),
+        ("a judge", "estimate_noise", 5000, 0.32),
+        ("a judge, nearly right", "estimate_prevalence", 5000, 0.09),
+        ("twenty judges, plan", "estimate_prevalence", 5000, 0.14),
+        ("a favoured level", "estimate_prevalence", 5000, 0.45),
+        ("a favoured level", "noise_by_group", 5000, 0.42),
+        ("rounds", "estimate_prevalence", 2000, 0.11),
+        ("whole conversations", "evaluate", 5000, 0.36),
+        ("conversations, single rows", "estimate_prevalence", 1250, 0.22),
+        ("whole items, paired", "estimate_prevalence", 1250, 0.26),
     ],
 )
 def test_intervals_hold_and_are_narrow(scenario, call, rows, widest):

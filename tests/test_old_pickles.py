@@ -36,6 +36,12 @@ def test_a_plan_and_its_audit(kept):
         assert cl.evaluate(Y, Y, audit=audit).loc["prior", "estimate"] == pytest.approx(0.4)
 
 
+def test_a_further_round_of_groups_from_version_4():
+    plan = pickle.loads((SAVED / "objects_v4.pickle").read_bytes())["second round"]
+    audit = plan.with_labels(Y.iloc[plan.rows])
+    assert len(audit.rows) == 50 and audit.groups.max() == 19
+
+
 def test_a_corruption(kept):
     assert kept["corruption"] == cl.Corruption(alpha=0.1, beta=0.2, prior=0.4, noisy_prior=0.5)
 

@@ -70,3 +70,19 @@ def test_sheet_and_plan_version_1():
     assert [audit.rows.tolist(), audit.labels.tolist()] == THEN["audit"]
     found = cl.evaluate(THEN["y"], THEN["y"], audit=audit, pos_label="spam")
     np.testing.assert_allclose(found["estimate"].drop("kappa"), THEN["audited"])
+
+
+def test_plan_version_2():
+    """A second round of whole groups, for two judges."""
+    truth = np.arange(100) % 3 == 0
+    audit = cl.read_audit(SAVED / "audit_v2.csv")
+    assert len(audit.rows) == 50 and audit.labels.tolist() == truth[audit.rows].tolist()
+    assert audit.groups.tolist() == (np.arange(100) // 5).tolist()
+    found = cl.estimate_prevalence(truth, audit=audit)  # the first judge was right throughout
+    assert found.loc["all", "estimate"] == pytest.approx(0.34, abs=0.01)
+
+
+def test_a_further_round_may_follow_a_plan_of_version_1():
+    first = cl.read_audit(SAVED / "audit_v1.csv")
+    plan = cl.plan_audit(THEN["y"], n=10, after=first, pos_label="spam", random_state=0)
+    assert plan.with_labels(["ham"] * 10).rows[:20].tolist() == THEN["audit"][0]

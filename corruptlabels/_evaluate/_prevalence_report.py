@@ -146,9 +146,10 @@ def estimate_prevalence(
         The verdicts. A missing one is an abstention, or in the PU settings an unlabelled row.
         Several judges, up to 200, need an audit.
     audit : Audit or array-like of shape (n_rows,), optional
-        True labels for a sample of the rows. Then nothing is assumed about the judges. A column
-        that is missing for the other rows stands for a sample drawn at random: from all the rows,
-        so many for each verdict or each level of `by`, or by whole `groups`.
+        True labels for a sample of the rows. The intervals then assume nothing about the judges,
+        though the estimate leans a little towards their verdicts. A column that is missing for the
+        other rows stands for a sample drawn at random: from all the rows, so many for each verdict
+        or each level of `by`, or by whole `groups`.
     noise : NoiseEstimate, Noise or str, optional
         In place of an audit: known rates, or earlier ones such as a gold set's. The name of a
         setting has them estimated from `scores`, as `estimate_noise` does. With an audit, only

@@ -60,7 +60,8 @@ PLAN_UNEVENNESS = 0.24  # midway between a plan's 0.17 and chance's 1/3, or a li
 
 
 def rank_gaps(drawn: Bools, column: Any) -> Rows:
-    order = np.lexsort([np.random.default_rng(0).random(len(column)), column])
+    shuffled = np.random.default_rng(0).permutation(len(column))  # to break ties
+    order = shuffled[np.argsort(column[shuffled], kind="stable")]
     return np.diff(np.flatnonzero(drawn[order]))
 
 
@@ -89,7 +90,8 @@ def lopsided(strata: Rows, drawn: Bools, y: Bools, columns: Block, weighted: boo
             tails[label, name], tests = tail, tests + count
     suspects = [name for (_, name), tail in tails.items() if tail < LOPSIDED_RISK / tests]
     if not weighted:
-        scores = with_role(Role.SCORES, columns)
+        # Votes have too few values to show how the rows are spaced.
+        scores = [name for name in with_role(Role.SCORES, columns) if name != "votes"]
         suspects += [name for name in scores if spaced_like_a_plan(drawn, y, columns[name])]
     if not suspects:
         return []
