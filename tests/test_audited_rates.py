@@ -61,3 +61,15 @@ def test_a_group_without_answers_gets_no_number():
     with pytest.warns(cl.CorruptedLabelsWarning, match="no answers that speak"):
         found = cl.noise_by_group(y, groups=groups, audit=[*GOLD, *[None] * 10])
     assert found["rho_pos"].isna().tolist() == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("y", "truth", "message"),
+    [
+        (SAID[:50], GOLD[:50], "No answer in the audit is negative"),
+        (np.ones(100), GOLD, "rho_pos is 0.00 and rho_neg is 1.00"),
+    ],
+)
+def test_rates_that_cannot_carry_over_are_refused(y, truth, message):
+    with pytest.raises(ValueError, match=message):
+        cl.estimate_noise(y, audit=truth)

@@ -53,10 +53,10 @@ def test_observed_and_kappa_leave_out_abstentions():
 
 def test_a_large_audit_gives_the_two_phase_estimate():
     audit = checked(n=1500)
-    rates = pd.Series(audit.labels).groupby(VERDICT[audit.rows]).mean()
+    rates = pd.Series(audit.labels).groupby(VERDICT[audit.rows]).mean().to_numpy()[VERDICT * 1]
     found = cl.estimate_prevalence(VERDICT, audit=audit).loc["all"]
-    assert found["estimate"] == pytest.approx(rates[VERDICT].mean(), abs=0.001)
-    spread = np.sqrt((rates * (1 - rates))[VERDICT].mean() * (1 / 1500 - 1 / N))
+    assert found["estimate"] == pytest.approx(rates.mean(), abs=0.001)
+    spread = np.sqrt(np.mean(rates * (1 - rates)) * (1 / 1500 - 1 / N))
     assert width(found) == pytest.approx(3.92 * spread, rel=0.1)
 
 
@@ -74,7 +74,7 @@ def test_a_judge_that_always_says_the_same_leaves_the_binomial_interval(side):
 @pytest.mark.parametrize(
     ("y", "most"),
     [
-        (~VERDICT, 0.9),
+        (~VERDICT, 1.0),
         (RNG.random(N) < 0.35, 1.08),
         (RNG.random((N, 40)) < 0.35, 1.1),
         (np.c_[RNG.random((N, 10)) < 0.5, TRUTH], 0.4),
@@ -147,6 +147,30 @@ def test_so_many_answers_for_each_level_are_weighted_as_such():
     assert found.loc["all", "estimate"] == pytest.approx(weighted, abs=0.015)
 
 
+def test_a_level_in_which_the_judge_is_nearly_blind_is_covered():
+    rng, by, held = np.random.default_rng(0), np.arange(N) % 10, []
+    for _ in range(100):
+        truth = rng.random(N) < np.where(by == 0, 0.3, 0.03)
+        y = truth ^ (rng.random(N) < np.where(truth, np.where(by == 0, 0.9, 0.1), 0.02))
+        plan = cl.plan_audit(y, n=200, by=by, random_state=rng)
+        found = cl.estimate_prevalence(y, audit=plan.with_labels(truth[plan.rows]), by=by).loc[0]
+        held.append([found["low"] <= truth[by == 0].mean() <= found["high"], width(found)])
+    covers, mean_width = np.mean(held, axis=0)
+    assert covers >= 0.89 and mean_width < 0.45
+
+
+def test_answers_without_weight_tell_nothing():
+    weight = 1.0 - np.isin(np.arange(N), checked().rows)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="no answers that speak"):
+        found = cl.estimate_prevalence(VERDICT, audit=checked(), sample_weight=weight, by=SYSTEM)
+    np.testing.assert_allclose(width(found), 1)
+
+
+def test_a_judge_may_give_no_confidence():
+    some = np.c_[VOTES[:, :2] + np.arange(N)[:, None] % 3, np.full(N, np.nan)]
+    assert width(cl.estimate_prevalence(VOTES, audit=checked(), scores=some)).item() < 0.12
+
+
 def test_a_table_of_counts_is_like_its_rows():
     answers = pd.Series(checked().labels * 1.0, checked().rows).reindex(range(N))
     rows = pd.DataFrame({"y": VERDICT, "audit": answers})
@@ -194,7 +218,8 @@ def test_hidden_positives_are_counted(factory, source):
         ({"noise": "mutual"}, "cannot reveal"),
         ({"y": np.full(N, np.nan)}, "no verdicts"),
         ({"y": np.zeros((N, 201))}, "201 columns"),
-        ({"y": np.c_[VERDICT, 2 * VERDICT]}, "3 classes"),
+        ({"y": np.c_[VERDICT, 2 * VERDICT]}, "3 classes.*make it missing"),
+        ({"by": np.zeros(N), "baseline": 0}, "nothing to compare"),
         ({"by": np.arange(N)}, "3,000 levels"),
         ({"by": np.where(GAPS, None, SYSTEM)}, "missing values"),
         ({"by": np.where(GAPS, "all", SYSTEM)}, "named 'all'"),

@@ -140,3 +140,8 @@ def test_a_round_of_groups_cannot_follow_one_of_rows():
     first = answered(cl.plan_audit(Y, n=50, random_state=0))
     with pytest.raises(ValueError, match="not drawn by these whole groups"):
         cl.plan_audit(Y, after=first, groups=TALK)
+
+
+def test_groups_too_large_for_the_budget_are_refused():
+    with pytest.raises(ValueError, match="two whole groups, so n must be at least 1000"):
+        cl.plan_audit(Y, n=50, groups=np.arange(N) % 4)

@@ -26,10 +26,12 @@ from corruptlabels._columns._inputs import (
 from corruptlabels._columns._labels import (
     Classes,
     Survey,
+    check_spellings,
     label_column,
     merge_surveys,
     name_labels,
     rows_equal,
+    show,
     survey,
 )
 from ._table import Table, classes_in_call, in_memory, read_table
@@ -75,9 +77,9 @@ MOST_LEVELS = 200  # a longer table would not be read
 def without_gaps(scores: Any, *, pairs: bool = False) -> Floats:
     array = as_numbers("scores", scores, pairs=pairs)
     missing = np.isnan(array)
-    if missing.all() or not missing.any():
+    if not missing.any():
         return array
-    return np.where(missing, np.nanmedian(array, axis=0), array)
+    return np.where(missing, 0 if missing.all() else np.nanmedian(array, axis=0), array)
 
 
 def read_levels(by: Any) -> tuple[Rows, "pd.Index[Any]"]:
@@ -122,6 +124,12 @@ def classes_of_votes(
     seen = reduce(merge_surveys, map(survey, judges))
     if seen.missing and not len(seen.found):
         raise ValueError("y holds no verdicts: every value is missing.")
+    if len(seen.found) == 3:
+        check_spellings("y", seen.found)
+        raise ValueError(
+            f"y has 3 classes ({show(seen.found)}). Reduce them to two. If one means that the "
+            "judge abstained, make it missing."
+        )
     if not setting_of(noise).unlabelled:
         seen = seen._replace(missing=0)
     return classes_in_call(noise, seen, elsewhere, pos_label)

@@ -19,7 +19,6 @@ from ._prevalence_report import estimate_prevalence
 from .._truth._audit import Audit
 from .._truth._planning import expected_variance
 from .._truth._plans import FEWEST, Planner, read_planner
-from .._truth._weighting import group_size
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #122ff263
 def forecast(planner: Planner, chance: Floats, metrics: list[str]) -> Floats:
@@ -27,10 +26,10 @@ def forecast(planner: Planner, chance: Floats, metrics: list[str]) -> Floats:
     frame, parts = planner.frame, []
     for name in metrics:
         effect, level = frame.influence[name], np.zeros(len(chance), np.intp)
-        if name == "prior" and "by" in planner.table.columns:
+        if by_level := name == "prior" and "by" in planner.table.columns:
             effect, level = effect * frame.aim, planner.table.columns["by"]
-        together = group_size(frame.weight, planner.groups, level, level.max() + 1)
-        parts.append(expected_variance(frame, chance, effect, level, together))
+        shown, pseudo = expected_variance(frame, chance, effect, level, planner.groups)
+        parts.append([shown, pseudo * (not by_level)])  # a level's interval has a prior instead
     return np.hstack(parts)
 
 
@@ -128,4 +127,4 @@ def audit_size(
 
     sizes = range(min(FEWEST, planner.rows_left), planner.rows_left + 1)
     n = sizes[min(bisect_left(sizes, True, key=enough), len(sizes) - 1)]
-    return max(n, int(planner.design(n).sizes.sum()))  # each stratum needs two
+    return max(n, planner.design(n).rows)  # each stratum needs two

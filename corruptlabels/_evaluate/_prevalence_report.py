@@ -119,6 +119,8 @@ def check_request(table: VoteTable, baseline: object, counts: bool, population: 
         raise ValueError("by has a level named 'all', which is the name of the total. Rename it.")
     if baseline is not None and baseline not in names:
         raise ValueError(f"baseline={baseline!r} is not a level of by. The levels are {names}.")
+    if baseline is not None and len(names) < 2:
+        raise ValueError(f"by has no level but {baseline!r}, so there is nothing to compare.")
     if counts and (population or baseline is not None):
         raise ValueError("counts=True counts these rows. Leave out population= and baseline=.")
 
@@ -149,7 +151,8 @@ def estimate_prevalence(
         True labels for a sample of the rows. The intervals then assume nothing about the judges,
         though the estimate leans a little towards their verdicts. A column that is missing for the
         other rows stands for a sample drawn at random: from all the rows, so many for each verdict
-        or each level of `by`, or by whole `groups`.
+        or each level of `by`, or by whole `groups`. Rows chosen by their true class are no such
+        sample: give `estimate_noise`'s result on them as `noise`.
     noise : NoiseEstimate, Noise or str, optional
         In place of an audit: known rates, or earlier ones such as a gold set's. The name of a
         setting has them estimated from `scores`, as `estimate_noise` does. With an audit, only
@@ -182,8 +185,9 @@ def estimate_prevalence(
         The rows are ``"all"`` and each level of `by`. The columns are ``observed``, which takes
         the verdicts at face value, ``estimate``, ``low`` and ``high``. Counts in the PU settings
         add the unlabelled positives as ``hidden``, ``hidden_low`` and ``hidden_high``. With an
-        audit, ``attrs["kappa"]`` is Cohen's kappa of the verdicts (for several judges, of their
-        majority) and its two ends. ``attrs["assumes"]`` and ``attrs["cautions"]`` hold the notes.
+        audit, ``attrs["kappa"]`` is Cohen's kappa of these rows' verdicts (for several judges, of
+        their majority) and its two ends. ``attrs["assumes"]`` and
+        ``attrs["cautions"]`` hold the notes.
 
     Warns
     -----
@@ -234,7 +238,7 @@ def estimate_prevalence(
     if source.measures_flip_rates:
         attrs["kappa"] = agreement = kappa_of_verdicts(table, source, level)
         if not np.isnan(agreement[0]):
-            attrs["subtitle"] += ". The verdicts' kappa is {:.2f} ({:.2f} to {:.2f}).".format(
+            attrs["subtitle"] += ". Kappa in these rows is {:.2f} ({:.2f} to {:.2f}).".format(
                 *agreement
             )
     return report(result, source.notes.assumes, source.notes.cautions, **attrs)

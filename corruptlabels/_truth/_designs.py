@@ -80,12 +80,12 @@ def by_true_class(rows: Rows, y: Bools, truth: Bools) -> bool:
 
 def undeclared(audit: Audit, y: Bools, truth: Bools) -> list[str]:
     """A caution if an audit that names no design seems to have had one."""
-    if audit.strata is None and in_runs(audit.rows):
+    if in_runs(audit.rows):
         return [
             "The audited rows lie in runs. If whole conversations or documents were drawn, these "
             "intervals are too narrow: pass Audit(rows, labels, groups=conversation)."
         ]
-    if audit.strata is None and by_true_class(audit.rows[~pd.isna(audit.labels)], y, truth):
+    if by_true_class(audit.rows[~pd.isna(audit.labels)], y, truth):
         return [
             "Exactly half of the answers are positive. If the rows were chosen by their true "
             "class, they cannot stand for the others. Pass them alone to estimate_noise(y, "

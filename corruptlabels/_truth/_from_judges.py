@@ -22,7 +22,14 @@ from .._theory._settings import Noise, setting_of
 from ._audit import Audit
 from ._from_audit import FromAudit
 from ._given_labels import Grouping, by_columns
-from ._levels import LOG_ODDS, LevelRows, borrowed_rates, shifts, wary_rates
+from corruptlabels._truth._levels import (
+    LEASH,
+    LOG_ODDS,
+    LevelRows,
+    borrowed_rates,
+    shifts,
+    wary_rates,
+)
 from ._population import correlated_normals, group_products
 from ._prevalence import lean
 from ._sources import TrueCounts
@@ -83,12 +90,14 @@ def pairing(sample: Sample, level: Rows, size: int, rng: np.random.Generator) ->
 
 def adding_up(pos: Draws, total: float) -> Draws:
     """Move the levels' estimates in proportion to their variance, until they sum to `total`."""
-    variance, (low, high) = pos.samples.var(axis=0), np.sort(pos.stacked, axis=0)[[0, -1]]
-    estimate = pos.estimate
-    for _ in range(len(estimate)):  # each pass ends the gap, or takes a level to its limit
-        gap = total - estimate.sum()
-        free = variance * (estimate < high if gap > 0 else estimate > low)
-        estimate = np.clip(estimate + gap * free / max(free.sum(), TINY), low, high)
+    estimate, variance = pos.estimate, pos.samples.var(axis=0)
+    for tail in (LEASH, 0):  # within a standard error, if that can be done
+        low, high = np.quantile(pos.samples, [tail, 1 - tail], axis=0)
+        low, high = np.minimum(low, estimate), np.maximum(high, estimate)
+        for _ in range(len(estimate)):  # each pass ends the gap, or takes a level to its limit
+            gap = total - estimate.sum()
+            free = variance * (estimate < high if gap > 0 else estimate > low)
+            estimate = np.clip(estimate + gap * free / max(free.sum(), TINY), low, high)
     return pos.with_estimate(estimate)
 
 # %% ../../nbs/internals/truth/from_judges.ipynb #00bd67fe
@@ -127,7 +136,8 @@ class FromJudges(FromAudit):
         sample, rows = self.sample, self.sample.answered
         both = np.array([sample.truth - sample.guess, sample.truth])[:, rows]
         weight = design_weights(sample)[rows]
-        left, whole = (both - np.average(both, 1, weight, keepdims=True)) ** 2 @ weight
+        means = both @ weight / max(weight.sum(), TINY)
+        left, whole = (both - means[:, None]) ** 2 @ weight
         return float(1 - left / whole) if whole > 0 else 0.0
 
     @cached_property

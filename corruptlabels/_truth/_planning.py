@@ -23,7 +23,7 @@ from .._rates._calibration import CURVE_L2, increasing_features
 from .._rates._likelihood import fit_sigmoid
 from .._theory._metrics import prediction_metrics
 from .._theory._settings import Setting
-from ._weighting import combine_codes
+from ._weighting import combine_codes, group_size
 
 # %% ../../nbs/book/truth/31_planning.ipynb #1f84be75
 TOO_SHARP = 0.9  # scores that explain this much of the labels' variance have copied them
@@ -183,15 +183,15 @@ def draw(order: Floats, strata: Rows, sizes: Rows, rng: np.random.Generator) -> 
 
 # %% ../../nbs/book/truth/31_planning.ipynb #a7d533b0
 def expected_variance(
-    rows: Frame, chance: Floats, effect: Floats, level: Rows, together: Floats
+    rows: Frame, chance: Floats, effect: Floats, level: Rows, groups: Rows | None
 ) -> Floats:
-    """In each level, that which the answers will show and that of the pseudo-observations.
-
-    A row's truth has this `effect` on the result, and `together` is each level's group size.
-    """
-    variance = (1 / chance - 1) * effect**2 * together[level]
+    """In each level, the part that the answers will show and that of the pseudo-observations."""
+    variance, part = (1 / chance - 1) * effect**2, combine_codes(level, rows.primary)
+    together = group_size(rows.weight, groups, level, level.max() + 1)[level]
+    shown = variance * rows.sd**2 * together
     # Each primary stratum also gets about one pseudo-observation, whose count has variance 3/4.
-    part, share = combine_codes(level, rows.primary), variance * (rows.sd > 0)
+    share = variance * (rows.sd > 0)
     share /= np.maximum(np.bincount(part, share), TINY)[part]
-    pseudo = 0.75 * share * variance * together[level] / chance
-    return np.array([np.bincount(level, each) for each in (variance * rows.sd**2, pseudo)])
+    together = group_size(rows.weight, groups, part, part.max() + 1)[part]
+    pseudo = 0.75 * share * variance * together**2 / chance
+    return np.array([np.bincount(level, each) for each in (shown, pseudo)])

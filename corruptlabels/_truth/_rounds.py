@@ -29,6 +29,13 @@ class Round(NamedTuple):
         drawn = np.bincount(self.strata, self.taken) + self.sizes
         return np.asarray((drawn / np.bincount(self.strata))[self.strata][self.unit])
 
+    @property
+    def rows(self) -> int:
+        """How many rows this round can expect to draw."""
+        left = np.bincount(self.strata, ~self.taken)
+        chance = (self.sizes / np.maximum(left, 1))[self.strata] * ~self.taken
+        return round(float(chance[self.unit].sum()))
+
     def draw(self, rng: np.random.Generator) -> Rows:
         """The rows, with those of a unit side by side."""
         units = draw(self.order, np.where(self.taken, -1, self.strata), self.sizes, rng)

@@ -242,7 +242,8 @@ def read_sample(audit: Audit, table: Table, setting: Setting) -> Audited:
     if not finished and groups is None and items.max() == 1:
         others = {k: v for k, v in block.items() if k != "y" and ROLES[k] is not Role.GROUPS}
         not_random = lopsided(strata, answered, y, others, audit.strata is not None)
-        not_random = not_random or undeclared(audit, y, truth)
+        if audit.strata is None and np.array_equal(design, combine_codes(y)):
+            not_random = not_random or undeclared(audit, y, truth)
     cell = (
         combine_codes(strata, predicted)
         if not_random

@@ -37,7 +37,7 @@ def ranks(scores: Floats) -> Floats:
     return np.asarray(np.interp(scores, values, (2 * np.cumsum(counts) - counts) / len(some) - 1))
 
 
-def features(table: VoteTable) -> Iterator[Feature]:
+def features(table: VoteTable, groups: Rows | None) -> Iterator[Feature]:
     votes, judges = table.votes, table.votes.shape[1]
     mean = votes.mean(axis=1)
     yield Feature(mean, WIDE)
@@ -55,6 +55,8 @@ def features(table: VoteTable) -> Iterator[Feature]:
         yield from (Feature(each, 1, pooled=True) for each in ranked if len(ranked) > 1)
     if (level := table.columns.get("by")) is not None:
         yield Feature((np.bincount(level, mean) / np.bincount(level))[level], WIDE / 2)
+    if groups is not None:
+        yield Feature((np.bincount(groups, mean) / np.bincount(groups))[groups], WIDE)
 
 # %% ../../nbs/internals/truth/working_model.ipynb #797150ab
 def worth(sample: Sample, level: Rows, size: int) -> Floats:
@@ -92,7 +94,9 @@ def fit_working_model(table: VoteTable, sample: Sample) -> LogOdds:
     """Each row's log odds, from a fit that has not seen its answer or its group's."""
     levels = 0 if table.levels is None else len(table.levels)
     level = table.columns.get("by", np.zeros(len(sample.cell), np.intp))
-    weight, found = worth(sample, level, max(levels, 1)), list(features(table))
+    # Patterns within a group are as telling as any, and the folds guard against its quirks.
+    weight = worth(sample._replace(groups=None), level, max(levels, 1))
+    found = list(features(table, sample.groups))
     centres = [each.values.mean() for each in found]
 
     def shared(rows: Rows) -> Floats:
