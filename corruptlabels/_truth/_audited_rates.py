@@ -27,7 +27,7 @@ def process_draws(counts: TrueCounts, effect: float) -> TrueCounts:
     """From how many rows have each class and label, to the process's chance of each, unscaled."""
     rng = np.random.default_rng(1)
     independent = np.array([counts.neg.samples, counts.pos.samples]) / effect
-    pseudo = rng.integers(2, size=independent.shape)  # a pair that never came up may be possible
+    pseudo = rng.integers(2, size=independent.shape)
     neg, pos = rng.gamma(independent + pseudo) + TINY
     return TrueCounts(
         Draws.around(counts.neg.estimate, neg), Draws.around(counts.pos.estimate, pos)
