@@ -258,3 +258,12 @@ def test_a_census_gives_cohens_kappa(factory):
     low, high = rates.interval("kappa")
     assert rates.kappa == pytest.approx(true) and 0.03 < high - low < 0.04
     assert "Cohen's kappa" in repr(rates)
+
+
+def test_kappa_under_mutual_contamination_is_that_of_the_population(factory):
+    weight = np.where(factory.y, 0.1 / factory.y.mean(), 0.9 / (1 - factory.y.mean()))
+    true = metrics.cohen_kappa_score(factory.y, factory.noisy, sample_weight=weight)
+    call = factory.noisy, factory.scores > 0
+    found = cl.evaluate(*call, audit=factory.y, noise=cl.Noise("mutual", prior=0.1))
+    assert found.loc["kappa", "estimate"] == pytest.approx(true)
+    assert "kappa" not in cl.evaluate(*call, audit=factory.y, noise="mutual").index

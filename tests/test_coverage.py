@@ -46,6 +46,11 @@ def test_intervals_hold_and_are_narrow(scenario, call, rows, widest):
     assert (cells["error"] < cells["width"] / 2).all()
 
 
+def test_a_large_audit_of_whole_groups_is_not_biased():
+    cells = _coverage.measure_coverage("whole conversations", "evaluate", 50_000, 30)
+    assert (cells["bias"].abs() < cells["width"] / 8).all()
+
+
 def test_a_class_without_the_heaviest_answers_is_not_too_certain():
     """With one heavy answer, the interval is about as wide as the estimator's own spread."""
     weight = np.r_[30.0, np.ones(9999)]

@@ -99,12 +99,13 @@ def true_share(neg: Floats, pos: Floats, prior: float | None) -> Values:
     return {"prior": ratio(for_pos * pos, for_neg * neg + for_pos * pos)[:, 0]}
 
 
-def label_quality(neg: Floats, pos: Floats) -> Values:
+def label_quality(neg: Floats, pos: Floats, prior: float | None) -> Values:
     """From the true classes' counts, whose last axis is the given label."""
+    for_neg, for_pos = class_weights(neg, pos, prior)
     return {
         "rho_pos": ratio(pos[:, 0], pos.sum(axis=1)),
         "rho_neg": ratio(neg[:, 1], neg.sum(axis=1)),
-        "kappa": kappa(neg, pos),
+        "kappa": kappa(for_neg * neg, for_pos * pos),
     }
 
 
@@ -114,8 +115,8 @@ def all_estimates(source: Source, with_rates: bool) -> Estimates:
     if "prior" in found:
         found |= source.true_counts(by_columns()).apply(true_share, source.population.prior)
     if with_rates:
-        found |= source.true_counts(by_columns("y")).apply(label_quality)
-    return found
+        found |= source.true_counts(by_columns("y")).apply(label_quality, source.population.prior)
+    return {name: each for name, each in found.items() if name not in source.population.left_out}
 
 # %% ../../nbs/book/truth/27_evaluation.ipynb #7ffe01b0
 def to_report(

@@ -32,7 +32,7 @@ def check_direction(given: GivenLabels, name: str, notes: Notes) -> None:
         notes.warn(f"{name} is reversed, lower for positive labels. Check it and pos_label.")
 
 # %% ../../nbs/internals/truth/notes.ipynb #a7d691df
-NEED_PRIOR = ("prior", "accuracy", "precision", "f1", "average_precision")
+NEED_PRIOR = ("prior", "accuracy", "precision", "f1", "average_precision", "kappa")
 
 
 class Population(NamedTuple):

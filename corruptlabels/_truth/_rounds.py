@@ -62,7 +62,7 @@ def next_round(units: Frame, unit: Rows, n: int, earlier: Earlier | None) -> Rou
         wanted = int(np.clip(round(n / np.average(rows_in, weights=units.size)), 1, wanted))
     chance = chances(units.size, np.ones(len(taken)), wanted + taken.sum())
     if earlier is None:
-        strata = stratify(units, chance)
+        strata = stratify(units, chance) if rows_in.max() == 1 else combine_codes(units.primary)
     else:  # a new aim divides the strata, in each part of which the sample is still random
         strata = np.empty(len(taken), np.intp)
         strata[unit] = earlier.strata
