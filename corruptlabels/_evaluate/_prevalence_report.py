@@ -220,24 +220,24 @@ def estimate_prevalence(
         names, groupings = ["all", *table.levels], [by_columns(), by_levels(len(table.levels))]
     found = joined(*(shares(table, source, each, population) for each in groupings))
 
-    label, index = repr(table.pos_label), pd.Index(names, dtype=object, tupleize_cols=False)
+    index = pd.Index(names, dtype=object, tupleize_cols=False)
     if baseline is not None:
         place = names.index(baseline)
         result = difference_table(found, level, place).set_axis(index).drop(index[[0, place]])
-        title = f"True share of the class {label}, minus that in {baseline!r}"
+        title = f"True share of positives, minus that in {baseline!r}"
     elif counts:
         result = count_table(found, level, setting).set_axis(index)
-        title = f"True count of the class {label}"
+        title = "True number of positives"
     else:
-        result, title = (
-            share_table(found, level).set_axis(index),
-            f"True share of the class {label}",
-        )
+        result = share_table(found, level).set_axis(index)
+        title = "True share of positives"
 
     add_notes(table, source, population)
     scope = "the wider population" if population else f"these {found.rows[0]:,.0f} rows"
     attrs: dict[str, Any] = {"title": title, "decimals": 0 if counts else 3}
-    attrs["subtitle"] = f"{100 * level:g}% intervals for {scope}"
+    attrs["subtitle"] = (
+        f"Positive class {table.pos_label!r}, {100 * level:g}% intervals for {scope}"
+    )
     if baseline is not None:
         attrs["baseline"] = baseline
     if source.measures_flip_rates:
