@@ -145,3 +145,14 @@ def test_a_round_of_groups_cannot_follow_one_of_rows():
 def test_groups_too_large_for_the_budget_are_refused():
     with pytest.raises(ValueError, match="two whole groups, so n must be at least 1000"):
         cl.plan_audit(Y, n=50, groups=np.arange(N) % 4)
+
+
+def test_a_round_for_one_judge_still_serves_the_rest_of_the_panel():
+    first = answered(cl.plan_audit(VOTES, n=100, random_state=0))
+    audit = answered(cl.plan_audit(Y, n=200, after=first, random_state=1))
+    assert cl.estimate_noise(VOTES[:, 2], audit=audit).rho_pos == pytest.approx(0.15, abs=0.08)
+
+
+def test_scores_that_are_all_missing_are_refused():
+    with pytest.raises(ValueError, match="2000 NaN"):
+        cl.plan_audit(Y, np.full(N, np.nan))

@@ -74,10 +74,11 @@ def positive_share(votes: NDArray[np.int8]) -> Floats:
 MOST_LEVELS = 200  # a longer table would not be read
 
 
-def without_gaps(scores: Any, *, pairs: bool = False) -> Floats:
-    array = as_numbers("scores", scores, pairs=pairs)
+def without_gaps(scores: Any, *, alone: bool = False) -> Floats:
+    """One of several judges may give no confidence at all. `alone`, that is a mistake."""
+    array = as_numbers("scores", scores, pairs=alone)
     missing = np.isnan(array)
-    if not missing.any():
+    if not missing.any() or (alone and missing.all()):
         return array
     return np.where(missing, 0 if missing.all() else np.nanmedian(array, axis=0), array)
 
@@ -155,7 +156,7 @@ def read_votes(
     votes = np.array([to_votes(each, chosen.pos_label, setting.unlabelled) for each in judges]).T
 
     if len(judges) == 1 and scores is not None:
-        columns["scores"] = without_gaps(scores, pairs=True)
+        columns["scores"] = without_gaps(scores, alone=True)
     if len(judges) > 1 or not (setting.unlabelled or votes.all()):
         y = name_labels(majority(votes.sum(axis=1)), chosen.classes, chosen.pos_index)
     both = [Survey(chosen.classes, 0)]

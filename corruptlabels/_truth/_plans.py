@@ -34,6 +34,7 @@ class Planner(NamedTuple):
     groups: Rows | None
     earlier: Earlier | None = None
     answers: tuple[tuple[int, Any], ...] = ()  # each earlier row, with its answer in y's terms
+    digests: tuple[int, ...] = ()  # of the labels that earlier rounds were planned for
 
     @property
     def rows_left(self) -> int:
@@ -65,7 +66,8 @@ def following(planner: Planner, audit: Audit, setting: Setting) -> Planner:
     named = name_labels(audited.sample.truth[audit.rows], table.classes, table.pos_index)
     answers = np.where(pd.isna(audit.labels), np.array(None), named.astype(object)).tolist()
     pairs = tuple(zip(audit.rows.tolist(), answers, strict=True))
-    return planner._replace(groups=groups, earlier=earlier, answers=pairs)
+    digests = () if audit._digest is None else (audit._digest, *audit._judges)
+    return planner._replace(groups=groups, earlier=earlier, answers=pairs, digests=digests)
 
 
 def read_planner(noise: str, pos_label: object, after: Any, **columns: Any) -> Planner:
@@ -166,7 +168,7 @@ def plan_audit(
         _classes=table.classes.tolist(),
         _digest=labels,
         _index=shared_index(**table.given),
-        _judges=tuple(judges),
+        _judges=tuple(dict.fromkeys([*judges, *planner.digests])),
         _groups=planner.groups,
         _earlier=planner.answers,
         _pos_index=table.pos_index,
