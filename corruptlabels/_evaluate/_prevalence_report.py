@@ -117,7 +117,7 @@ def kappa_of_verdicts(table: VoteTable, source: Source, level: float) -> tuple[f
     found = Draws(kappa(*(each.stacked[:, :2] for each in source.true_counts(grouping))))
     return tuple(map(float, (found.estimate, *found.interval(level, (-1, 1)))))
 
-# %% ../../nbs/internals/evaluate/prevalence_report.ipynb #716f563b
+# %% ../../nbs/internals/evaluate/prevalence_report.ipynb #3fdc05fe
 def check_request(table: VoteTable, baseline: object, counts: bool, population: bool) -> None:
     names = [] if table.levels is None else table.levels.tolist()
     if "all" in names:
@@ -129,7 +129,7 @@ def check_request(table: VoteTable, baseline: object, counts: bool, population: 
     if counts and (population or baseline is not None):
         raise ValueError("counts=True counts these rows. Leave out population= and baseline=.")
 
-
+# %% ../../nbs/internals/evaluate/prevalence_report.ipynb #c74242d1
 def estimate_prevalence(
     y: ArrayLike,
     *,

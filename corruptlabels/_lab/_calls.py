@@ -136,7 +136,7 @@ def from_report(report: pd.DataFrame, true: dict[str, float], unit: float = 1) -
     rows = zip(report.index, report[["estimate", "low", "high"]].to_numpy() / unit, strict=True)
     return {name: [true[name], *row] for name, row in rows}, report.attrs["cautions"]
 
-# %% ../../nbs/internals/lab/calls.ipynb #0917e309
+# %% ../../nbs/internals/lab/calls.ipynb #e0bdfec7
 def process_kappa(case: Scenario) -> float:
     c = corruption_of(case)
     chances = np.repeat([1 - case.prior, case.prior], 2)
@@ -193,7 +193,7 @@ def try_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
         values[f"{name}, swapped"] = [1 - getattr(c, name), *swapped]
     return values, tuple(note for note in found.attrs["cautions"] if "swapped" not in note)
 
-
+# %% ../../nbs/internals/lab/calls.ipynb #bb6b99d9
 def try_evaluate(case: Scenario, world: World, rng: Rng) -> Outcome:
     columns = arguments(case, world, y_pred=world.a > 0, scores=world.a)
     found = evaluate(**columns, **source_of_truth(case, world, rng))
@@ -233,7 +233,7 @@ def try_curves(case: Scenario, world: World, rng: Rng) -> Outcome:
                 values[f"{name}, top {top:.0%}"].append(curves.attrs["cautions"][-1])
     return values, tuple(note for note in curves.attrs["cautions"] if "Few audited" not in note)
 
-
+# %% ../../nbs/internals/lab/calls.ipynb #381ea179
 def try_prevalence(case: Scenario, world: World, rng: Rng) -> Outcome:
     """For these rows and for the population: the share in all, or in the end levels."""
     call: dict[str, Any] = {"y": world.y, "sample_weight": world.weight, "groups": world.groups}

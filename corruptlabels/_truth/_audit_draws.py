@@ -19,10 +19,10 @@ from ._sources import TrueCounts
 from corruptlabels._truth._weighting import (
     Sample,
     cell_totals,
-    design_weights,
     group_size,
     imputed,
     rectified,
+    stands_for,
     unseen_per_answer,
     unseen_weight,
 )
@@ -96,7 +96,7 @@ def errors_by_group(
         effect = (sample.weight[rows] * relative)[:, None] * influence[kind]
         np.add.at(totals, np.searchsorted(drawn, groups[rows]) % MOST_GROUPS, effect)
         cells += 1
-    weights = np.bincount(groups, design_weights(sample) - sample.weight * sample.answered)
+    weights = np.bincount(groups, stands_for(sample))
     equal_groups = weights.sum() ** 2 / max(weights @ weights, TINY)
     stretch = np.sqrt(equal_groups / rng.chisquare(max(equal_groups - cells, 1), (N_DRAWS, 1)))
     return np.asarray(stretch * (rng.exponential(size=(N_DRAWS, len(totals))) - 1) @ totals)

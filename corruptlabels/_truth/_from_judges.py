@@ -33,7 +33,7 @@ from corruptlabels._truth._levels import (
 from ._population import correlated_normals, group_products
 from ._prevalence import lean
 from ._sources import TrueCounts
-from ._weighting import Sample, design_weights, group_size, unspoken
+from ._weighting import Sample, design_weights, group_size, stands_for, unspoken
 from ._working_model import fit_working_model, worth
 
 # %% ../../nbs/internals/truth/from_judges.ipynb #70a0d235
@@ -79,7 +79,7 @@ def pairing(sample: Sample, level: Rows, size: int, rng: np.random.Generator) ->
     """For each draw and level, the rank of the value that it takes."""
     covariance = np.eye(size)
     if sample.groups is not None:
-        weight = design_weights(sample) - sample.weight * sample.answered
+        weight = stands_for(sample)
         totals = np.maximum(np.bincount(level, weight, size), TINY)
         residual = sample.truth - sample.guess
         residual = residual - (np.bincount(level, weight * residual, size) / totals)[level]

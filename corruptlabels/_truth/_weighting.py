@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['ANSWERS_TO_SPLIT', 'Sample', 'combine_codes', 'cells_of', 'cell_totals', 'unseen_weight', 'unspoken', 'rectified',
-           'unseen_per_answer', 'design_weights', 'imputed', 'group_size']
+           'unseen_per_answer', 'design_weights', 'stands_for', 'imputed', 'group_size']
 
 # %% ../../nbs/book/truth/30_weighting.ipynb #ea10938c
 from typing import Any, NamedTuple
@@ -77,6 +77,11 @@ def unseen_per_answer(sample: Sample) -> Floats:
 def design_weights(sample: Sample) -> Floats:
     """The weight of the rows that each answer stands for, and 0 for unanswered rows."""
     return sample.weight * sample.answered * (1 + unseen_per_answer(sample)[sample.cell])
+
+
+def stands_for(sample: Sample) -> Floats:
+    """The part of each design weight that belongs to unanswered rows."""
+    return design_weights(sample) - sample.weight * sample.answered
 
 
 def imputed(sample: Sample) -> Floats:

@@ -17,7 +17,7 @@ from scipy.special import softmax
 from .._columns._votes import VoteTable
 from .._core._checks import TINY, Floats, Rows
 from ._prevalence import fit_logistic, without_each_fold
-from ._weighting import Sample, design_weights, group_size
+from ._weighting import Sample, group_size, stands_for
 
 # %% ../../nbs/internals/truth/working_model.ipynb #18a75fad
 RANK_ROWS = 2000  # enough to place a value to within a hundredth of the ranks
@@ -60,7 +60,7 @@ def features(table: VoteTable, groups: Rows | None) -> Iterator[Feature]:
 
 # %% ../../nbs/internals/truth/working_model.ipynb #797150ab
 def worth(sample: Sample, level: Rows, size: int) -> Floats:
-    weight = design_weights(sample) - sample.weight * sample.answered
+    weight = stands_for(sample)
     totals, squares = (
         np.bincount(level, each, size) for each in (weight, weight**2 / sample.items)
     )
