@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core._counts import Counts
-from .._rates._calibration import Calibration, calibrate, probability
+from .._rates._calibration import Calibration, calibrate_on_average, probability
 from .._rates._estimate import NoiseEstimate
 from .._rates._intervals import estimate_from_counts
 from .._rates._weights import LabelCounts
@@ -50,6 +50,6 @@ def correct_by_rates(
     pos_label: object,
 ) -> Correction:
     estimate = estimate_from_counts(labels, noise, method, pos_label, out_of_fold=True)
-    calibration = calibrate(labels.independent, estimate.corruption)
+    calibration = calibrate_on_average(labels.independent, estimate)
     threshold = choose_threshold(metric, labels.independent, estimate.corruption, calibration)
     return Correction(estimate, calibration, threshold)

@@ -87,7 +87,7 @@ def find_label_errors(
     estimate = estimate_from_counts(labels, given, "auto", table.pos_label, warn_of_all=True)
     exact, counts = labels.exact, labels.independent
     check_scores(counts, estimate)
-    chances = chances_by_bin(counts, estimate.corruption) * (1 if estimate.identified else np.nan)
+    chances = chances_by_bin(counts, estimate) * (1 if estimate.identified else np.nan)
     rows = np.array([exact.rows - exact.ones, exact.ones])
     cut = flag_threshold(chances, rows)
     found: pd.DataFrame = table.annotate(
