@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtr
 
+from .._columns._frames import as_table
 from .._columns._labels import Labels
 from .._columns._table import in_memory
 from .._core._checks import Bools, Floats, Rows
 from .._core._counts import count_labels
-from ._features import as_table
 from ._scikit import Folds
 from .._rates._plateau import SIGNAL_NEEDED, end_quantiles, signal
 from .._rates._weights import are_counts
