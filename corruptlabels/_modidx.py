@@ -9,4 +9,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                         'corruptlabels.datasets.load_spambase': ( 'reference/datasets.html#load_spambase',
                                                                                   'corruptlabels/datasets.py'),
                                         'corruptlabels.datasets.make_gaussians': ( 'reference/datasets.html#make_gaussians',
-                                                                                   'corruptlabels/datasets.py')}}}
+                                                                                   'corruptlabels/datasets.py'),
+                                        'corruptlabels.datasets.make_tickets': ( 'reference/datasets.html#make_tickets',
+                                                                                 'corruptlabels/datasets.py')}}}
