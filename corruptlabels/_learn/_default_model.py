@@ -49,6 +49,8 @@ class Views:
             n_jobs=1,
         )
         self.kernel = make_pipeline(kernel, StandardScaler(with_std=False))
+        for view in (self.tame, self.kernel):
+            view.set_output(transform="default")  # whatever the user's global setting
         self.kernel.fit(self.tame.fit_transform(X))
 
     def __call__(self, X: Floats) -> dict[str, Matrix]:
