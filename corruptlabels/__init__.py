@@ -22,7 +22,6 @@ from ._learn._classifier import CorruptedLabelClassifier
 from ._learn._loss_classifier import CorrectedLossClassifier
 from ._learn._tuned_models import KernelLogisticRegression, SigmoidNetworkClassifier
 from ._rates._estimate import NoiseEstimate
-from ._rates._suspects import find_label_errors
 from ._theory._corruption import Corruption
 from ._theory._phi import phi, phi_inverse
 from ._theory._regret import regret_bound
@@ -35,6 +34,7 @@ from ._truth._estimate_noise import estimate_noise
 from ._truth._group_table import noise_by_group
 from ._truth._plans import plan_audit
 from ._truth._sheets import AuditPlan, read_audit
+from ._truth._suspects import find_label_errors
 
 # The lab is loaded only on use.
 _LAB = {"load_results": "._lab._journal", "run_experiment": "._lab._experiments"}

@@ -35,6 +35,7 @@ PUBLIC_NAMES = {
     "_planning": "audit_size plan_audit",
     "_rates._group_table": "noise_by_group",
     "_rates._intervals": "estimate_noise",
+    "_rates._suspects": "find_label_errors",
     "_regret": "regret_bound",
     "_selection": "compare_models corrected_scorer",
     "_sheets": "AuditPlan read_audit",

@@ -50,11 +50,12 @@ website:
           - book/truth/30_weighting.ipynb
           - book/truth/31_planning.ipynb
           - book/truth/32_audited_rates.ipynb
-          - book/truth/33_audited_fit.ipynb
-          - book/truth/34_dependence.ipynb
-          - book/truth/35_prevalence.ipynb
-          - book/truth/36_levels.ipynb
-          - book/truth/37_rounds.ipynb
+          - book/truth/33_dependence.ipynb
+          - book/truth/34_prevalence.ipynb
+          - book/truth/35_levels.ipynb
+          - book/truth/36_rounds.ipynb
+          - book/truth/37_teacher.ipynb
+          - book/truth/38_student.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb

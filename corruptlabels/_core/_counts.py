@@ -46,7 +46,7 @@ class Counts:
         return Counts(self.score[-bins:], self.rows[-bins:], self.ones[-bins:])
 
 
-def count_labels(positive: Bools, scores: Floats, weights: Floats | None = None) -> Counts:
+def count_labels(positive: Bools | Floats, scores: Floats, weights: Floats | None = None) -> Counts:
     """One bin for each distinct score. A row counts as many times as its weight."""
     score, index = np.unique(scores, return_inverse=True)
     weights = np.ones(len(scores)) if weights is None else weights

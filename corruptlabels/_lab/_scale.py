@@ -27,8 +27,8 @@ from .._evaluate._evaluation import evaluate
 from ._benchmarks import machine, need_extra
 from ._journal import JobRows, run_jobs
 from .._learn._classifier import CorruptedLabelClassifier
-from .._rates._suspects import find_label_errors
 from .._truth._estimate_noise import estimate_noise
+from .._truth._suspects import find_label_errors
 from ..datasets import make_gaussians
 
 # %% ../../nbs/internals/lab/scale.ipynb #d66f2621

@@ -18,25 +18,25 @@ from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._columns._frames import as_table
 from .._columns._inputs import check_rows, read_groups
-from .._columns._labels import Labels, name_labels
-from .._columns._table import read_table
+from .._columns._labels import name_labels
+from .._columns._table import in_memory, read_table
 from .._core._checks import Floats, Seed
-from ._audited_fit import correct_by_audit
 from ._blend import Blend
 from ._correction import Correction, correct_by_rates
 from ._equal_rows import weights_are_counts
-from ._features import as_table
 from ._out_of_fold import OutOfFold, Training, out_of_fold
 from ._scikit import BinaryClassifier, draw_seed, read_target, score_rows
+from ._student import Pool, Student, train_student
 from .._rates._calibration import EVIDENCE_LIMIT, probability
 from .._rates._cautions import check_scores
 from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise
 from .._rates._pu_estimators import check_method
 from .._theory._objectives import Metric, read_metric, treats_classes_alike
-from .._theory._settings import SETTINGS, Noise, lacks_prior, setting_of
-from .._truth._audit import Audit, as_audit, only_a_setting
-from .._truth._sample import read_answers
+from .._theory._settings import SETTINGS, Noise, lacks_prior
+from .._truth._answers import read_known
+from .._truth._audit import Audit
 
 # %% ../../nbs/internals/learn/classifier.ipynb #e737bae4
 def has_probabilities(classifier: "CorrectedModel") -> bool:
@@ -53,20 +53,31 @@ class CorrectedModel(MetaEstimatorMixin, BinaryClassifier):
 
     estimator: Any
     noise: NoiseLike
+    _pool: Pool | None = None  # only after a fit with true labels
 
-    def _keep(self, labels: Labels, fitted: OutOfFold, correction: Correction) -> Self:
+    def _keep(self, first: OutOfFold, correction: Correction, student: Student | None) -> Self:
         estimate = correction.noise
-        check_scores(fitted.labels.independent, estimate)
-        self.classes_ = labels.classes
-        self.estimator_ = fitted.model
-        self.oof_scores_ = fitted.scores
-        self.noise_ = replace(estimate, cautions=(*estimate.cautions, *fitted.cautions))
+        check_scores(first.labels.independent, estimate)
+        self.classes_ = first.split.labels.classes
+        self.noise_ = replace(estimate, cautions=(*estimate.cautions, *first.cautions))
         self.threshold_ = correction.threshold
         self._calibration = correction.calibration
-        self._pos_index = labels.pos_index
+        self._pos_index = first.split.labels.pos_index
+        if student is None:
+            self.estimator_, self.oof_scores_ = first.model, first.split.by_row(first.scores)
+            vars(self).pop("_pool", None)
+        else:
+            self.estimator_, self.oof_scores_ = student.model, student.scores
+            self._pool = student.pool
         if self.estimator is not None:
-            self._copy_feature_names(fitted.model)
+            self._copy_feature_names(first.model)
         return self
+
+    @property
+    def _prior(self) -> float:
+        if self._pool is None or self._pool.prior is None:
+            return self.noise_.prior
+        return self._pool.prior
 
     def _checked(self, X: Any, reset: bool) -> Any:
         return validate_data(self, as_table(X), reset=reset, skip_check_array=True)
@@ -75,19 +86,23 @@ class CorrectedModel(MetaEstimatorMixin, BinaryClassifier):
         check_is_fitted(self, "noise_")
         if isinstance(self.estimator_, Blend):
             X = self._checked(X, reset=False)
-        return self._calibration.evidence(score_rows(self.estimator_, X, self.noise_.pos_label))
+        label = self.noise_.pos_label
+        evidence = self._calibration.evidence(score_rows(self.estimator_, X, label))
+        if self._pool is None:
+            return evidence
+        return self._pool.evidence(score_rows(self._pool.model, X, label), evidence)
 
     @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
         """Give the probability of each true class, in the order of `classes_`."""
-        positive = probability(self._evidence(X), self.noise_.prior)
+        positive = probability(self._evidence(X), self._prior)
         return np.column_stack([1 - positive, positive][:: 1 if self._pos_index else -1])
 
     def decision_function(self, X: Any) -> Floats:
         """Give the clean log odds of ``classes_[1]`` less those at the threshold."""
         margin = self._evidence(X)
         if self.threshold_ is not None:
-            neutral = probability(np.zeros(1), self.noise_.prior)[0]
+            neutral = probability(np.zeros(1), self._prior)[0]
             margin = margin - np.clip(
                 logit(self.threshold_) - logit(neutral), -2 * EVIDENCE_LIMIT, 2 * EVIDENCE_LIMIT
             )
@@ -99,7 +114,7 @@ class CorrectedModel(MetaEstimatorMixin, BinaryClassifier):
         if self.threshold_ is None:
             positive = evidence > 0
         else:
-            positive = probability(evidence, self.noise_.prior) > self.threshold_
+            positive = probability(evidence, self._prior) > self.threshold_
         return name_labels(positive, self.classes_, self._pos_index)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -163,13 +178,15 @@ class CorruptedLabelClassifier(CorrectedModel):
     noise_ : NoiseEstimate
         The noise rates, with intervals.
     oof_scores_ : ndarray of shape (n_rows,)
-        The out-of-fold scores behind `noise_`, higher for more positive rows.
+        The out-of-fold scores behind `noise_`, higher for more positive rows. After a fit with
+        true labels, each row's out-of-fold probability of being truly positive.
     threshold_ : float or None
         `predict` gives the positive class where its probability is above this.
         None under "mutual" without a prior.
     estimator_ : estimator
         Your model refitted to all the rows, or the default blend. Its ``predict`` and
-        ``predict_proba`` are for the labels as given, with no correction.
+        ``predict_proba`` are for the labels as given, with no correction; or, after a fit with
+        true labels, for the labels as those have mended them.
 
     Examples
     --------
@@ -212,6 +229,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         *,
         groups: ArrayLike | None = None,
         audit: Audit | ArrayLike | None = None,
+        verified: Audit | ArrayLike | None = None,
     ) -> Self:
         """Estimate the noise and fit the classifier.
 
@@ -226,8 +244,13 @@ class CorruptedLabelClassifier(CorrectedModel):
         groups : array-like of shape (n_rows,), optional
             Rows that may share their label errors, such as copies. A group stays in one fold.
         audit : Audit or array-like of shape (n_rows,), optional
-            True labels for a sample of the rows, as for `evaluate`. They are trained on, give
-            the rates, and adjust the probabilities. `noise` must then hold no rates.
+            True labels for a sample of the rows, as for `evaluate`. They give the rates in
+            `noise_`, so `noise` must hold none, and they teach the classifier where labels err.
+        verified : Audit or array-like of shape (n_rows,), optional
+            True labels for hand-picked rows, such as suspects, and missing elsewhere. They teach
+            as an audit's do, but never enter `noise_`. Leave `y` as it was first given, and keep
+            the checks that confirmed a label: rows chosen by their answers mislead. Tools such as
+            GridSearchCV can split only a column, and not an `Audit`.
 
         Returns
         -------
@@ -238,18 +261,20 @@ class CorruptedLabelClassifier(CorrectedModel):
         data = self._read(X, y, sample_weight, groups, noise)
         seed, label = draw_seed(self.random_state), data.labels.pos_label
         how = {"n_jobs": self.n_jobs, "progress": self.progress}
-        if audit is None:
-            fitted = out_of_fold(self.estimator, data, data.labels.positive, self.cv, seed, **how)
-            correction = correct_by_rates(fitted.labels, noise, self.method, self.metric, label)
-        else:
-            noise = only_a_setting(noise)
+        table = in_memory(data.labels, y=data.labels.positive)
+        if audit is not None or verified is not None:  # answers are checked against y's index
             table = read_table(noise, label, y=y, sample_weight=sample_weight)
-            audit = as_audit(audit, **table.given)
-            _, mended = read_answers(audit, table, setting_of(noise))
-            fitted = out_of_fold(self.estimator, data, mended, self.cv, seed, **how)
-            table = replace(table, columns={"scores": fitted.scores} | table.columns)
-            correction = correct_by_audit(audit, table, fitted.labels, noise, self.metric)
-        return self._keep(data.labels, fitted, correction)
+        known = read_known(table, noise, audit, verified)
+        check_rows(X=X, verified=None if isinstance(verified, Audit) else verified)
+
+        first = out_of_fold(self.estimator, data, self.cv, seed, **how)
+        table = replace(table, columns={"scores": first.split.by_row(first.scores)} | table.columns)
+        estimate = known.estimate(table, first.labels, self.method, out_of_fold=True)
+        if (answers := known.answers) is None:
+            correction = correct_by_rates(first.labels.independent, estimate, self.metric)
+            return self._keep(first, correction, None)
+        student = train_student(self.estimator, first, estimate, answers, self.metric, seed, **how)
+        return self._keep(first, student.correction, student)
 
     def _read(
         self, X: Any, y: Any, weights: Any, groups: Any, noise: Noise | NoiseEstimate

@@ -6,23 +6,22 @@
 __all__ = ['choose_threshold', 'Correction', 'correct_by_rates']
 
 # %% ../../nbs/book/rates/21_correction.ipynb #de2b64a4
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from .._core._checks import Floats
 from .._core._counts import Counts
 from .._rates._calibration import Calibration, calibrate_on_average, probability
 from .._rates._estimate import NoiseEstimate
-from .._rates._intervals import estimate_from_counts
-from .._rates._weights import LabelCounts
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric, has_formula
-from .._theory._settings import Noise
 from .._theory._thresholds import best_cut, optimal_threshold
 
 # %% ../../nbs/book/rates/21_correction.ipynb #7122b75e
 def choose_threshold(
-    metric: Metric, counts: Counts, c: Corruption, calibration: Calibration
+    metric: Metric, counts: Counts, c: Corruption, evidence: Callable[[Floats], Floats]
 ) -> float | None:
     if c.prior is None:
         return None
@@ -33,7 +32,7 @@ def choose_threshold(
     cut = best_cut(counts, c, metric)
     if np.isinf(cut):
         return float(cut > 0)
-    return float(probability(calibration.evidence(np.array([cut])), c.prior)[0])
+    return float(probability(evidence(np.array([cut])), c.prior)[0])
 
 # %% ../../nbs/book/rates/21_correction.ipynb #b2b62f12
 class Correction(NamedTuple):
@@ -42,14 +41,7 @@ class Correction(NamedTuple):
     threshold: float | None  # on the clean probability, if the setting reveals one
 
 
-def correct_by_rates(
-    labels: LabelCounts,
-    noise: Noise | NoiseEstimate,
-    method: str,
-    metric: Metric,
-    pos_label: object,
-) -> Correction:
-    estimate = estimate_from_counts(labels, noise, method, pos_label, out_of_fold=True)
-    calibration = calibrate_on_average(labels.independent, estimate)
-    threshold = choose_threshold(metric, labels.independent, estimate.corruption, calibration)
+def correct_by_rates(counts: Counts, estimate: NoiseEstimate, metric: Metric) -> Correction:
+    calibration = calibrate_on_average(counts, estimate)
+    threshold = choose_threshold(metric, counts, estimate.corruption, calibration.evidence)
     return Correction(estimate, calibration, threshold)

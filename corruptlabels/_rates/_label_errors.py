@@ -48,7 +48,8 @@ def chances_under(counts: Counts, c: Corruption) -> Floats:
 
 # %% ../../nbs/book/rates/23_label_errors.ipynb #6f884501
 def chances_by_bin(counts: Counts, estimate: NoiseEstimate) -> Floats:
-    return np.mean([chances_under(counts, c) for c in plausible(estimate)], axis=0)
+    each = [chances_under(counts, c) for c in plausible(estimate)]
+    return np.asarray(np.mean(each, axis=0))
 
 # %% ../../nbs/book/rates/23_label_errors.ipynb #105d71ba
 LEAST_FLAGGED = 0.25  # below it, three checks in four would be wasted

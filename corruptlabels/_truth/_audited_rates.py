@@ -51,7 +51,8 @@ def why_no_rates(neg: Floats, pos: Floats) -> str:
     return (
         "In the audit, positive labels are no more often truly positive than negative ones are: "
         f"rho_pos is {pos[0] / pos.sum():.2f} and rho_neg is {neg[1] / neg.sum():.2f}. So there "
-        "is nothing to learn from y. Check the answers, or audit more rows."
+        "is nothing to learn from y. Check the answers, or audit more rows. A classifier can "
+        "still learn from them, as verified=."
     )
 
 

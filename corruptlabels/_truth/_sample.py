@@ -189,7 +189,9 @@ def gaps(audit: Audit, sample: Sample) -> list[str]:
     return cautions
 
 # %% ../../nbs/internals/truth/sample.ipynb #7c46c7e4
-def read_answers(audit: Audit, table: Table, setting: Setting) -> tuple[Bools, Bools]:
+def read_answers(
+    audit: Audit, table: Table, setting: Setting, name: str = "The audit"
+) -> tuple[Bools, Bools]:
     """Which rows have an answer, and the labels with the answers in their place."""
     y, known = table.columns["y"], ~pd.isna(audit.labels)
     check_match(audit, table.labellers())
@@ -197,9 +199,7 @@ def read_answers(audit: Audit, table: Table, setting: Setting) -> tuple[Bools, B
         check_index(audit._index, index[audit.rows])
     answered, truth = np.zeros(len(y), dtype=bool), y.copy()
     answered[audit.rows[known]] = True
-    truth[audit.rows[known]] = read_matching(
-        "The audit", audit.labels[known], table, setting.unlabelled
-    )
+    truth[audit.rows[known]] = read_matching(name, audit.labels[known], table, setting.unlabelled)
     return answered, truth
 
 

@@ -1,0 +1,220 @@
+"""The classifier with true labels: `audit=` and `verified=`."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.optimize import check_grad
+from sklearn import config_context
+from sklearn.ensemble import VotingClassifier
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import LinearSVC
+
+import corruptlabels as cl
+from corruptlabels._truth._teacher import Terms, log_loss
+
+pytestmark = pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+X, Y, _ = cl.datasets.make_gaussians(1500, random_state=0)
+TEST, TRUE, ETA = cl.datasets.make_gaussians(5000, random_state=1)
+RULE = (X.sum(axis=1) > 1) * 1
+FLIPS = cl.flip_labels(Y, rho_pos=0.3, rho_neg=0.1, random_state=0)
+
+
+def first(n, truth=Y):
+    return np.where(np.arange(len(truth)) < n, truth, np.nan)
+
+
+def fit(y, model="linear", X=X, settings=(), **how):
+    model = LogisticRegression() if isinstance(model, str) else model
+    return cl.CorruptedLabelClassifier(model, random_state=0, **dict(settings)).fit(X, y, **how)
+
+
+def error(clf):
+    return np.mean((clf.predict_proba(TEST)[:, 1] - ETA) ** 2)
+
+
+@pytest.mark.parametrize("name", ["audit", "verified"])
+@pytest.mark.parametrize(
+    "model", [None, LogisticRegression(), LinearSVC(), KNeighborsClassifier(25)], ids=str
+)
+def test_answers_teach_any_model_what_a_rule_gets_wrong(model, name):
+    assert error(fit(RULE, model, **{name: first(200)})) < error(fit(RULE, model)) / 5
+
+
+def test_a_committee_with_a_member_that_takes_no_weights():
+    members = [("near", KNeighborsClassifier(25)), ("linear", LogisticRegression())]
+    assert error(fit(RULE, VotingClassifier(members, voting="soft"), audit=first(200))) < 0.02
+
+
+def test_a_model_that_cross_validates_gets_no_copies():
+    class Spy(LogisticRegressionCV):
+        def fit(self, X, y, sample_weight=None):
+            assert sample_weight is None and len(np.unique(X, axis=0)) == len(X)
+            self.inner_ = LogisticRegression().fit(X, y)
+            self.classes_, self.predict_proba = self.inner_.classes_, self.inner_.predict_proba
+            return self
+
+    assert error(fit(RULE, Spy(), verified=first(200))) < 0.02
+
+
+@pytest.mark.parametrize("n", [1, 10, 200])
+def test_answers_that_agree_with_two_rates_change_little(n):
+    with_answers, without = (fit(FLIPS, verified=v).predict_proba(TEST) for v in (first(n), None))
+    assert np.abs(with_answers - without).mean() < 0.025
+
+
+def test_with_every_answer_it_is_the_model_of_the_true_labels():
+    clf = fit(RULE, verified=Y)
+    np.testing.assert_allclose(
+        clf.estimator_.coef_, LogisticRegression().fit(X, Y).coef_, atol=0.01
+    )
+    assert error(clf) < 0.001
+
+
+def test_verified_rows_never_enter_the_rates():
+    suspects = np.where(np.cumsum(FLIPS != Y) * (FLIPS != Y) > 100, Y, np.nan)
+    assert repr(fit(FLIPS, verified=suspects).noise_) == repr(fit(FLIPS).noise_)
+    both, alone = (fit(FLIPS, audit=first(300), verified=v).noise_ for v in (suspects, None))
+    assert repr(both) == repr(alone) and both.method == "audit"
+
+
+def test_a_rows_own_answer_does_not_reach_its_score():
+    # Useless features in plenty could only tell the answers by having seen them.
+    rng = np.random.default_rng(0)
+    noise, coins = rng.normal(size=(600, 200)), rng.integers(2, size=(2, 600))
+    scores = fit(coins[0], X=noise, verified=first(150, coins[1])).oof_scores_
+    assert abs(np.corrcoef(scores[:150], coins[1, :150])[0, 1]) < 0.25
+
+
+def test_no_answers_are_no_answers_and_a_refit_forgets():
+    clf = fit(RULE, verified=first(200)).fit(X, RULE, verified=first(0))
+    np.testing.assert_array_equal(clf.predict_proba(TEST), fit(RULE).predict_proba(TEST))
+
+
+@pytest.mark.parametrize("model", [None, LogisticRegression()], ids=str)
+def test_the_names_of_the_classes_do_not_matter(model):
+    names = np.array(["sound", "faulty"], object)
+    answers = np.where(np.arange(len(Y)) < 200, names[Y], None)
+    clf = fit(names[RULE], model, settings={"pos_label": "faulty"}, verified=answers)
+    assert np.mean((clf.predict_proba(TEST)[:, 0] - ETA) ** 2) < 0.015
+    assert np.corrcoef(clf.oof_scores_, Y)[0, 1] > 0.8
+    assert (pickle.loads(pickle.dumps(clf)).predict(TEST) == clf.predict(TEST)).all()
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "f1", cl.FBeta(2)], ids=str)
+def test_the_threshold_is_for_the_truth(metric):
+    clf = fit(RULE, settings={"metric": metric}, verified=first(300))
+    called = clf.predict(TEST)
+    assert balanced_accuracy_score(TRUE, called) > 0.9
+    assert (called == (clf.predict_proba(TEST)[:, 1] > clf.threshold_)).all()
+    assert (called == (clf.decision_function(TEST) > 0)).all()
+
+
+def test_an_unknown_prior_stays_unknown():
+    clf = fit(
+        RULE, settings={"noise": "mutual", "metric": "balanced_accuracy"}, verified=first(200)
+    )
+    assert not hasattr(clf, "predict_proba") and clf.score(TEST, TRUE) > 0.9
+
+
+def test_probabilities_are_for_the_unlabelled_pool():
+    rows, y = cl.sample_case_control(
+        TRUE, n_labelled=700, n_unlabelled=1500, prior=0.15, random_state=0
+    )
+    answers = np.where((y == 0) & (np.arange(len(y)) % 5 == 0), TRUE[rows], np.nan)
+    clf = fit(y, X=TEST[rows], settings={"noise": "pu_case_control"}, verified=answers)
+    assert clf.predict_proba(TEST[rows][y == 0])[:, 1].mean() == pytest.approx(0.15, abs=0.025)
+
+
+def test_an_answer_counts_as_its_row_does():
+    rows = pd.DataFrame(X.round()).assign(y=X.round().sum(axis=1) > 0, answer=first(300))
+    table = rows.value_counts(dropna=False).reset_index()
+    counted = fit(
+        table["y"], X=table[[0, 1]], sample_weight=table["count"], verified=table["answer"]
+    )
+    plain = fit(rows["y"], X=rows[[0, 1]], verified=rows["answer"])
+    assert np.abs(counted.predict_proba(X.round()) - plain.predict_proba(X.round())).mean() < 0.07
+
+
+def test_sparse_features_groups_and_weights():
+    how = {"groups": np.arange(len(X)) // 3, "sample_weight": np.arange(len(X)) % 3 / 2}
+    assert error(fit(RULE, X=sparse.csr_matrix(X), verified=first(300), **how)) < 0.02
+
+
+def test_features_that_are_no_table_teach_through_the_scores_and_say_so():
+    model = make_pipeline(FunctionTransformer(lambda X: X[:, :, 0]), LogisticRegression())
+    with pytest.warns(cl.CorruptedLabelsWarning, match="cannot be read as a table"):
+        clf = fit(RULE, model, X=X[:, :, None], verified=first(200))
+    assert clf.predict(TEST[:, :, None]).mean() == pytest.approx(0.4, abs=0.06)
+
+
+@pytest.mark.parametrize(
+    ("how", "message"),
+    [
+        ({"verified": Y[:50]}, "verified"),
+        ({"verified": np.where(Y, "yes", None)}, "verified"),
+        ({"verified": first(10, 1 - Y), "audit": first(200)}, "different answers for 10 rows"),
+    ],
+)
+def test_bad_answers_are_refused(how, message):
+    with pytest.raises(ValueError, match=message):
+        fit(RULE, **how)
+
+
+def test_a_mask_in_place_of_the_answers_is_noticed():
+    with pytest.warns(cl.CorruptedLabelsWarning, match="not a mask"):
+        fit(FLIPS, verified=np.arange(len(Y)) < 200)
+
+
+@pytest.mark.parametrize("kept", [FLIPS != Y, Y == 1], ids=["corrections", "positives"])
+def test_rows_kept_for_their_answers_mend_only_themselves(kept):
+    log = np.where(kept & (np.arange(len(Y)) < 600), Y, np.nan)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="log of corrections"):
+        clf = fit(FLIPS, verified=log)
+    assert np.mean(clf.predict(TEST) != TRUE) < np.mean(fit(FLIPS).predict(TEST) != TRUE) + 0.01
+    found = cl.find_label_errors(FLIPS, X[:, 0], verified=log)
+    assert found.attrs["expected_wrong"] == pytest.approx((found["label"] != Y).sum(), rel=0.3)
+
+
+def test_answers_in_another_order_than_the_features_are_refused():
+    index = np.arange(len(X))[::-1]
+    with pytest.raises(ValueError, match="index"):
+        fit(RULE, X=pd.DataFrame(X, index), verified=pd.Series(first(200), index).sort_index())
+
+
+def test_answers_of_no_weight_teach_nothing():
+    clf = fit(FLIPS, sample_weight=np.isnan(first(200)) * 1.0, verified=first(200))
+    assert error(clf) < 0.01
+
+
+@pytest.mark.parametrize("model", [None, LogisticRegression()], ids=str)
+def test_constant_features_give_the_audits_prior(model):
+    clf = fit(FLIPS, model, X=np.ones_like(X), audit=first(400))
+    assert clf.predict_proba(np.ones((1, 2)))[0, 1] == pytest.approx(clf.noise_.prior, abs=0.03)
+
+
+@pytest.mark.parametrize("model", [None, LogisticRegression()], ids=str)
+def test_a_global_preference_for_pandas_changes_nothing(model):
+    with config_context(transform_output="pandas"):
+        found = error(fit(RULE, model, verified=first(200)))
+    assert found == error(fit(RULE, model, verified=first(200)))
+
+
+def test_the_teachers_gradient():
+    rng = np.random.default_rng(0)
+    terms = Terms(*(rng.normal(size=shape) for shape in (30, (30, 3), 30, (30, 4))))
+    truth, weight = rng.random(30) < 0.5, rng.random(30)
+
+    def loss(coef):
+        return log_loss(terms.log_odds(coef, 2), truth, weight)
+
+    def gradient(coef):
+        return terms.gradient(weight * (1 / (1 + np.exp(-terms.log_odds(coef, 2))) - truth), 2)
+
+    assert check_grad(loss, gradient, rng.normal(size=11), epsilon=1e-4) < 0.05
