@@ -33,6 +33,7 @@ from ._truth._audit import Audit
 from ._truth._estimate_noise import estimate_noise
 from ._truth._group_table import noise_by_group
 from ._truth._plans import plan_audit
+from ._truth._reviews import plan_review
 from ._truth._sheets import AuditPlan, read_audit
 from ._truth._suspects import find_label_errors
 
@@ -88,6 +89,7 @@ __all__ = [
     "phi",
     "phi_inverse",
     "plan_audit",
+    "plan_review",
     "plot_confusion_matrix",
     "plot_precision_recall",
     "plot_prevalence",

@@ -56,6 +56,7 @@ website:
           - book/truth/36_rounds.ipynb
           - book/truth/37_teacher.ipynb
           - book/truth/38_student.ipynb
+          - book/truth/39_mending.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb

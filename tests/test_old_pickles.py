@@ -42,6 +42,13 @@ def test_a_further_round_of_groups_from_version_4():
     assert len(audit.rows) == 50 and audit.groups.max() == 19
 
 
+def test_a_review_from_version_5():
+    plan = pickle.loads((SAVED / "objects_v5.pickle").read_bytes())["review"]
+    assert plan.found_wrong == 0 and plan.expected_wrong > 0
+    with pytest.raises(ValueError, match="picked as suspects"):
+        cl.evaluate(Y, Y, audit=plan.with_labels(Y.iloc[plan.rows]))
+
+
 def test_a_corruption(kept):
     assert kept["corruption"] == cl.Corruption(alpha=0.1, beta=0.2, prior=0.4, noisy_prior=0.5)
 
@@ -130,3 +137,12 @@ def test_models_open_with_the_classes_and_fields_of_today(name):
         X = X[rows]
     new = FRESH[name].fit(X, np.arange(100) % 2)
     assert our_fields(old) == our_fields(new) != set()
+
+
+def test_a_taught_model_from_version_5():
+    saved = gzip.decompress((SAVED / "taught_v5.pickle.gz").read_bytes())
+    old, X, y, answers, then = WithoutScikitModels(io.BytesIO(saved)).load()
+    new = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X, y, audit=answers)
+    assert our_fields(old) == our_fields(new)
+    if sklearn.__version__ == THEN["scikit-learn"]:
+        np.testing.assert_allclose(pickle.loads(saved)[0].predict_proba(X), then, atol=1e-5)

@@ -82,6 +82,15 @@ def test_plan_version_2():
     assert found.loc["all", "estimate"] == pytest.approx(0.34, abs=0.01)
 
 
+def test_plan_version_3():
+    """A second round of suspects."""
+    truth = np.arange(100) % 3 == 0
+    answers = cl.read_audit(SAVED / "audit_v3.csv")
+    assert len(answers.rows) == 15 and answers.labels.tolist() == truth[answers.rows].tolist()
+    with pytest.raises(ValueError, match="picked as suspects"):
+        cl.estimate_prevalence(np.arange(100) >= 60, audit=answers)
+
+
 def test_a_further_round_may_follow_a_plan_of_version_1():
     first = cl.read_audit(SAVED / "audit_v1.csv")
     plan = cl.plan_audit(THEN["y"], n=10, after=first, pos_label="spam", random_state=0)

@@ -16,7 +16,7 @@ PathName: TypeAlias = str | PathLike[str]
 Record: TypeAlias = dict[str, Any]
 
 # %% ../../nbs/internals/core/saving.ipynb #77e82cd5
-VERSIONS = {"estimate": 1, "plan": 2, "results": 1}
+VERSIONS = {"estimate": 1, "plan": 3, "results": 1}
 
 
 def stamp(kind: str) -> Record:
