@@ -14,6 +14,7 @@ from ._evaluate._curves import corrected_confusion_matrix, corrected_curves
 from ._evaluate._curve_plots import plot_confusion_matrix, plot_precision_recall, plot_roc
 from ._evaluate._dependence import error_dependence
 from ._evaluate._evaluation import evaluate
+from ._evaluate._patterns import error_patterns
 from ._evaluate._prevalence_plot import plot_prevalence
 from ._evaluate._prevalence_report import estimate_prevalence
 from ._evaluate._selection import compare_models
@@ -78,6 +79,7 @@ __all__ = [
     "corrected_scorer",
     "datasets",
     "error_dependence",
+    "error_patterns",
     "estimate_noise",
     "estimate_prevalence",
     "evaluate",

@@ -57,6 +57,7 @@ website:
           - book/truth/37_teacher.ipynb
           - book/truth/38_student.ipynb
           - book/truth/39_mending.ipynb
+          - book/truth/40_patterns.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb
