@@ -9,6 +9,7 @@ website:
           - guides/positive_unlabelled.ipynb
           - guides/judge.ipynb
           - guides/rule_labels.ipynb
+          - guides/mending.ipynb
           - guides/trust.ipynb
           - guides/dask.ipynb
       - section: "Part I: The paper"
