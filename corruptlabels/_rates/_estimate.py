@@ -8,7 +8,6 @@ __all__ = ['NoiseLike', 'to_record', 'from_record', 'EstimatedRates', 'posterior
 
 # %% ../../nbs/internals/rates/estimate.ipynb #622a46c7
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
@@ -20,7 +19,7 @@ from corruptlabels._core._saving import (
     PathName,
     Record,
     check_stamp,
-    parse,
+    read_record,
     stamp,
     to_text,
     write_whole,
@@ -311,9 +310,7 @@ class NoiseEstimate(EstimatedRates):
         >>> cl.NoiseEstimate.from_json(estimate.to_json()).prior == estimate.prior
         True
         """
-        if isinstance(source, str) and source.lstrip().startswith(("{", "[")):
-            return cls(**from_record(parse(source), "The text"))
-        return cls(**from_record(parse(Path(source).read_bytes()), source))
+        return cls(**from_record(*read_record(source)))
 
     def __getstate__(self) -> Record:
         return to_record(self)
