@@ -115,7 +115,7 @@ def one_judge(table: VoteTable) -> None:
     if table.votes.shape[1] > 1:
         raise ValueError(
             f"y has {table.votes.shape[1]} columns, but error rates describe one judge. Pass one "
-            "column. For the true share from several, give estimate_prevalence an audit."
+            "column. For several, give estimate_prevalence an audit, or use combine_labels."
         )
 
 

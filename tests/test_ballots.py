@@ -1,0 +1,133 @@
+"""Votes are read in the forms that people have, and the result is shown and saved."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import corruptlabels as cl
+
+RNG = np.random.default_rng(0)
+ITEMS = pd.Index([f"{k:03}" for k in range(300)], name="item")
+TRUTH = pd.Series(RNG.random(300) < 0.4, ITEMS)
+YES = pd.DataFrame(TRUTH.to_numpy()[:, None] ^ (RNG.random((300, 4)) < 0.15), ITEMS, [*"abcd"])
+SEEN = RNG.random(YES.shape) < 0.9
+WIDE = YES.map(lambda yes: "spam" if yes else "ham").where(SEEN)
+LONG = WIDE.reset_index().melt("item", var_name="labeller", value_name="label").dropna()
+NAMED = TRUTH.map({True: "spam", False: "ham"})
+
+
+def combine(votes, *args, **how):
+    return cl.combine_labels(votes, *args, random_state=0, **how)
+
+
+FOUND = combine(WIDE)
+FORMS = {
+    "long": LONG,
+    "shuffled": LONG.sample(frac=1, random_state=0),
+    "repeated": pd.concat([LONG, LONG[:50]]),
+    "other names": LONG.set_axis(["ticket", "who", "said"], axis=1),
+    "other order": LONG.set_axis(["task", "worker_id", "Label"], axis=1).iloc[:, ::-1].assign(n=1),
+    "series": LONG.set_index(["item", "labeller"])["label"],
+    "labeller first": LONG.set_index(["labeller", "item"]),
+    "with a task": LONG.assign(task="spam filter"),
+    "empty text": WIDE.fillna(" "),
+    "categories": WIDE.astype("category"),
+    "nullable": YES.astype("boolean").where(SEEN),
+    "signs": (2 * YES - 1).where(SEEN),
+    "mixed types": (1 * YES).where(SEEN).astype({"a": "Int8", "b": "boolean"}),
+    "array": WIDE.to_numpy(),
+    "lists": WIDE.to_numpy().tolist(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_same(form):
+    np.testing.assert_allclose(combine(FORMS[form]).probability, FOUND.probability)
+
+
+def test_polars():
+    polars = pytest.importorskip("polars")
+    found = combine(polars.DataFrame(LONG.to_dict("list")))
+    pd.testing.assert_series_equal(found.label, FOUND.label)
+
+
+def test_the_other_positive_class_mirrors_the_result():
+    found = combine(WIDE, pos_label="ham")
+    np.testing.assert_allclose(found.probability, 1 - FOUND.probability, atol=0.03)
+    np.testing.assert_allclose(found.labellers["rho_pos"], FOUND.labellers["rho_neg"], atol=0.01)
+
+
+def test_long_votes_meet_features_and_answers_by_item():
+    X = pd.DataFrame({"x": RNG.normal(3.0 * TRUTH)}, ITEMS).sample(frac=1, random_state=0)
+    answers = NAMED.sample(60, random_state=1)
+    unseen = ITEMS[:40].difference(answers.index)
+    votes = LONG[~LONG["item"].isin(unseen)]
+    found = combine(votes, X, audit=answers, estimator=LogisticRegression())
+    assert found.label.index.equals(X.index) and found.label[answers.index].equals(answers)
+    assert (found.label[unseen] == NAMED[unseen]).mean() > 0.8
+
+
+def test_rows_and_labellers_with_no_votes():
+    found = combine(WIDE.reindex([*ITEMS, "new"]).assign(idle=None))
+    assert found.probability["new"] == pytest.approx(TRUTH.mean(), abs=0.05)
+    idle = found.labellers.loc["idle"]
+    assert idle["votes"] == 0 and np.isnan(idle["rho_pos"]) and idle["rho_pos_high"] == 1
+    assert "no vote" in found.cautions[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([WIDE.assign(c=WIDE["c"].fillna("unsure"))], "'unsure' comes from 'c'"),
+        ([WIDE.assign(c=WIDE["c"].str.upper())], "spells one label"),
+        ([WIDE.reset_index()], "column of ids"),
+        ([(1 * YES[["a", "b"]]).reset_index()], "column of ids"),
+        ([pd.concat([LONG, LONG[:1].assign(label="ham"), LONG[:1].assign(label="spam")])], "both"),
+        ([LONG.assign(labeller=LONG["labeller"].where(LONG["item"] != "000"))], "no labeller"),
+        ([WIDE.set_axis([*"abca"], axis=1)], "several columns named 'a'"),
+        ([WIDE["a"]], "must be a table"),
+        ([WIDE[:0]], "empty"),
+        ([WIDE.map(lambda _: None)], "every value is missing"),
+        ([WIDE.map(lambda _: "spam")], "nothing to combine"),
+        ([[[0, 1, 1]]], "nothing to combine"),
+        ([WIDE, np.zeros((10, 1))], "lengths differ"),
+        ([WIDE, YES[::-1]], "indexes"),
+        ([LONG, YES.reset_index(drop=True)], "items as its index"),
+    ],
+)
+def test_bad_input_is_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        combine(*arguments)
+
+
+def test_names_stay_text():
+    found = combine(WIDE.rename(columns={"a": "<b>$x^$"}))
+    assert "&lt;b&gt;$x^$" in found._repr_html_() and "<b>$x^$" in repr(found)
+    ax = found.plot()
+    ax.figure.canvas.draw()
+    np.testing.assert_allclose(ax.lines[0].get_xdata(), found.labellers["rho_pos"])
+
+
+@pytest.mark.parametrize("audited", [False, True])
+@pytest.mark.parametrize("way", ["json", "pickle"])
+def test_a_saved_result_serves_as_the_original(audited, way, tmp_path):
+    plan = cl.plan_audit(WIDE, n=60, pos_label="spam", random_state=0)
+    audit = plan.with_labels(NAMED.iloc[plan.rows]) if audited else None
+    found = combine(WIDE.assign(idle=None), audit=audit)
+    if way == "json":
+        found.to_json(tmp_path / "found.json")
+        again = cl.CombinedLabels.from_json(tmp_path / "found.json")
+    else:
+        again = pickle.loads(pickle.dumps(found))
+    assert repr(again) == repr(found)
+    pd.testing.assert_frame_equal(again.labellers, found.labellers)
+    pd.testing.assert_frame_equal(again.doubtful(300), found.doubtful(300))
+    pd.testing.assert_frame_equal(cl.evaluate(again, TRUTH), cl.evaluate(found, TRUTH))
+
+
+def test_a_damaged_file_is_refused():
+    with pytest.raises(ValueError, match="damaged"):
+        cl.CombinedLabels.from_json(FOUND.to_json().replace('"need":[', '"need":[1,'))
