@@ -20,6 +20,7 @@ from ._evaluate._prevalence_report import estimate_prevalence
 from ._evaluate._selection import compare_models
 from ._evaluate._scorer import corrected_scorer
 from ._learn._classifier import CorruptedLabelClassifier
+from ._learn._combine import combine_labels
 from ._learn._loss_classifier import CorrectedLossClassifier
 from ._learn._tuned_models import KernelLogisticRegression, SigmoidNetworkClassifier
 from ._rates._estimate import NoiseEstimate
@@ -31,6 +32,7 @@ from ._theory._objectives import Costs, FBeta
 from ._theory._thresholds import optimal_threshold
 from ._rates._tuning import tune_threshold
 from ._truth._audit import Audit
+from ._truth._combined import CombinedLabels
 from ._truth._estimate_noise import estimate_noise
 from ._truth._group_table import noise_by_group
 from ._truth._plans import plan_audit
@@ -62,6 +64,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Audit",
     "AuditPlan",
+    "CombinedLabels",
     "CorrectedLossClassifier",
     "CorruptedLabelClassifier",
     "CorruptedLabelsWarning",
@@ -73,6 +76,7 @@ __all__ = [
     "NoiseEstimate",
     "SigmoidNetworkClassifier",
     "audit_size",
+    "combine_labels",
     "compare_models",
     "corrected_confusion_matrix",
     "corrected_curves",

@@ -21,6 +21,7 @@ from .._rates._estimate import NoiseLike
 from .._theory._metrics import confusion, ratio
 from .._truth._arguments import read_source
 from .._truth._audit import Audit
+from .._truth._combined import CombinedLabels
 from .._truth._given_labels import Grouping, by_columns, by_score
 from .._truth._sources import FaceValue, Source
 
@@ -57,7 +58,7 @@ THRESHOLDS = 256  # enough for a smooth picture
 
 
 def corrected_curves(
-    y: ArrayLike,
+    y: ArrayLike | CombinedLabels,
     scores: ArrayLike,
     *,
     noise: NoiseLike | None = None,
@@ -110,7 +111,7 @@ def corrected_curves(
 
 # %% ../../nbs/book/truth/29_curves.ipynb #80da28ac
 def corrected_confusion_matrix(
-    y: ArrayLike,
+    y: ArrayLike | CombinedLabels,
     y_pred: ArrayLike,
     *,
     noise: NoiseLike | None = None,

@@ -31,6 +31,7 @@ from corruptlabels._theory._metrics import (
 )
 from .._truth._arguments import read_source
 from .._truth._audit import Audit
+from .._truth._combined import CombinedLabels
 from .._truth._given_labels import Grouping, by_columns, by_score, crossed
 from .._truth._sources import FaceValue, Source, TrueCounts
 
@@ -136,7 +137,7 @@ def metrics_report(source: Source, level: float) -> pd.DataFrame:
 
 # %% ../../nbs/book/truth/27_evaluation.ipynb #9bf949a0
 def evaluate(
-    y: ArrayLike,
+    y: ArrayLike | CombinedLabels,
     y_pred: ArrayLike,
     *,
     noise: NoiseLike | None = None,
@@ -150,9 +151,9 @@ def evaluate(
 
     Parameters
     ----------
-    y : array-like of shape (n_rows,)
+    y : array-like of shape (n_rows,), or CombinedLabels
         The corrupted labels, which may all be the same. Without an audit, the columns may be
-        Dask arrays or Series.
+        Dask arrays or Series. The result of `combine_labels` needs neither `noise` nor `audit`.
     y_pred : array-like of shape (n_rows,)
         The predictions, as labels like those of `y` or as booleans. Without an audit they must
         be out-of-sample.

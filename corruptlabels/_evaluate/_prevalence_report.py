@@ -22,6 +22,7 @@ from .._theory._metrics import in_range, kappa, ratio
 from .._theory._settings import Setting
 from .._truth._arguments import read_judged
 from .._truth._audit import Audit
+from .._truth._combined import CombinedLabels
 from .._truth._given_labels import Grouping, by_columns, by_levels
 from .._truth._population import in_population
 from .._truth._sources import Source
@@ -131,7 +132,7 @@ def check_request(table: VoteTable, baseline: object, counts: bool, population: 
 
 # %% ../../nbs/internals/evaluate/prevalence_report.ipynb #c74242d1
 def estimate_prevalence(
-    y: ArrayLike,
+    y: ArrayLike | CombinedLabels,
     *,
     audit: Audit | ArrayLike | None = None,
     noise: NoiseLike | None = None,
@@ -149,9 +150,9 @@ def estimate_prevalence(
 
     Parameters
     ----------
-    y : array-like of shape (n_rows,) or (n_rows, n_judges)
+    y : array-like of shape (n_rows,) or (n_rows, n_judges), or CombinedLabels
         The verdicts. A missing one is an abstention, or in the PU settings an unlabelled row.
-        Several judges, up to 200, need an audit.
+        Several judges, up to 200, need an audit. The result of `combine_labels` does not.
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a sample of the rows. The intervals then assume nothing about the judges,
         though the estimate leans a little towards their verdicts. A column that is missing for the

@@ -19,6 +19,7 @@ from .._rates._estimate import NoiseLike
 from .._theory._metrics import Values, in_range, prediction_metrics
 from .._truth._arguments import read_source
 from .._truth._audit import Audit
+from .._truth._combined import CombinedLabels
 from .._truth._given_labels import by_columns
 from .._truth._sources import FaceValue, Source
 
@@ -78,7 +79,7 @@ def fragility(source: Source, metrics: list[str]) -> dict[str, int | None]:
 
 # %% ../../nbs/book/truth/28_selection.ipynb #66e43d3d
 def compare_models(
-    y: ArrayLike,
+    y: ArrayLike | CombinedLabels,
     y_pred_a: ArrayLike,
     y_pred_b: ArrayLike,
     *,

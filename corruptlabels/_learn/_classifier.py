@@ -26,6 +26,7 @@ from .._core._checks import Floats, Seed
 from ._blend import Blend
 from ._correction import Correction, correct_by_rates
 from ._equal_rows import weights_are_counts
+from ._from_combined import learn_combined
 from ._out_of_fold import OutOfFold, Training, out_of_fold
 from ._scikit import BinaryClassifier, draw_seed, read_target, score_rows
 from ._student import Pool, Student, train_student
@@ -37,6 +38,7 @@ from .._theory._objectives import Metric, read_metric, treats_classes_alike
 from .._theory._settings import SETTINGS, Noise, lacks_prior
 from .._truth._answers import read_known
 from .._truth._audit import Audit
+from .._truth._combined import CombinedLabels
 
 # %% ../../nbs/internals/learn/classifier.ipynb #e737bae4
 def has_probabilities(classifier: "CorrectedModel") -> bool:
@@ -224,7 +226,7 @@ class CorruptedLabelClassifier(CorrectedModel):
     def fit(
         self,
         X: Any,
-        y: ArrayLike,
+        y: ArrayLike | CombinedLabels,
         sample_weight: ArrayLike | None = None,
         *,
         groups: ArrayLike | None = None,
@@ -237,8 +239,9 @@ class CorruptedLabelClassifier(CorrectedModel):
         ----------
         X : array-like of shape (n_rows, n_features)
             The features, in any form that `estimator` takes.
-        y : array-like of shape (n_rows,)
-            The corrupted labels, of any two values.
+        y : array-like of shape (n_rows,), or CombinedLabels
+            The corrupted labels, of any two values. Or the result of `combine_labels`, whose
+            probabilities are then learnt, and whose votes give `noise_`.
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts, as for `estimate_noise`. Your own model gets them as given.
         groups : array-like of shape (n_rows,), optional
@@ -257,6 +260,10 @@ class CorruptedLabelClassifier(CorrectedModel):
         self
             The fitted classifier.
         """
+        if isinstance(y, CombinedLabels):
+            if audit is not None or verified is not None:
+                raise ValueError("With combined labels, give the true labels to combine_labels.")
+            return self._fit_combined(X, y, sample_weight, groups)
         noise = read_noise(self.noise)
         data = self._read(X, y, sample_weight, groups, noise)
         seed, label = draw_seed(self.random_state), data.labels.pos_label
@@ -275,6 +282,17 @@ class CorruptedLabelClassifier(CorrectedModel):
             return self._keep(first, correction, None)
         student = train_student(self.estimator, first, estimate, answers, self.metric, seed, **how)
         return self._keep(first, student.correction, student)
+
+    def _fit_combined(self, X: Any, found: CombinedLabels, weights: Any, groups: Any) -> Self:
+        testimony = found._testimony
+        testimony.check_arguments(self.noise, self.pos_label)
+        y = found.label.to_numpy() if testimony.index is None else found.label
+        data = self._read(X, y, weights, groups, testimony.rates)
+        seed, how = draw_seed(self.random_state), {"n_jobs": self.n_jobs, "progress": self.progress}
+        first, correction = learn_combined(
+            self.estimator, data, found, self.metric, self.cv, seed, **how
+        )
+        return self._keep(first, correction, None)
 
     def _read(
         self, X: Any, y: Any, weights: Any, groups: Any, noise: Noise | NoiseEstimate

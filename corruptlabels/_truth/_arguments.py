@@ -14,6 +14,7 @@ from .._columns._votes import VoteTable, judged_rows, one_judge, read_votes
 from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise
 from .._theory._settings import Noise, Setting, needs_scores, setting_of
 from ._audit import as_audit, only_a_setting
+from ._combined import CombinedLabels
 from ._estimate_noise import estimate_noise
 from ._from_audit import FromAudit
 from ._from_judges import FromJudges
@@ -34,6 +35,8 @@ def fixed_rates(noise: NoiseLike | None) -> Noise | NoiseEstimate:
 
 
 def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **columns: Any) -> Source:
+    if isinstance(found := columns["y"], CombinedLabels):
+        columns["y"], noise, audit, pos_label = found._testimony.arguments(noise, audit, pos_label)
     if audit is None:
         rates = fixed_rates(noise)
         return FromRates(read_table(rates, pos_label, elsewhere=[], **columns), rates)
@@ -56,6 +59,10 @@ def rates_for_verdicts(
 def read_judged(
     noise: NoiseLike | None, audit: Any, pos_label: object, **columns: Any
 ) -> tuple[VoteTable, Source, Setting]:
+    if isinstance(found := columns["y"], CombinedLabels):
+        columns["y"], noise, audit, pos_label = found._testimony.arguments(noise, audit, pos_label)
+        if audit is not None and columns["scores"] is None:
+            columns["scores"] = found._testimony.log_odds
     if noise is None and audit is None:
         raise ValueError(
             "The verdicts alone cannot tell the true share. Pass audit= with true labels for a "

@@ -67,7 +67,7 @@ def rate_assumptions(posterior: RatePosterior, counted: bool) -> list[str]:
     assumes = [ERRORS_AT_RANDOM, "The judged model was not fitted to these rows' labels."]
     if not needs_scores(posterior.known):
         assumes.append("The given rates are right.")
-    elif posterior.audited:
+    elif posterior.audited or posterior.voted:
         assumes += posterior.assumptions
     else:
         assumes.append(

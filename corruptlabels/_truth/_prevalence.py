@@ -24,17 +24,20 @@ class Fit(NamedTuple):
     log_evidence: float
 
 
-def fit_logistic(X: Floats, truth: Floats, weight: Floats, prior_sd: Floats) -> Fit:
+def fit_logistic(
+    X: Floats, truth: Floats, weight: Floats, prior_sd: Floats, prior_mean: Floats | float = 0.0
+) -> Fit:
     coef, penalty = np.zeros(X.shape[1]), np.diag(prior_sd**-2.0)
     for _ in range(NEWTON_STEPS):
         p = expit(X @ coef)
         curvature = (X.T * (weight * p * (1 - p))) @ X + penalty
-        step = np.linalg.solve(curvature, X.T @ (weight * (truth - p)) - penalty @ coef)
+        slope = X.T @ (weight * (truth - p)) - penalty @ (coef - prior_mean)
+        step = np.linalg.solve(curvature, slope)
         coef += step
         if abs(step).max() < CONVERGED:
             break
-    log_odds = X @ coef
-    at_mode = weight @ (truth * log_odds - np.logaddexp(0, log_odds)) - coef @ penalty @ coef / 2
+    log_odds, away = X @ coef, coef - prior_mean
+    at_mode = weight @ (truth * log_odds - np.logaddexp(0, log_odds)) - away @ penalty @ away / 2
     narrowing = np.linalg.slogdet(curvature)[1] / 2 + np.log(prior_sd).sum()
     return Fit(coef, curvature, float(at_mode - narrowing))
 
