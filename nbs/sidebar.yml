@@ -10,6 +10,7 @@ website:
           - guides/judge.ipynb
           - guides/rule_labels.ipynb
           - guides/mending.ipynb
+          - guides/several_labellers.ipynb
           - guides/trust.ipynb
           - guides/dask.ipynb
       - section: "Part I: The paper"
@@ -59,6 +60,9 @@ website:
           - book/truth/38_student.ipynb
           - book/truth/39_mending.ipynb
           - book/truth/40_patterns.ipynb
+          - book/truth/41_opinions.ipynb
+          - book/truth/42_copies.ipynb
+          - book/truth/43_hard_rows.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb

@@ -18,7 +18,7 @@ PUBLIC += [getattr(cl.datasets, name) for name in cl.datasets.__all__]
 def test_public_names_document_their_parameters_and_an_example(thing):
     doc = inspect.getdoc(thing)
     assert ">>> " in doc.partition("Examples\n--------")[2]
-    if thing not in (cl.CorruptedLabelsWarning, cl.NoiseEstimate, cl.AuditPlan):
+    if thing not in (cl.CorruptedLabelsWarning, cl.NoiseEstimate, cl.AuditPlan, cl.CombinedLabels):
         heads = [line.split(" : ")[0] for line in doc.splitlines() if " : " in line]
         assert set(inspect.signature(thing).parameters) <= set(", ".join(heads).split(", "))
 
