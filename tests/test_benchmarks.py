@@ -14,6 +14,7 @@ def test_every_board_runs(tmp_path, monkeypatch):
         "TABLE_2_FLIPS": (0.1, 0.2),
         "POOLS": 0.5,
         "RULE_DEPTHS": 2,
+        "VOTE_RUNS": 0,
     }.items():
         monkeypatch.setattr(_benchmarks, name, [only])
     results = _benchmarks.run_benchmarks({"one": data}, tmp_path / "results.jsonl", 1)
@@ -22,6 +23,7 @@ def test_every_board_runs(tmp_path, monkeypatch):
     assert max(ours["evaluate", "metric error"], ours["audit", "metric error"]) < 0.04
     assert max(ours["fit", "error"], ours["paper", "error"], ours["pu", "prior error"]) < 0.1
     assert ours["taught", "Brier"] < 0.02 and ours["mend", "labels mended"] > 0
+    assert ours["votes", "Brier"] < 0.1
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
