@@ -63,7 +63,8 @@ def as_votes(votes: Any) -> "pd.DataFrame | pd.Series[Any]":
     if np.ndim(votes) != 2 or sparse.issparse(votes):
         raise ValueError(
             "votes must be a table, such as a DataFrame: with a column for each labeller, or with "
-            "the columns item, labeller and label. For one column of labels, use CorruptedLabelClassifier."
+            "the columns item, labeller and label. For one column of labels, use "
+            "CorruptedLabelClassifier."
         )
     table = as_table(votes) if hasattr(votes, "get_columns") else votes
     if not isinstance(table, pd.DataFrame):
