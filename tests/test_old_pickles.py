@@ -49,6 +49,12 @@ def test_a_review_from_version_5():
         cl.evaluate(Y, Y, audit=plan.with_labels(Y.iloc[plan.rows]))
 
 
+def test_combined_labels_from_version_6():
+    found = pickle.loads((SAVED / "objects_v6.pickle").read_bytes())["combined"]
+    assert (found.label == Y).sum() == 99 and list(found.labellers.index) == list("abcd")
+    assert cl.evaluate(found, Y).loc["prior", "estimate"] == pytest.approx(0.4, abs=0.01)
+
+
 def test_a_corruption(kept):
     assert kept["corruption"] == cl.Corruption(alpha=0.1, beta=0.2, prior=0.4, noisy_prior=0.5)
 

@@ -95,3 +95,14 @@ def test_a_further_round_may_follow_a_plan_of_version_1():
     first = cl.read_audit(SAVED / "audit_v1.csv")
     plan = cl.plan_audit(THEN["y"], n=10, after=first, pos_label="spam", random_state=0)
     assert plan.with_labels(["ham"] * 10).rows[:20].tolist() == THEN["audit"][0]
+
+
+def test_combined_labels_version_1():
+    """Four labellers who each slip on about a tenth of the rows, and an audit of twenty."""
+    text = gzip.decompress((SAVED / "combined_v1.json.gz").read_bytes()).decode()
+    found = cl.CombinedLabels.from_json(text)
+    assert found.probability.index.tolist() == list(range(7, 107))
+    assert (found.label == (np.arange(100) >= 60)).sum() == 99
+    assert found.labellers["votes"].to_dict() == dict.fromkeys("abcd", 100)
+    assert json.loads(found.to_json())["probability"] == json.loads(text)["probability"]
+    assert "20 audited rows" in repr(cl.evaluate(found, found.label))
