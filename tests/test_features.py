@@ -86,12 +86,6 @@ def test_unusable_columns_are_refused_by_name(frame, column):
         cl.CorruptedLabelClassifier().fit(frame({"x": column}), NOISY)
 
 
-def test_numbered_columns_cannot_be_swapped(factory):
-    X = pd.DataFrame(factory.X[:300])
-    with pytest.raises(ValueError, match="same order"):
-        cl.CorruptedLabelClassifier(cv=2).fit(X, factory.y[:300]).predict(X[[1, 0]])
-
-
 @pytest.mark.parametrize(
     "model", [None, make_pipeline(CountVectorizer(min_df=2), LogisticRegression())]
 )

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ._frames import as_table
+from ._frames import in_pandas
 from ._inputs import as_array, check_rows
 from corruptlabels._columns._labels import (
     Classes,
@@ -66,7 +66,7 @@ def as_votes(votes: Any) -> "pd.DataFrame | pd.Series[Any]":
             "the columns item, labeller and label. For one column of labels, use "
             "CorruptedLabelClassifier."
         )
-    table = as_table(votes) if hasattr(votes, "get_columns") else votes
+    table = in_pandas(votes)
     if not isinstance(table, pd.DataFrame):
         table = pd.DataFrame(as_array(votes)).infer_objects()
     if (places := long_columns(table)) is None:

@@ -16,6 +16,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._dask import refuse_lazy
+from ._frames import in_pandas
 from corruptlabels._columns._inputs import (
     as_array,
     as_numbers,
@@ -45,6 +46,7 @@ MOST_JUDGES = 200  # each gets a weight of its own, which a small audit could no
 def split_columns(name: str, values: Any) -> list[Any]:
     if np.ndim(values) != 2:
         return [values]
+    values = in_pandas(values)
     is_table = isinstance(values, pd.DataFrame)
     columns = [column for _, column in values.items()] if is_table else [*as_array(values).T]
     if not 1 <= len(columns) <= MOST_JUDGES:

@@ -25,10 +25,13 @@ from corruptlabels._columns._frames import (
     as_floats,
     as_table,
     as_words,
+    by_name,
+    family,
     is_prose,
+    kind_of,
     parsed,
 )
-from .._core._checks import TINY, Floats, Rows
+from .._core._checks import TINY, Bools, Floats, Rows, warn
 
 # %% ../../nbs/internals/learn/features.ipynb #70483161
 MOST_WORDS = 100_000  # bounds the memory of the linear member
@@ -48,9 +51,11 @@ def fit_text(texts: "pd.Series[Any]") -> TfidfVectorizer:
 
 class ColumnCoder:
     COMMON = 12  # levels with a dense column each. More would swamp the numeric columns.
+    FEWEST_NEW = 10  # values. Fewer may all be new by chance.
+    familiar = 0.0  # the share of the values in fit that belong to a level
 
     def __init__(self, column: "pd.Series[Any]") -> None:
-        self.kind = pd.api.types.infer_dtype(column, skipna=True)
+        self.kind = kind_of(column)
         self.is_category = self.kind not in DATES + DURATIONS + NUMBERS
         self.levels: list[str] = []
         self.text, self.has_numbers = None, False
@@ -62,6 +67,30 @@ class ColumnCoder:
             if len(counts) > self.COMMON and is_prose(words):
                 with suppress(ValueError):  # no word appears twice
                     self.text = fit_text(words)
+            if self.text is None and not self.has_numbers:
+                self.familiar = float(words[words != ""].isin(self.levels).mean())
+
+    def numbers(self, column: "pd.Series[Any]") -> list[Floats]:
+        held = f"Column {column.name!r} held {family(self.kind)} in fit, but now"
+        now = family(kind_of(column))
+        if now not in (None, family(self.kind)):
+            if column.notna().any():
+                raise ValueError(f"{held} holds {now}. Convert it as you did then.")
+            column = pd.Series(None, column.index, object)
+        try:
+            return as_floats(column, self.kind)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{held}: {error}") from None
+
+    def check_levels(self, name: object, words: "pd.Series[Any]", known: Bools) -> None:
+        given = (words != "").to_numpy()
+        enough = self.familiar > 0.5 and given.sum() >= self.FEWEST_NEW
+        if enough and known[given].mean() < self.familiar / 10:
+            warn(
+                f"Nearly all the values in column {name!r} are new since fit, such as "
+                f"{words[given & ~known].iloc[0]!r} where it had {self.levels[0]!r}, and so they "
+                "count for nothing. Check their spelling, case and type."
+            )
 
     def units(self) -> Floats:
         """What to divide each sparse column by. One unit for all words keeps rare ones heavier."""
@@ -72,16 +101,11 @@ class ColumnCoder:
     def __call__(self, column: "pd.Series[Any]") -> tuple[list[Floats], list[Any]]:
         """Dense columns and sparse blocks. A value that was never seen belongs to no level."""
         if not self.is_category:
-            try:
-                return as_floats(column, self.kind), []
-            except (TypeError, ValueError) as error:
-                message = f"Column {column.name!r} held {self.kind} values in fit, but now: {error}"
-                raise ValueError(message) from None
+            return self.numbers(column), []
         words = as_words(column)
-        code, count = (
-            pd.Index(self.levels, dtype=object).get_indexer(pd.Index(words)),
-            len(self.levels),
-        )
+        code = pd.Index(self.levels, dtype=object).get_indexer(pd.Index(words))
+        count = len(self.levels)
+        self.check_levels(column.name, words, code >= 0)
         dense = [(code == k).astype(float) for k in range(min(count, self.COMMON))]
         dense += [parsed(words)] if self.has_numbers else []
         wide = [] if self.text is None else [self.text.transform(words)]
@@ -179,13 +203,10 @@ class Encoder:
         """The dense part, perhaps with gaps, and the sparse part."""
         if self.filler is None and isinstance(X, pd.DataFrame):
             self.coders, self.names = [ColumnCoder(column) for _, column in X.items()], list(X)
-        if (
-            self.coders
-            and isinstance(X, pd.DataFrame)
-            and list(X) != self.names
-            and set(X) & set(self.names)
-        ):
-            raise ValueError(f"The columns must be those of fit, in the same order: {self.names}.")
+        if self.coders and isinstance(X, pd.DataFrame):
+            X = by_name(X, self.names)
+            if list(X) != self.names and set(X) & set(self.names):
+                raise ValueError(f"The columns must include those of fit, once each: {self.names}.")
         only_sparse = hasattr(X, "tocsr") if self.filler is None else self.summariser is not None
         if only_sparse and self.coders is None:
             return np.empty((X.shape[0], 0)), X
