@@ -101,7 +101,11 @@ def test_what_cannot_be_lazy_is_refused():
     df = table(1000)
     lazy = dd.from_pandas(df, npartitions=4)
     with pytest.raises(ValueError, match="partitions differ"):
-        cl.estimate_noise(lazy["y"], dd.from_pandas(df, npartitions=3)["s"])
+        cl.estimate_noise(lazy["y"], df["s"])
+    with pytest.raises(ValueError, match="lengths differ"):
+        cl.estimate_noise(lazy["y"], dd.from_pandas(df[1:], npartitions=3)["s"])
+    with pytest.raises(ValueError, match="indexes of y and scores differ"):
+        cl.estimate_noise(lazy["y"], dd.from_pandas(df[::-1], npartitions=3, sort=False)["s"])
     with pytest.raises(TypeError, match="in memory"):
         cl.plan_audit(lazy["y"], lazy["s"])
     with pytest.raises(TypeError, match="in memory"):
@@ -151,3 +155,25 @@ def test_a_worker_may_stop_part_way(tmp_path, client):
     )
     stopped = int(next(tmp_path.glob("2-*")).name[2:])
     assert stopped not in client.run(os.getpid).values()
+
+
+def model(part):
+    return 2 * part["s"]
+
+
+SCORES = {
+    "map_partitions": lambda log: log.map_partitions(model, meta=("score", float)),
+    "persist": lambda log: (2 * log["s"]).persist(),
+    "a persisted model": lambda log: log.map_partitions(model, meta=("score", float)).persist(),
+    "repartition": lambda log: (2 * log["s"]).repartition(npartitions=3),
+    "an array": lambda log: 2 * log["s"].to_dask_array(),
+}
+
+
+@pytest.mark.parametrize("how", SCORES)
+def test_scores_over_parquet_pair_up_with_their_labels(tmp_path, how):
+    df = table(4000)
+    dd.from_pandas(df.assign(a=0, b=0, c=0), npartitions=8).to_parquet(tmp_path)
+    log = dd.read_parquet(tmp_path)
+    found = cl.find_label_errors(log["y"], SCORES[how](log)).compute()
+    pd.testing.assert_frame_equal(found, cl.find_label_errors(df["y"], 2 * df["s"]))
