@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.model_selection import KFold, ShuffleSplit
+from sklearn.model_selection import KFold
 
 import corruptlabels as cl
 
@@ -35,7 +35,7 @@ LABELLED = PAIRED | {
     [
         (np.ones(24), "only one class.*Include rows of both"),
         (np.arange(24) % 3, "3 classes.*Reduce them to two"),
-        (np.linspace(0, 1, 24), "continuous.*Reduce them to two"),
+        (np.linspace(0, 1, 24), "continuous.*Cut soft labels"),
         (np.r_[np.nan, np.nan, Y[2:]], "2 missing.*Drop or label"),
         (np.array([1, "a"] * 12, dtype=object), "mixes types.*Convert"),
     ],
@@ -122,7 +122,7 @@ def fit(estimator=None, y=Y, **options):
         (lambda: fit(LinearRegression()), "neither predict_proba nor decision_function"),
         (lambda: fit(y=X[:, 0] == 0), "at least 2 rows of each"),
         (lambda: fit(cv=1), "at least 2"),
-        (lambda: fit(cv=ShuffleSplit()), "never tests"),
+        (lambda: fit(cv=[(range(1, 24), [0])]), "do not hold both classes"),
         (lambda: fit(cv=[(range(24), range(24))]), "Keep them apart"),
         (lambda: fit(cv=KFold(2), y=X[:, 0] > 11), "Shuffle or stratify"),
     ],

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MOST_SHOWN', 'USUAL_LABELS', 'Survey', 'label_column', 'survey', 'merge_surveys', 'show', 'check_spellings',
-           'two_classes', 'Classes', 'with_opposite', 'choose_classes', 'with_both_classes', 'Labels', 'rows_equal',
-           'read_labels', 'name_labels', 'positive_value', 'read_matching']
+           'too_many', 'two_classes', 'Classes', 'with_opposite', 'choose_classes', 'with_both_classes', 'Labels',
+           'rows_equal', 'read_labels', 'name_labels', 'positive_value', 'read_matching']
 
 # %% ../../nbs/internals/columns/labels.ipynb #3be2603a
 from dataclasses import dataclass
@@ -69,6 +69,18 @@ def check_spellings(name: str, found: NDArray[Any]) -> None:
             )
 
 
+def too_many(name: str, found: NDArray[Any]) -> str:
+    """What the values are, and how to make two classes of them."""
+    if found.dtype.kind != "f" or np.all(found == np.round(found)):
+        example = f"{name} == {found[:1].tolist()[0]!r}"
+        return f"classes ({show(found)}). Reduce them to two, for example with {example}."
+    middle = 0.5 if 0 <= found.min() <= found.max() <= 1 else np.median(found)
+    return (
+        f"continuous values ({show(found)}). Cut soft labels or ratings in two, as with {name} > "
+        f"{middle:.3g}. If they are shares of votes, give the votes themselves to combine_labels."
+    )
+
+
 def two_classes(name: str, found: NDArray[Any]) -> NDArray[Any]:
     """The two values, sorted."""
     if len(found) == 0:
@@ -79,12 +91,9 @@ def two_classes(name: str, found: NDArray[Any]) -> NDArray[Any]:
             "unlabelled data, give the unlabelled rows the negative label."
         )
     if len(found) > 2:
-        continuous = found.dtype.kind == "f" and np.any(found != np.round(found))
         count = len(found) if len(found) <= MOST_SHOWN else f"over {MOST_SHOWN}"
         raise ValueError(
-            f"Only binary classification is supported. {name} has {count} "
-            f"{'continuous values' if continuous else 'classes'} ({show(found)}). "
-            f"Reduce them to two, for example with {name} == {found[:1].tolist()[0]!r}."
+            f"Only binary classification is supported. {name} has {count} {too_many(name, found)}"
         )
     try:
         return np.sort(found)
