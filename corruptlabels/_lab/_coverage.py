@@ -25,7 +25,7 @@ from .._core._saving import PathName
 from ._calls import CALLS
 from ._journal import JobRows, run_jobs
 from ._worlds import Scenario, make_world
-from .._learn._scikit import threads_for
+from .._learn._parallel import threads_for
 
 # %% ../../nbs/internals/lab/coverage.ipynb #87bcc015
 RATES, FIT = ["estimate_noise"], ["CorruptedLabelClassifier"]

@@ -29,7 +29,9 @@ from .._core._counts import Counts, count_labels
 from .._core._draws import Draws
 from .._core._saving import PathName
 from ._journal import JobRows, describe, fingerprint, run_jobs
-from .._learn._scikit import draw_seed, one_blas_thread, seeded_clone
+from .._learn._own_model import seeded_clone
+from .._learn._parallel import ONE_BLAS_THREAD
+from .._learn._scikit import draw_seed
 from .._learn._tuned_models import SigmoidNetworkClassifier
 from .._rates._posterior import quantities
 from .._rates._range import PAPER_METHODS, around_the_mean
@@ -106,7 +108,7 @@ class Split:
 def run_trial(split: Split, noise: Noise, estimator: Any, trial: int, seed: list[int]) -> JobRows:
     rng, truth = np.random.default_rng(seed), true_corruption(noise, float(split.y.mean()))
     rows, noisy = corrupt(split.y, setting_of(noise), truth, rng)
-    with one_blas_thread():
+    with ONE_BLAS_THREAD:
         model = seeded_clone(estimator, draw_seed(rng)).fit(
             _safe_indexing(split.X, rows), noisy * 1
         )

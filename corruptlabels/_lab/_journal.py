@@ -15,13 +15,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn import config_context
+from sklearn.utils.parallel import delayed
 from tqdm import tqdm
 
 from .._core._checks import Bools
 from .._core._saving import PathName, check_stamp, parse, stamp, write_whole
+from .._learn._parallel import in_order
 
 # %% ../../nbs/internals/lab/journal.ipynb #919f3504
 JobRows: TypeAlias = list[list[Any]]
@@ -96,7 +97,7 @@ def run_jobs(
     """Run the jobs that `path` does not yet hold, and return the rows of them all, in order."""
     done = {} if path is None else open_journal(Path(path), columns, design)
     todo = [key for key in jobs if key not in done]
-    results = Parallel(n_jobs, return_as="generator")(delayed(jobs[key])() for key in todo)
+    results = in_order([delayed(jobs[key])() for key in todo], n_jobs)
     bar = tqdm(results, total=len(jobs), initial=len(jobs) - len(todo), disable=not progress)
     for rows, key in zip(bar, todo, strict=True):
         done[key] = rows

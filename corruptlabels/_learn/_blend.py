@@ -20,7 +20,8 @@ from .._core._checks import Floats, Rows
 from ._cross_fit import Soft
 from ._default_model import MEMBERS, Views, blend_weights
 from ._features import Encoder, Features
-from ._scikit import Folds, gather, one_blas_thread, run_all, take, threads_for
+from ._parallel import ONE_BLAS_THREAD, run_all, threads_for
+from ._scikit import Folds, gather, take, tested_rows
 from .._rates._likelihood import Matrix, Sigmoid
 
 # %% ../../nbs/internals/learn/blend.ipynb #3db6ae1a
@@ -113,6 +114,7 @@ def fit_blend(
     n_jobs: int | None = None,
     progress: bool = False,
     soft: Soft | None = None,
+    refit: bool = False,
 ) -> tuple[Blend, Floats]:
     """The blend, and its out-of-fold scores for the positive class."""
     y, encoder = (labels.positive == labels.pos_index).astype(float), Encoder(seed)
@@ -120,22 +122,25 @@ def fit_blend(
     if soft is not None:
         targets = list(soft.positive if labels.pos_index else 1 - soft.positive)
     sample = training_sample(y, folds, seed)
-    with one_blas_thread():
+    with ONE_BLAS_THREAD:
         X = encoder(X)
         views = Views(X.dense[sample], seed)
         seen = views(X.dense[sample])
     members = member_weights(X, w, soft)
     fit = delayed(fit_committee)
+    parts = [train for train, _ in folds]
+    if refit:
+        parts.append(np.arange(len(y)) if w is None else np.flatnonzero(w))
     jobs = [
-        fit(X, targets[k], members, train, sample, seen, seed + k)
-        for k, (train, _) in enumerate(folds)
+        fit(X, targets[k], members, rows, sample, seen, seed + k) for k, rows in enumerate(parts)
     ]
     committees = run_all(jobs, n_jobs, progress)
-    pairs = zip(committees, folds, strict=True)
-    scores = gather([member_scores([each], views, X[test]) for each, (_, test) in pairs], folds)
-    weights = blend_weights(scores, targets[-1], w)
+
+    held_out = [member_scores([committees[k]], views, X[test]) for k, (_, test) in enumerate(folds)]
+    scores, tested = gather(held_out, folds, len(y)), tested_rows(folds, len(y))
+    weights = blend_weights(scores[tested], targets[-1][tested], take(w, tested))
     rate = np.clip(scores @ weights, 0, 1)
     # With many rows the committees hardly differ, and two predict sooner than five.
-    kept = committees[:2] if len(y) > SAMPLE_ROWS else committees
+    kept = committees[-1:] if refit else committees[:2] if len(y) > SAMPLE_ROWS else committees
     blend = Blend(encoder, views, kept, weights, labels.classes)
     return blend, rate if labels.pos_index else 1 - rate

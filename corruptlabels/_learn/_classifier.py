@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit
 from sklearn.base import MetaEstimatorMixin
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._columns._frames import as_table
+from .._columns._frames import as_table, by_name, column_names
 from .._columns._inputs import check_rows, read_groups
-from .._columns._labels import name_labels
+from .._columns._labels import Classes, name_labels
 from .._columns._table import in_memory, read_table
 from .._core._checks import Floats, Seed
 from ._blend import Blend
@@ -28,7 +29,8 @@ from ._correction import Correction, correct_by_rates
 from ._equal_rows import weights_are_counts
 from ._from_combined import learn_combined
 from ._out_of_fold import OutOfFold, Training, out_of_fold
-from ._scikit import BinaryClassifier, draw_seed, read_target, score_rows
+from ._own_model import Params, group_params, requested, score_rows
+from ._scikit import BinaryClassifier, draw_seed, read_target
 from ._student import Pool, Student, train_student
 from .._rates._calibration import EVIDENCE_LIMIT, probability
 from .._rates._cautions import check_scores
@@ -72,7 +74,7 @@ class CorrectedModel(MetaEstimatorMixin, BinaryClassifier):
             self.estimator_, self.oof_scores_ = student.model, student.scores
             self._pool = student.pool
         if self.estimator is not None:
-            self._copy_feature_names(first.model)
+            self._copy_feature_names(first.model, column_names(first.split.X))
         return self
 
     @property
@@ -86,13 +88,14 @@ class CorrectedModel(MetaEstimatorMixin, BinaryClassifier):
 
     def _evidence(self, X: Any) -> Floats:
         check_is_fitted(self, "noise_")
+        X = self._by_name(X)
         if isinstance(self.estimator_, Blend):
-            X = self._checked(X, reset=False)
-        label = self.noise_.pos_label
-        evidence = self._calibration.evidence(score_rows(self.estimator_, X, label))
+            X = self._checked(by_name(X, self.estimator_.encoder.names or None), reset=False)
+        classes = Classes(self.classes_, self._pos_index)
+        evidence = self._calibration.evidence(score_rows(self.estimator_, X, classes))
         if self._pool is None:
             return evidence
-        return self._pool.evidence(score_rows(self._pool.model, X, label), evidence)
+        return self._pool.evidence(score_rows(self._pool.model, X, classes), evidence)
 
     @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
@@ -128,11 +131,14 @@ class CorrectedModel(MetaEstimatorMixin, BinaryClassifier):
             balanced_accuracy_score(table.columns["y"], called, sample_weight=sample_weight)
         )
 
-    def _copy_feature_names(self, model: Any) -> None:
+    def _copy_feature_names(self, model: Any, names: list[Any] | None) -> None:
         for name in ("n_features_in_", "feature_names_in_"):
             vars(self).pop(name, None)
             if hasattr(model, name):
                 setattr(self, name, getattr(model, name))
+        # LightGBM rewrites the names, and then goes by position.
+        if names and all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -149,8 +155,10 @@ class CorruptedLabelClassifier(CorrectedModel):
     ----------
     estimator : classifier or Pipeline, optional
         Any scikit-learn classifier with ``predict_proba`` or ``decision_function``. It is cloned,
-        and receives X untouched. The default blends linear, kernel, tree and neighbour models,
-        and takes arrays, sparse matrices and DataFrames with strings, dates and missing values.
+        and receives X as given. If it takes only 0 and 1, as XGBoost does, 1 is the positive
+        class. A model in a ``FrozenEstimator`` is corrected as it stands: give `fit` rows that
+        it has not seen. The default blends linear, kernel, tree and neighbour models, and takes
+        arrays, sparse matrices and tables with strings, dates and missing values.
     noise : str, Noise or NoiseEstimate, default "flip"
         "flip", "symmetric", "pu", "pu_case_control" or "mutual"; a `Noise` with known values;
         or an earlier estimate. In the PU settings, unlabelled rows have the negative label or a
@@ -165,7 +173,9 @@ class CorruptedLabelClassifier(CorrectedModel):
         If the labels are not 0/1, ±1 or boolean, and `metric` or `noise` depends on which is
         positive, leaving it out brings a warning.
     cv : int or splitter, default 5
-        The folds for the out-of-fold scores. A number gives shuffled, stratified folds.
+        The folds for the out-of-fold scores. A number gives shuffled, stratified folds. With a
+        splitter that leaves rows untested, such as ``TimeSeriesSplit``, the rates come from the
+        rows that it does test, and the final model learns from all.
     n_jobs : int, optional
         How many fits to run at once. It does not change the result.
     progress : bool, default False
@@ -181,7 +191,8 @@ class CorruptedLabelClassifier(CorrectedModel):
         The noise rates, with intervals.
     oof_scores_ : ndarray of shape (n_rows,)
         The out-of-fold scores behind `noise_`, higher for more positive rows. After a fit with
-        true labels, each row's out-of-fold probability of being truly positive.
+        true labels, each row's out-of-fold probability of being truly positive. Without
+        them, NaN for any rows that `cv` did not test.
     threshold_ : float or None
         `predict` gives the positive class where its probability is above this.
         None under "mutual" without a prior.
@@ -232,6 +243,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         groups: ArrayLike | None = None,
         audit: Audit | ArrayLike | None = None,
         verified: Audit | ArrayLike | None = None,
+        **params: Any,
     ) -> Self:
         """Estimate the noise and fit the classifier.
 
@@ -254,6 +266,10 @@ class CorruptedLabelClassifier(CorrectedModel):
             as an audit's do, but never enter `noise_`. Leave `y` as it was first given, and keep
             the checks that confirmed a label: rows chosen by their answers mislead. Tools such as
             GridSearchCV can split only a column, and not an `Audit`.
+        **params
+            Further arguments for the ``fit`` of your own model, such as ``eval_set``. Those with
+            an entry for each row are split with the rows. With metadata routing on, the model
+            must have requested them.
 
         Returns
         -------
@@ -263,9 +279,9 @@ class CorruptedLabelClassifier(CorrectedModel):
         if isinstance(y, CombinedLabels):
             if audit is not None or verified is not None:
                 raise ValueError("With combined labels, give the true labels to combine_labels.")
-            return self._fit_combined(X, y, sample_weight, groups)
+            return self._fit_combined(X, y, sample_weight, groups, params)
         noise = read_noise(self.noise)
-        data = self._read(X, y, sample_weight, groups, noise)
+        data = self._read(X, y, sample_weight, groups, noise, params)
         seed, label = draw_seed(self.random_state), data.labels.pos_label
         how = {"n_jobs": self.n_jobs, "progress": self.progress}
         table = in_memory(data.labels, y=data.labels.positive)
@@ -274,20 +290,23 @@ class CorruptedLabelClassifier(CorrectedModel):
         known = read_known(table, noise, audit, verified)
         check_rows(X=X, verified=None if isinstance(verified, Audit) else verified)
 
-        first = out_of_fold(self.estimator, data, self.cv, seed, **how)
+        first = out_of_fold(self.estimator, data, self.cv, seed, known.answers is not None, **how)
         table = replace(table, columns={"scores": first.split.by_row(first.scores)} | table.columns)
-        estimate = known.estimate(table, first.labels, self.method, out_of_fold=True)
+        ours = not isinstance(self.estimator, FrozenEstimator)  # which may have seen these rows
+        estimate = known.estimate(table, first.labels, self.method, out_of_fold=ours)
         if (answers := known.answers) is None:
             correction = correct_by_rates(first.labels.independent, estimate, self.metric)
             return self._keep(first, correction, None)
         student = train_student(self.estimator, first, estimate, answers, self.metric, seed, **how)
         return self._keep(first, student.correction, student)
 
-    def _fit_combined(self, X: Any, found: CombinedLabels, weights: Any, groups: Any) -> Self:
+    def _fit_combined(
+        self, X: Any, found: CombinedLabels, weights: Any, groups: Any, params: Params
+    ) -> Self:
         testimony = found._testimony
         testimony.check_arguments(self.noise, self.pos_label)
         y = found.label.to_numpy() if testimony.index is None else found.label
-        data = self._read(X, y, weights, groups, testimony.rates)
+        data = self._read(X, y, weights, groups, testimony.rates, params)
         seed, how = draw_seed(self.random_state), {"n_jobs": self.n_jobs, "progress": self.progress}
         first, correction = learn_combined(
             self.estimator, data, found, self.metric, self.cv, seed, **how
@@ -295,8 +314,19 @@ class CorruptedLabelClassifier(CorrectedModel):
         return self._keep(first, correction, None)
 
     def _read(
-        self, X: Any, y: Any, weights: Any, groups: Any, noise: Noise | NoiseEstimate
+        self,
+        X: Any,
+        y: Any,
+        weights: Any,
+        groups: Any,
+        noise: Noise | NoiseEstimate,
+        params: Params,
     ) -> Training:
+        if params and self.estimator is None:
+            raise TypeError(
+                f"fit got the unexpected arguments {list(params)}. Further arguments are only for "
+                "a model of your own."
+            )
         read_metric(self.metric, None if lacks_prior(noise) else 0.5)
         check_method(self.method)
         asymmetric = None if treats_classes_alike(self.metric) else f"metric={self.metric!r}"
@@ -304,4 +334,14 @@ class CorruptedLabelClassifier(CorrectedModel):
         check_rows(X=X, y=y, groups=groups)
         X = self._checked(X, reset=True) if self.estimator is None else indexable(X)[0]
         ids = None if groups is None else read_groups(groups)[0]
-        return Training(X, labels, checked, weights_are_counts(X, labels, checked), ids)
+        params = group_params(self.estimator, ids) | params
+        return Training(X, labels, checked, weights_are_counts(X, labels, checked), ids, params)
+
+    def get_metadata_routing(self) -> Any:
+        """Give the requests of `fit`, with those of your model and of `cv`."""
+        request = super().get_metadata_routing()  # type: ignore[no-untyped-call]
+        inner = None if isinstance(self.estimator, FrozenEstimator) else self.estimator
+        for name in requested(inner) | requested(self.cv, "split"):
+            if request.fit.requests.get(name) is None:
+                request.fit.add_request(param=name, alias=True)
+        return request

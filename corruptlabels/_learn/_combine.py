@@ -64,7 +64,7 @@ def hint_from(
 
     folds = make_folds(FOLDS, positive, seed, weights=taught.astype(float))
     labels = Labels(classes.classes, classes.pos_index, positive)
-    split = Split(X, labels, None, folds, np.arange(len(positive)))
+    split = Split(X, labels, None, folds, np.arange(len(positive)), {})
     _, scores = fit_split(estimator, split, seed, soft=soft_for(folds, probability, answered))
 
     counts = count_labels(probability[taught], scores[taught])

@@ -11,25 +11,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import rankdata
-from sklearn import get_config
-from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.parallel import delayed
 from sklearn.utils.validation import has_fit_parameter
 
-from .._columns._labels import Labels, name_labels
+from .._columns._labels import Labels
 from .._core._checks import Floats, Rows
-from corruptlabels._learn._scikit import (
-    Fold,
-    Folds,
-    fit_weighted,
-    gather,
+from corruptlabels._learn._own_model import (
+    Params,
+    fit_model,
+    for_rows,
+    is_routed,
     last_step,
-    run_all,
     score_rows,
     seeded_clone,
-    take,
 )
+from ._parallel import run_all
+from ._scikit import Fold, Folds, gather, take
 
 # %% ../../nbs/internals/learn/cross_fit.ipynb #72e6afb8
 class Soft(NamedTuple):
@@ -51,13 +50,14 @@ LEAST_COPY = 0.02  # a lighter copy costs as much time as any, and teaches next 
 def takes_copies(model: Any) -> bool:
     params = model.get_params()
     holds_out = any(name.split("__")[-1] == "cv" for name in params)
-    routed = get_config()["enable_metadata_routing"]  # steps would have had to ask for weights
     parts = [model, *(part for part in params.values() if hasattr(part, "predict"))]
     weighted = all(has_fit_parameter(last_step(part)[0], "sample_weight") for part in parts)
-    return weighted and not (holds_out or routed)
+    return weighted and not (holds_out or is_routed())  # steps would have had to ask for weights
 
 
-def fit_soft(model: Any, X: Any, labels: Labels, soft: Soft, weights: Floats | None) -> Any:
+def fit_soft(
+    model: Any, X: Any, labels: Labels, weights: Floats | None, params: Params, soft: Soft
+) -> Any:
     chance = soft.positive
     rows = np.arange(len(chance))
     if takes_copies(model):
@@ -67,8 +67,8 @@ def fit_soft(model: Any, X: Any, labels: Labels, soft: Soft, weights: Floats | N
         weights = np.r_[1 - other * copied, other[copied]] * soft.stressed(weights)[rows]
     else:
         positive = rankdata(chance, "ordinal") > np.clip(np.sum(1 - chance), 1, len(chance) - 1)
-    y = name_labels(positive, labels.classes, labels.pos_index)
-    return fit_weighted(model, _safe_indexing(X, rows), y, weights)
+    labels, params = replace(labels, positive=positive), for_rows(params, rows, len(chance))
+    return fit_model(model, _safe_indexing(X, rows), labels, weights, params)
 
 # %% ../../nbs/internals/learn/cross_fit.ipynb #6dd8d3d0
 def fit_rows(
@@ -76,26 +76,33 @@ def fit_rows(
     X: Any,
     labels: Labels,
     weights: Floats | None,
+    params: Params,
     soft: Soft | None,
     rows: Rows | None,
 ) -> Any:
     """A copy of the model fitted to some rows, or to all."""
     if rows is not None:
+        params = for_rows(params, rows, len(labels.positive))
         X, labels = _safe_indexing(X, rows), replace(labels, positive=labels.positive[rows])
         weights = take(weights, rows)
         soft = soft and Soft(soft.positive[rows], soft.emphasis[rows])
-    if soft is not None:
-        return fit_soft(clone(model), X, labels, soft, weights)
-    y = name_labels(labels.positive, labels.classes, labels.pos_index)
-    return fit_weighted(clone(model), X, y, weights)
+    if soft is None:
+        return fit_model(model, X, labels, weights, params)
+    return fit_soft(model, X, labels, weights, params, soft)
 
 
 def fit_and_score(
-    model: Any, X: Any, labels: Labels, weights: Floats | None, soft: Soft | None, fold: Fold
+    model: Any,
+    X: Any,
+    labels: Labels,
+    weights: Floats | None,
+    params: Params,
+    soft: Soft | None,
+    fold: Fold,
 ) -> Floats:
     train, test = fold
-    fitted = fit_rows(model, X, labels, weights, soft, train)
-    return score_rows(fitted, _safe_indexing(X, test), labels.pos_label)
+    fitted = fit_rows(model, X, labels, weights, params, soft, train)
+    return score_rows(fitted, _safe_indexing(X, test), labels)
 
 
 def cross_fit(
@@ -108,14 +115,17 @@ def cross_fit(
     n_jobs: int | None = None,
     progress: bool = False,
     soft: Soft | None = None,
+    params: Params | None = None,
 ) -> tuple[Any, Floats]:
     """The estimator fitted to all the rows, and its out-of-fold scores."""
     model = seeded_clone(estimator, seed)
+    if isinstance(model, FrozenEstimator):  # every row is new to it
+        return model, score_rows(model, X, labels)
     if get_tags(model).input_tags.pairwise:
         raise ValueError("Precomputed kernels and distances are not supported. Pass the features.")
-    shared = model, indexable(X)[0], labels, weights
+    shared = model, indexable(X)[0], labels, weights, params or {}
     targets = [soft and soft.line(k) for k in range(len(folds) + 1)]
     jobs = [delayed(fit_and_score)(*shared, targets[k], fold) for k, fold in enumerate(folds)]
     whole = delayed(fit_rows)(*shared, targets[-1], None)
     *parts, fitted = run_all([*jobs, whole], n_jobs, progress)
-    return fitted, gather(parts, folds)
+    return fitted, gather(parts, folds, len(labels.positive))

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import pdtr
 
-from .._columns._frames import as_table
+from .._columns._frames import in_pandas
 from .._columns._labels import Labels
 from .._columns._table import in_memory
 from .._core._checks import Bools, Floats, Rows
@@ -31,8 +31,7 @@ def row_ids(X: Any) -> Rows:
         sums = ordered @ np.random.default_rng(0).random(X.shape[1])
         return np.asarray(pd.factorize(sums, use_na_sentinel=False)[0])
     try:
-        if hasattr(X, "get_columns"):
-            X = as_table(X)
+        X = in_pandas(X)
         flat = X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X
         table = pd.DataFrame(flat, copy=False)
         return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]

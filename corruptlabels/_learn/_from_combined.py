@@ -14,8 +14,13 @@ from .._core._checks import Floats
 from .._core._counts import count_labels
 from ._combine import soft_for
 from ._correction import Correction, choose_threshold
-from ._out_of_fold import OutOfFold, Split, Training, fit_split, weights_to_fit
-from ._scikit import make_folds
+from corruptlabels._learn._out_of_fold import (
+    OutOfFold,
+    Training,
+    fit_split,
+    split_rows,
+    weights_to_fit,
+)
 from .._rates._calibration import calibrate
 from .._rates._weights import LabelCounts, effective_weights
 from .._theory._corruption import Corruption
@@ -40,9 +45,8 @@ def learn_combined(
 ) -> tuple[OutOfFold, Correction]:
     p, testimony = np.asarray(found.probability, float), found._testimony
     weights = weights_to_fit(data, own_model=estimator is not None)
-    folds = make_folds(cv, data.labels.positive, seed, data.groups, weights)
-    split = Split(data.X, data.labels, weights, folds, np.arange(len(p)))
-    soft = soft_for(folds, p, answered=found._need == 0)
+    split = split_rows(data, weights, cv, seed, score_all=True)
+    soft = soft_for(split.folds, p, answered=found._need == 0)
     model, scores = fit_split(estimator, split, seed, soft=soft, **how)
 
     worth = np.ones(len(p)) if weights is None else effective_weights(weights)

@@ -15,13 +15,15 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._columns._frames import in_pandas
 from .._columns._labels import name_labels
 from .._columns._table import in_memory
 from .._core._checks import Floats, Seed, check_positive, need_prior
 from ._classifier import CorruptedLabelClassifier
 from ._equal_rows import weights_are_counts
 from ._losses import LOSSES, fit_corrected
-from ._scikit import BinaryClassifier, one_blas_thread, read_target
+from ._parallel import ONE_BLAS_THREAD
+from ._scikit import BinaryClassifier, read_target
 from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise
 from .._rates._intervals import estimate_from_counts
 from .._rates._weights import count_independent, effective_weights
@@ -89,7 +91,7 @@ class CorrectedLossClassifier(BinaryClassifier):
         noise = read_noise(self.noise)
         labels, weights = read_target(self, X, y, sample_weight, noise, self.pos_label)
         need_prior(None if lacks_prior(noise) else 0.5, "A corrected loss")
-        features = validate_data(self, X, dtype=np.float64)
+        features = validate_data(self, in_pandas(X), dtype=np.float64)
         counted = weights_are_counts(features, labels, weights)
         if isinstance(noise, NoiseEstimate) or not needs_scores(noise):
             unscored = in_memory(
@@ -102,16 +104,17 @@ class CorrectedLossClassifier(BinaryClassifier):
                 noise=noise, pos_label=labels.pos_label, random_state=self.random_state
             )
             self.noise_ = first.fit(features, y, weights).noise_
-        scaler, c = StandardScaler().fit(features, sample_weight=weights), self.noise_.corruption
+        scaler = StandardScaler().set_output(transform="default")
+        scaler.fit(features, sample_weight=weights)
         rows = np.ones(len(features)) if weights is None else weights
         rows = rows if counted else effective_weights(rows)  # so that l2 keeps its meaning
-        with one_blas_thread():
+        with ONE_BLAS_THREAD:
             w, b = fit_corrected(
                 self.loss,
                 scaler.transform(features),
                 labels.positive.astype(float),
                 rows,
-                c,
+                self.noise_.corruption,
                 self.l2,
             )
         sign = 1 if labels.pos_index else -1
@@ -122,7 +125,7 @@ class CorrectedLossClassifier(BinaryClassifier):
     def decision_function(self, X: ArrayLike) -> Floats:
         """Give the linear function, which is positive for ``classes_[1]``."""
         check_is_fitted(self, "coef_")
-        features = validate_data(self, X, dtype=np.float64, reset=False)
+        features = validate_data(self, in_pandas(self._by_name(X)), dtype=np.float64, reset=False)
         return np.asarray(features @ self.coef_[0] + self.intercept_[0])
 
     @available_if(lambda self: self.loss != "weighted")  # type: ignore[untyped-decorator]

@@ -17,7 +17,7 @@ from ._correction import Correction, choose_threshold
 from ._cross_fit import Soft
 from ._descriptions import describer
 from ._out_of_fold import OutOfFold, fit_split
-from ._scikit import one_blas_thread
+from ._parallel import ONE_BLAS_THREAD
 from .._rates._calibration import Calibration, calibrate, probability
 from .._rates._estimate import NoiseEstimate
 from .._theory._corruption import Corruption
@@ -90,7 +90,7 @@ def train_student(
     seed: int,
     **how: Any,
 ) -> Student:
-    with one_blas_thread():
+    with ONE_BLAS_THREAD:
         teaching = soft_labels(first, estimate, answers, seed)
     split = first.split
     answered = answers.answered[split.origin]

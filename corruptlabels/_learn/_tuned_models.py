@@ -16,17 +16,18 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import scale
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._columns._frames import in_pandas
 from .._core._checks import Bools, Floats, Seed, check_count
 from ._models import held_out_loss, kernel_logistic, sigmoid_network
+from ._parallel import ONE_BLAS_THREAD
 from corruptlabels._learn._scikit import (
     BinaryClassifier,
     draw_seed,
     fit_steps,
     make_folds,
-    one_blas_thread,
     read_target,
 )
 
@@ -44,7 +45,7 @@ class TunedModel(BinaryClassifier):
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
         labels, weights = read_target(self, X, y, sample_weight)
-        features = validate_data(self, X, dtype=np.float64)
+        features = validate_data(self, in_pandas(X), dtype=np.float64)
         l2 = np.atleast_1d(np.asarray(self.l2, dtype=float))
         if l2.ndim != 1 or l2.size == 0 or not np.all(np.isfinite(l2) & (l2 > 0)):
             raise ValueError(f"l2 must be one or more positive numbers, not {self.l2!r}.")
@@ -56,7 +57,7 @@ class TunedModel(BinaryClassifier):
         model, name, values = self._search(X, l2, seed)
         candidates, y = [clone(model).set_params(**{name: value}) for value in values], positive * 1
         best = 0
-        with warnings.catch_warnings(), one_blas_thread():
+        with warnings.catch_warnings(), ONE_BLAS_THREAD:
             # Tiny penalties converge slowly, and cross-validation judges them as they stand.
             warnings.simplefilter("ignore", ConvergenceWarning)
             if len(l2) > 1:
@@ -70,7 +71,7 @@ class TunedModel(BinaryClassifier):
 
     def _checked(self, X: ArrayLike) -> Any:
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False)
+        return validate_data(self, in_pandas(self._by_name(X)), dtype=np.float64, reset=False)
 
 # %% ../../nbs/internals/learn/tuned_models.ipynb #35bea796
 ATTEMPTS = 3  # a fit is stuck so seldom that a fresh start nearly always mends it
@@ -78,7 +79,7 @@ STUCK = 1.2  # times the linear loss. A penalty alone does not cost so much.
 
 
 def fit_unless_stuck(model: Any, X: Floats, y: Any, w: Floats | None, seed: int) -> Any:
-    Z = StandardScaler().fit_transform(X)
+    Z = scale(X)
     linear = np.average((LinearRegression().fit(Z, y, w).predict(Z) - y) ** 2, weights=w)
     fits = []
     for attempt in range(ATTEMPTS):
