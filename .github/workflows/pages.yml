@@ -16,14 +16,14 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install -e ".[dev]"
-      # The runner's own Miniconda installs Quarto.
-      - run: PATH="$PATH:$CONDA/bin" .ci/site
-      - uses: actions/upload-pages-artifact@v3
+      - uses: mamba-org/setup-micromamba@v3 # with which .ci/site installs Quarto
+      - run: .ci/site
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _docs
 
@@ -38,4 +38,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
