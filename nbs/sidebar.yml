@@ -11,6 +11,7 @@ website:
           - guides/rule_labels.ipynb
           - guides/mending.ipynb
           - guides/several_labellers.ipynb
+          - guides/own_models.ipynb
           - guides/trust.ipynb
           - guides/dask.ipynb
       - section: "Part I: The paper"
