@@ -1,13 +1,21 @@
+import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.compose import ColumnTransformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 import corruptlabels as cl
 from corruptlabels._lab._commands import main
+from corruptlabels._lab._journal import run_jobs
 
 DATA = {"gaussians": cl.datasets.make_gaussians(600, random_state=0)[:2]}
 FLIP = [cl.Noise("flip", rho_pos=0.3, rho_neg=0.1)]
@@ -92,6 +100,8 @@ def test_another_experiment_leaves_the_file_alone(tmp_path, change):
         (lambda text: text.replace('"version":1', '"version":99'), "Upgrade"),
         (lambda text: text.replace('{"key"', "{key", 1), "Line 2"),
         (lambda text: text.replace('"rows"', '"rose"', 1), "Line 2"),
+        (lambda text: text.replace('["steps","flip"', '["flip"', 1), "Line 2"),
+        (lambda text: text.replace('"columns"', '"colons"'), "lacks 'columns'"),
     ],
 )
 def test_a_foreign_or_damaged_file_is_refused_and_kept(tmp_path, spoil, message):
@@ -108,6 +118,52 @@ def test_format_version_1_opens_and_resumes(tmp_path):
     data = {"steps": (np.arange(200.0)[:, None], np.arange(200) >= 120)}
     longer = run(data, path=shutil.copy(SAMPLE, tmp_path), trials=3)
     assert_frame_equal(longer[:6], saved)
+
+
+def test_version_2_is_valid_json_where_a_value_is_missing(tmp_path):
+    results = run(path=(path := tmp_path / "results.jsonl"), trials=1)
+    lost = {"a": lambda: [[np.nan, np.inf, 1.5]]}
+    run_jobs(lost, "abc", {}, path=(other := tmp_path / "other.jsonl"), progress=False)
+    for line in (path.read_text() + other.read_text()).splitlines():
+        json.loads(line, parse_constant=pytest.fail)
+    assert_frame_equal(cl.load_results(path), results)
+    for source in (other, SAMPLE.with_name("results_v2.jsonl")):
+        np.testing.assert_array_equal(cl.load_results(source), [[np.nan, np.nan, 1.5]])
+
+
+def after(step):
+    return make_pipeline(step, LogisticRegression())
+
+
+LOOKALIKES = {
+    "a long list": lambda k: after(ColumnTransformer([("kept", "passthrough", [0] * 40 + [k])])),
+    "a lambda": lambda k: after(FunctionTransformer(lambda X: X[:, [k]])),
+    "a fitted model": lambda k: FrozenEstimator(LogisticRegression().fit(np.eye(2), [k, 1 - k])),
+}
+
+
+@pytest.mark.parametrize("model", LOOKALIKES.values(), ids=LOOKALIKES)
+def test_a_model_with_the_same_repr_is_another_experiment(tmp_path, model):
+    path = tmp_path / "results.jsonl"
+    first = run(estimator=model(0), path=path, trials=1)
+    assert_frame_equal(run(estimator=model(0), path=path, trials=1), first)
+    with pytest.raises(ValueError, match="another experiment"):
+        run(estimator=model(1), path=path)
+    header, job = map(json.loads, path.read_text().splitlines())
+    del header["design"]["parameters"]
+    path.write_text(f"{json.dumps(header | {'version': 1})}\n{json.dumps(job)}\n")
+    with pytest.raises(ValueError, match="another experiment"):
+        run(estimator=model(1), path=path)
+
+
+def test_a_model_is_recognised_in_another_process():
+    script = (
+        "from sklearn.preprocessing import FunctionTransformer as F; import numpy as np;"
+        "from corruptlabels._lab._identity import digest_of;"
+        "print(digest_of(F(lambda X: np.log1p(X[[k for k in X if k in {'a', 'b', 'c'}]]))))"
+    )
+    first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
+    assert first == second
 
 
 def test_the_progress_bar_counts_trials(capsys):

@@ -142,7 +142,10 @@ def test_models_open_with_the_classes_and_fields_of_today(name):
     else:
         X = X[rows]
     new = FRESH[name].fit(X, np.arange(100) % 2)
-    assert our_fields(old) == our_fields(new) != set()
+    # A field that was added since has a default on its class.
+    added = our_fields(new) - our_fields(old)
+    assert set() != our_fields(old) <= our_fields(new)
+    assert all(hasattr(owner, field) for owner, field in added)
 
 
 def test_a_taught_model_from_version_5():

@@ -33,7 +33,6 @@ CHANGES = {
     "semicolons": lambda c: (c, {"delimiter": ";"}),
     "tabs": lambda c: (c, {"delimiter": "\t"}),
     "a BOM": lambda c: (c, {"encoding": "utf-8-sig"}),
-    "Windows text": lambda c: (c, {"encoding": "cp1252"}),
     "old line ends": lambda c: (c, {"lineterminator": "\r", "quoting": csv.QUOTE_ALL}),
     "empty rows": lambda c: ([c[0], [], *c[1:5], [""] * 5, *c[5:], []], {}),
     "a title": lambda c: ([["Audit; answer, please"], [], *c], {}),
@@ -110,3 +109,23 @@ def test_a_sheet_is_not_overwritten(tmp_path):
     with pytest.raises(FileExistsError, match="overwrite=True"):
         cl.plan_audit(Y, X[:, 0], n=30).to_csv(path, DATA)
     assert cl.read_audit(path).labels.tolist() == answers.tolist()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_named_as_the_cause(tmp_path, encoding):
+    path, cells, answers = filled(tmp_path, np.array(["sain", "défaut"])[Y])
+    save(path, cells, encoding)
+    with pytest.raises(ValueError, match="not in the encoding 'utf-8-sig'"):
+        cl.read_audit(path)
+    assert cl.read_audit(path, encoding=encoding).labels.tolist() == answers.tolist()
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "text", ["a;=1", 'a; "=1', "a\t+1", "a\n@b", "a\r\n-b", "＝1", " ＠a", "\t=1"]
+)
+def test_no_way_of_splitting_the_file_makes_a_formula(tmp_path, text, separator):
+    path = tmp_path / "audit.csv"
+    cl.plan_audit(Y, n=20, random_state=0).to_csv(path, pd.DataFrame({text: [text] * 60}))
+    lines = csv.reader(io.StringIO(path.read_text("utf-8-sig")), delimiter=separator)
+    assert not {cell.strip(' \t"')[:1] for line in lines for cell in line} & set("=+-@＝＋－＠")

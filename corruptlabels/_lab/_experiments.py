@@ -28,7 +28,8 @@ from .._core._checks import Bools, Floats, Rows, check_count
 from .._core._counts import Counts, count_labels
 from .._core._draws import Draws
 from .._core._saving import PathName
-from ._journal import JobRows, describe, fingerprint, run_jobs
+from ._identity import describe, digest_of, fingerprint
+from ._journal import JobRows, run_jobs
 from .._learn._own_model import seeded_clone
 from .._learn._parallel import ONE_BLAS_THREAD
 from .._learn._scikit import draw_seed
@@ -205,6 +206,7 @@ def run_experiment(
     design = {
         "data": digests,
         "estimator": describe(model),
+        "parameters": digest_of(seeded_clone(model, 0)),
         "test_size": test_size,
         "random_state": random_state,
     }

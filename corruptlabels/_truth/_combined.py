@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from .._core._checks import Floats, Rows, check_count
-from .._core._saving import PathName, read_record, to_text, write_whole
+from .._core._saving import PathName, read_record, save_record
 from .._display._summary import Summary
 from ._combined_file import from_record, to_record
 from ._labellers import RATES, busiest, plot_labellers
@@ -165,10 +165,7 @@ class CombinedLabels:
             The JSON. It holds the items' and labellers' names and any audit, but no votes and no
             features.
         """
-        text = to_text(to_record(self))
-        if path is not None:
-            write_whole(path, text)
-        return text
+        return save_record(to_record(self), "combined", path)
 
     @classmethod
     def from_json(cls, source: PathName) -> Self:
@@ -184,7 +181,7 @@ class CombinedLabels:
         CombinedLabels
             The result, which serves as the original did.
         """
-        return cls(**from_record(*read_record(source)))
+        return cls(**from_record(*read_record(source, "combined")))
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("This takes a column, and not combined labels. Pass their .label.")

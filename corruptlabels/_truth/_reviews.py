@@ -67,7 +67,7 @@ def plan_review(
     AuditPlan
         Its ``rows`` are the worst suspects, ``expected_wrong`` is how many should prove wrong, and
         ``found_wrong`` how many earlier ones did. Stop when the last round found little and this
-        one expects little. Its answers, from ``with_labels`` or through ``to_csv`` and
+        one expects little. Its answers, from ``with_labels`` or through ``to_excel`` and
         `read_audit`, include the earlier ones. Pass them as ``verified=``. They are no random
         sample, so ``audit=`` refuses them.
 

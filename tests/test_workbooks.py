@@ -1,0 +1,154 @@
+"""The audit sheet as .xlsx."""
+
+import io
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import corruptlabels as cl
+from corruptlabels._core._saving import MEGABYTES
+
+Y = np.arange(60) % 3 == 0
+TEXTS = ["00123", "1-2", "=1+1", "#N/A", " two\nlines, é ", "1234567890123456789"]
+DATA = pd.DataFrame({"=text": TEXTS * 10, "id": 10**18 + np.arange(60), "amount": -1.5})
+
+
+def filled(folder, names=("ham", "spam")):
+    """A sheet's path, its workbook with the answers in, and the answers."""
+    labels = np.array(names)[Y * 1]
+    plan = cl.plan_audit(labels, n=30, pos_label=names[1], random_state=0)
+    plan.to_excel(path := folder / "audit.xlsx", DATA, index=True)
+    book = openpyxl.load_workbook(path)
+    for answer, index, *_ in book.active.iter_rows(min_row=2):
+        answer.value = labels[index.value].item()
+    return path, book, labels[plan.rows].tolist()
+
+
+def check_cells(book):
+    heading, *rows = book.active.values
+    assert heading == ("answer (ham or spam)", "index", *DATA.columns, "audit_id")
+    assert [row[2:5] for row in rows] == [
+        (TEXTS[k % 6], str(10**18 + k), -1.5) for _, k, *_ in rows
+    ]
+    assert {cell.data_type for cell in book.active["C"]} == {"s"}
+    (rule,) = book.active.data_validations.dataValidation
+    tab, cells = rule.formula1.split("!")
+    assert [cell.value for (cell,) in book[tab][cells]] == ["ham", "spam"] and "A31" in rule.sqref
+
+
+def test_text_and_long_ids_stay_as_written_beside_a_drop_down(tmp_path):
+    check_cells(filled(tmp_path)[1])
+
+
+def retitle(book):
+    book.active.insert_rows(1, 2)
+    book.active["A1"] = "Tuesday's audit"
+    book.active.merge_cells("A1:C1")
+
+
+def split_over_tabs(book):
+    heading, *rows = book.active.values
+    book.active.delete_rows(12, 20)
+    second = book.create_sheet("second half", 0)
+    for row in [heading, *sorted(rows[10:])]:
+        second.append(row[::-1])
+
+
+CHANGES = {
+    "as it is": lambda book: None,
+    "a title": retitle,
+    "notes in front": lambda book: book.create_sheet("notes", 0).append(["answer", 3]),
+    "a copy of the tab": lambda book: book.copy_worksheet(book.active),
+    "two tabs": split_over_tabs,
+    "empty rows and columns": lambda book: (book.active.insert_rows(5), book.active.insert_cols(1)),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("names", [("no, fine", "é"), (-1, 1), (0.0, 1.0), (False, True)], ids=str)
+def test_the_answers_survive(tmp_path, change, names):
+    path, book, answers = filled(tmp_path, names)
+    CHANGES[change](book)
+    book.save(path)
+    assert cl.read_audit(path).labels.tolist() == answers
+
+
+@pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
+def test_a_round_trip_through_libreoffice(tmp_path):
+    path, book, answers = filled(tmp_path)
+    book.save(path)
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+
+    def saved_as(kind):
+        convert = ["--headless", "--convert-to", kind, "--outdir", tmp_path / "out", path]
+        subprocess.run(["soffice", profile, *convert], check=True, capture_output=True)
+        return tmp_path / "out" / f"audit.{kind[:4].rstrip(':')}"
+
+    plan = tmp_path / "audit.plan.json"
+    for kind in ("csv:Text - txt - csv (StarCalc):59,34,76", "xlsx"):  # semicolons and UTF-8
+        assert cl.read_audit(saved_as(kind), plan=plan).labels.tolist() == answers
+    check_cells(openpyxl.load_workbook(tmp_path / "out/audit.xlsx"))
+    for kind in ("ods", "xls"):
+        with pytest.raises(ValueError, match=r"save it as \.xlsx"):
+            cl.read_audit(saved_as(kind), plan=plan)
+
+
+def test_a_wrong_answer_is_named_by_its_row(tmp_path):
+    path, book, _ = filled(tmp_path)
+    book.active["A7"] = "maybe"
+    book.save(path)
+    with pytest.raises(ValueError, match=r"Row 7 of sheet 'audit'.*'maybe'"):
+        cl.read_audit(path)
+
+
+def test_a_workbook_that_is_cut_short_or_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    path, *_ = filled(tmp_path)
+    path.write_bytes(path.read_bytes()[:3000])
+    with pytest.raises(ValueError, match="damaged"):
+        cl.read_audit(path)
+    monkeypatch.setitem(MEGABYTES, "sheet", 1)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", bytes(2 * 10**6))
+    with pytest.raises(ValueError, match=r"Unpacked.* 2 MB, and the limit"):
+        cl.read_audit(path)
+
+
+@pytest.mark.parametrize(
+    "table", [pl.DataFrame, pa.table, lambda d: pd.DataFrame(d, dtype="Int64")]
+)
+@pytest.mark.parametrize(("write", "read"), [("to_excel", pd.read_excel), ("to_csv", pd.read_csv)])
+def test_long_ids_with_gaps_are_whole_in_any_table(tmp_path, table, write, read):
+    plan, ids = cl.plan_audit(Y, n=30, random_state=0), [10**18 + k for k in range(60)]
+    ids[plan.rows[0]] = None
+    getattr(plan, write)(path := tmp_path / "audit.xlsx", table({"id": ids}), index=True)
+    sheet = read(io.BytesIO(path.read_bytes()), dtype=str, keep_default_na=False)
+    assert sheet["id"].tolist() == [str(ids[k] or "") for k in plan.rows]
+    assert sheet["index"].tolist() == [str(k) for k in plan.rows]
+
+
+def test_what_a_cell_cannot_hold(tmp_path):
+    plan = cl.plan_audit(Y, n=20, random_state=0)
+    odd = pd.DataFrame({"log": ["\x1b" + "x" * 40_000] * 60, "ratio": np.inf})
+    with pytest.warns(cl.CorruptedLabelsWarning, match="'log' is cut"):
+        plan.to_excel(tmp_path / "audit.xlsx", odd)
+    sheet = openpyxl.load_workbook(tmp_path / "audit.xlsx").active
+    assert (sheet["B2"].value, sheet["C2"].value) == ("\ufffd" + "x" * 32_766, "inf")
+    with pytest.raises(ValueError, match=r"ends in \.xlsx"):
+        plan.to_excel(tmp_path / "audit.csv", odd)
+
+
+def test_version_1():
+    """The sheet of a first round, filled in and saved by LibreOffice."""
+    audit = cl.read_audit(Path(__file__).with_name("saved") / "workbook_v1.xlsx")
+    assert (
+        len(audit.rows) == 30
+        and audit.labels.tolist() == np.where(Y, "spam", "ham")[audit.rows].tolist()
+    )
