@@ -92,7 +92,7 @@ def classes_in_call(
     return classes_under(noise, seen, pos_label, guess=False)
 
 # %% ../../nbs/internals/columns/table.ipynb #e203777f
-BLOCK_ROWS = 2**18  # a column of a block then fits in the processor's cache
+BLOCK_ROWS = 2**17  # a column of a block then fits in the processor's cache
 THREADS = min(cpu_count(), 4)  # the work is bound by memory, so more would add little
 
 

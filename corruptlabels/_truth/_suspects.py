@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._columns._binning import Locator
 from .._columns._labels import name_labels
 from .._columns._table import Block, Table, read_table
 from .._core._checks import Floats
@@ -28,17 +29,19 @@ from ._audit import Audit
 from ._teacher import Answers, teach
 
 # %% ../../nbs/internals/truth/suspects.ipynb #cb52ff71
-def row_chances(block: Block, at: Floats, chances: Floats) -> Floats:
-    p_wrong = np.empty(len(block["y"]))
-    for chance, labelled in zip(chances, (~block["y"], block["y"]), strict=True):
-        rows = np.flatnonzero(labelled)
-        scores = block["scores"].take(rows)
-        order = np.argsort(scores)  # sorted scores are far quicker to look up
-        p_wrong[rows.take(order)] = np.interp(scores.take(order), at, chance)
-    return p_wrong
+def row_chances(block: Block, at: Locator, chances: Floats) -> Floats:
+    """Straight lines between the `chances` of each label, which are known `at` some scores."""
+    scores = np.clip(np.asarray(block["scores"], float), at.edges[0], at.edges[-2])
+    above = at(scores)
+    below = np.maximum(above - 1, 0)
+    top = at.edges.take(above)
+    back = (top - scores) / np.maximum(top - at.edges.take(below), np.finfo(float).tiny)
+    label = block["y"] * chances.shape[1]
+    upper, lower = chances.take(label + above), chances.take(label + below)
+    return np.asarray(upper + back * (lower - upper))
 
 
-def label_chances(block: Block, at: Floats, chances: Floats, cut: float) -> Block:
+def label_chances(block: Block, at: Locator, chances: Floats, cut: float) -> Block:
     p_wrong = row_chances(block, at, chances)
     return {"p_wrong": p_wrong, "flagged": p_wrong > cut}
 
@@ -59,7 +62,7 @@ class Suspicion(NamedTuple):
         """For each row, the chance that its label, or the answer in its place, is wrong."""
         block, counts = self.table.columns, self.labels.independent
         if self.answers is None:
-            return row_chances(block, counts.score, self.chances())
+            return row_chances(block, Locator(counts.score), self.chances())
         teaching = teach(block["y"], block["scores"] * 1.0, counts, self.estimate, self.answers)
         return np.asarray(abs(teaching.positive[-1] - self.answers.truth))
 
@@ -96,7 +99,7 @@ def by_rates(case: Suspicion) -> pd.DataFrame:
     rows = np.array([exact.rows - exact.ones, exact.ones])
     cut = flag_threshold(chances, rows)
     found: pd.DataFrame = case.table.annotate(
-        partial(label_chances, at=exact.score, chances=chances, cut=cut)
+        partial(label_chances, at=Locator(exact.score), chances=chances, cut=cut)
     )
     if isinstance(found, pd.DataFrame):
         assumes = dict.fromkeys([ERRORS_AT_RANDOM, *posterior_of(case.estimate).assumptions])
