@@ -9,6 +9,7 @@ __all__ = ['TOO_SHARP', 'LEAST_VARIANCE', 'LEAST_WRONG', 'BLUR', 'TIE_BREAK', 'T
            'expected_variance']
 
 # %% ../../nbs/book/truth/31_planning.ipynb #ee691de6
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,16 +126,22 @@ def sampling_frame(table: VoteTable, setting: Setting) -> Frame:
 # %% ../../nbs/book/truth/31_planning.ipynb #3485aab9
 def chances(measure: NDArray[Any], sizes: NDArray[Any], n: int, least: Any = 0) -> Floats:
     """Shares of n in proportion to measure, each at least `least` and at most its size."""
+    shares = measure * (n / measure.sum())
+    if np.all((least <= shares) & (shares <= sizes)):
+        return np.asarray(shares)
+    relative = measure / measure.max()
     low, high = -50.0, 700.0  # logs of the scale, up to the largest float
     for _ in range(60):  # bisection, down to rounding error
         middle = (low + high) / 2
-        shares = np.minimum(np.maximum(measure / measure.max() * np.exp(middle), least), sizes)
+        shares = np.minimum(np.maximum(relative * np.exp(middle), least), sizes)
         low, high = (middle, high) if shares.sum() < n else (low, middle)
     return np.asarray(shares)
 
 
 def equal_parts(order: Floats, chance: Floats, count: int) -> Rows:
     """Cut some rows, sorted by `order`, into parts that deserve equal shares of the audit."""
+    if count == 1:
+        return np.zeros(len(order), np.intp)
     ranked = np.argsort(order, kind="stable")
     running, part = np.cumsum(chance[ranked]) + TINY, np.empty(len(order), np.intp)
     part[ranked] = np.minimum((running - chance[ranked] / 2) / running[-1] * count, count - 1)
@@ -148,14 +155,16 @@ MOST_STRATA = 25  # in each primary one. Finer ones gain next to nothing.
 
 def stratify(rows: Frame, chance: Floats) -> Rows:
     band, part = np.zeros_like(rows.primary), np.zeros_like(rows.primary)
-    for primary in np.unique(rows.primary):
+    for primary in range(rows.primary.max() + 1):
         members = np.flatnonzero(rows.primary == primary)
         count = int(np.clip(chance[members].sum() // STRATUM_ANSWERS, 1, MOST_STRATA))
         # Rows in a stratum have one chance, so very uneven weights need strata of their own.
         weight = rows.weight[members]
         bands = min(count, WEIGHT_BANDS) if weight.std() > weight.mean() / 2 else 1
         band[members] = equal_parts(weight, chance[members], bands)
-        for inside in (members[band[members] == k] for k in np.unique(band[members])):
+        for inside in (
+            members[band[members] == k] for k in np.flatnonzero(np.bincount(band[members]))
+        ):
             part[inside] = equal_parts(rows.order[inside], chance[inside], count // bands)
     return combine_codes(rows.primary, band, part)
 
@@ -183,15 +192,27 @@ def draw(order: Floats, strata: Rows, sizes: Rows, rng: np.random.Generator) -> 
 
 # %% ../../nbs/book/truth/31_planning.ipynb #a7d533b0
 def expected_variance(
-    rows: Frame, chance: Floats, effect: Floats, level: Rows, groups: Rows | None
-) -> Floats:
-    """In each level, the part that the answers will show and that of the pseudo-observations."""
-    variance, part = (1 / chance - 1) * effect**2, combine_codes(level, rows.primary)
-    together = group_size(rows.weight, groups, level, level.max() + 1)[level]
-    shown = variance * rows.sd**2 * together
-    # Each primary stratum also gets about one pseudo-observation, whose count has variance 3/4.
-    share = variance * (rows.sd > 0)
-    share /= np.maximum(np.bincount(part, share), TINY)[part]
-    together = group_size(rows.weight, groups, part, part.max() + 1)[part]
-    pseudo = 0.75 * share * variance * together**2 / chance
-    return np.array([np.bincount(level, each) for each in (shown, pseudo)])
+    rows: Frame, effect: Floats, level: Rows, groups: Rows | None
+) -> Callable[[Floats], Floats]:
+    """From each row's chance to two variances for each level.
+
+    They are the part that the answers will show, and that of the pseudo-observations.
+    """
+    part, squares = combine_codes(level, rows.primary), effect**2
+    shown = squares * rows.sd**2
+    doubtful = squares * (rows.sd > 0)
+    level_of = np.zeros(part.max() + 1, np.intp)
+    level_of[part] = level
+    together = [group_size(rows.weight, groups, each, each.max() + 1) for each in (level, part)]
+
+    def variances(chance: Floats) -> Floats:
+        unseen = 1 / chance - 1  # rows for each answer
+        # Each primary stratum gets about one pseudo-observation, whose count has variance 3/4.
+        share = doubtful * unseen
+        mean = np.bincount(part, share * share / chance) / np.maximum(
+            np.bincount(part, share), TINY
+        )
+        pseudo = np.bincount(level_of, 0.75 * mean * together[1] ** 2)
+        return np.array([np.bincount(level, shown * unseen) * together[0], pseudo])
+
+    return variances

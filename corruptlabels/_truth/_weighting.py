@@ -31,7 +31,8 @@ def combine_codes(*codes: Any) -> Rows:
     """Number the combinations of some columns of small integers."""
     ids = np.zeros(len(codes[0]), dtype=np.intp)
     for code in codes:
-        ids = pd.factorize(ids * (int(code.max()) + 1) + code, sort=True)[0]
+        if code.any():
+            ids = pd.factorize(ids * (int(code.max()) + 1) + code, sort=True)[0]
     return ids
 
 
