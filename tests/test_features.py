@@ -1,6 +1,7 @@
 """Tables as people have them, copied rows, and weights."""
 
 import datetime as dt
+import warnings
 from decimal import Decimal
 
 import numpy as np
@@ -16,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import corruptlabels as cl
+from corruptlabels._learn._default_model import fit_trees, member_score
 
 N = 2000
 Y = np.arange(N) % 2
@@ -163,3 +165,20 @@ def test_a_splitter_that_ignores_the_groups_is_refused(factory):
         cl.CorruptedLabelClassifier(cv=KFold(3)).fit(
             factory.X, factory.noisy, groups=np.arange(8000) % 99
         )
+
+
+def test_a_wide_table_keeps_its_few_useful_columns_and_leaks_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 1100))
+    y = abs(X[:, 1050]) > 0.7  # with no linear trend to find it by
+    clf = cl.CorruptedLabelClassifier(cv=2, random_state=0)
+    with warnings.catch_warnings(action="ignore", category=cl.CorruptedLabelsWarning):
+        assert clf.fit(X[:500], y[:500]).score(X[500:], y[500:]) > 0.9
+        unrelated = rng.random(500) < 0.5
+        assert abs(np.corrcoef(clf.fit(X[:500], unrelated).oof_scores_, unrelated)[0, 1]) < 0.15
+
+
+def test_the_forest_is_averaged_as_scikit_learn_does():
+    X = np.random.default_rng(0).normal(size=(200, 4)).astype(np.float32, order="F")
+    forest = fit_trees(X, X[:, 0] > 0, None, 0)
+    np.testing.assert_allclose(member_score(forest, X), forest.predict(X))

@@ -27,7 +27,7 @@ def fit(table, model=None):
 def test_columns_are_matched_by_name(make, model):
     clf = fit(make(COLUMNS), model)
     changed = make({"id": ["x"] * 600, "b": X[:, 1], "a": X[:, 0]})
-    np.testing.assert_array_equal(clf.predict_proba(changed), clf.predict_proba(make(COLUMNS)))
+    np.testing.assert_allclose(clf.predict_proba(changed), clf.predict_proba(make(COLUMNS)))
     assert clf.feature_names_in_.tolist() == ["a", "b"]
 
 

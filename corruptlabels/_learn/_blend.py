@@ -8,21 +8,32 @@ __all__ = ['SAMPLE_ROWS', 'BOOSTING_ROWS', 'NEIGHBOUR_ROWS', 'BLOCK', 'Committee
 
 # %% ../../nbs/internals/learn/blend.ipynb #6af68319
 from dataclasses import dataclass
+from functools import partial
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sklearn import config_context
 from sklearn.utils import gen_batches
 from sklearn.utils.parallel import delayed
 
 from .._columns._labels import Labels, name_labels
 from .._core._checks import Floats, Rows
 from ._cross_fit import Soft
-from ._default_model import MEMBERS, Views, blend_weights
+from corruptlabels._learn._default_model import (
+    MANY_COLUMNS,
+    MEMBERS,
+    NARROW,
+    Views,
+    blend_weights,
+    member_score,
+    screened,
+)
 from ._features import Encoder, Features
 from ._parallel import ONE_BLAS_THREAD, run_all, threads_for
 from ._scikit import Folds, gather, take, tested_rows
-from .._rates._likelihood import Matrix, Sigmoid
+from .._rates._likelihood import Matrix
 
 # %% ../../nbs/internals/learn/blend.ipynb #3db6ae1a
 SAMPLE_ROWS = 40_000  # the smooth members have stopped improving by then
@@ -56,6 +67,8 @@ def fit_committee(
     with threads_for(len(train)):
         for name, w in members.items():
             view, fit = MEMBERS[name]
+            if name in NARROW and X.dense.shape[1] > MANY_COLUMNS:
+                fit = partial(screened, fit)
             rows = sample[usable] if view in seen else many
             part = seen[view][usable] if view in seen else getattr(X, view)[many]
             committee[name] = fit(part, y[rows], take(w, rows), seed)
@@ -65,13 +78,15 @@ def fit_committee(
 def member_scores(committees: list[Committee], views: Views, X: Features) -> Floats:
     """One column for each member: its probability of ``classes_[1]``, averaged over committees."""
     total = np.zeros((len(X), len(committees[0])))
-    with threads_for(len(X)):
+    checked = config_context(assume_finite=True, skip_parameter_validation=True)  # by the encoder
+    with threads_for(len(X)), checked:
         for block in gen_batches(len(X), BLOCK):
             seen = vars(X[block]) | views(X.dense[block])
             for committee in committees:
                 for column, (name, model) in enumerate(committee.items()):
-                    predict = model.rate if isinstance(model, Sigmoid) else model.predict
-                    total[block, column] += np.clip(predict(seen[MEMBERS[name][0]]), 0, 1)
+                    total[block, column] += np.clip(
+                        member_score(model, seen[MEMBERS[name][0]]), 0, 1
+                    )
     return total / len(committees)
 
 # %% ../../nbs/internals/learn/blend.ipynb #6e0baaf4
@@ -86,8 +101,10 @@ class Blend:
     classes_: NDArray[Any]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        each = member_scores(self.committees, self.views, self.encoder(X))
-        rate = np.clip(each @ self.weights, 0, 1)
+        used = self.weights > 0
+        committees = [dict(compress(each.items(), used)) for each in self.committees]
+        each = member_scores(committees, self.views, self.encoder(X))
+        rate = np.clip(each @ self.weights[used], 0, 1)
         return np.column_stack([1 - rate, rate])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
