@@ -17,7 +17,7 @@ from .._columns._labels import Classes, name_labels
 from .._core._checks import Bools, Floats
 from .._core._counts import count_labels
 from .._core._draws import N_DRAWS, Draws
-from .._rates._estimate import NoiseEstimate, build_estimate
+from .._rates._estimate import NoiseEstimate, build_estimate, read_noise
 from .._rates._posterior import RatePosterior
 from .._rates._weights import LabelCounts
 from .._theory._knowledge import RangeDraws
@@ -81,7 +81,8 @@ class Testimony:
         return y, self.rates, None, self.classes.pos_label
 
     def check_arguments(self, noise: Any, pos_label: object) -> None:
-        if noise not in (None, "flip"):
+        default = Noise("flip")
+        if noise is not None and read_noise(noise) != default:
             raise ValueError("Combined labels bring their own error rates. Leave noise= out.")
         if pos_label not in (None, self.classes.pos_label):
             raise ValueError(
