@@ -126,7 +126,7 @@ def rates_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
         if any(flips):
             flags = (
                 find_label_errors(noisy, proba[:, 1])["flagged"],
-                find_label_issues(noisy, proba, n_jobs=1),
+                find_label_issues(noisy, proba),
             )
             for name, flagged in zip(("ours", "cleanlab"), flags, strict=True):
                 run[name, "F1 of flags"] = metrics.f1_score(y != noisy, flagged)
@@ -138,10 +138,11 @@ def fit_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     from cleanlab.classification import CleanLearning
 
     X, y, noisy, X_test, y_test = corrupted(data, flips, seed, 1 / 3)
-    cleaned = partial(CleanLearning, seed=seed % 2**31, find_label_issues_kwargs={"n_jobs": 1})
+    cleaned = partial(CleanLearning, seed=seed % 2**31)
     models = {
         "ours": CorruptedLabelClassifier(random_state=seed),
         **{f"cleanlab, {name}": cleaned(model) for name, model in base_models(seed).items()},
+        "ours, forest": CorruptedLabelClassifier(base_models(seed)["forest"], random_state=seed),
         "plain forest": base_models(seed)["forest"],
         "tuned forest": TunedThresholdClassifierCV(base_models(seed)["forest"], scoring="accuracy"),
         "clean labels": base_models(seed)["boosting"],

@@ -100,7 +100,7 @@ def open_journal(
     path: Path, columns: Sequence[str], design: Mapping[str, Any]
 ) -> dict[str, JobRows]:
     """Make the file ready to append to, and return the jobs that it already holds."""
-    header = stamp("results") | {"columns": list(columns), "design": dict(design)}
+    header: Record = stamp("results") | {"columns": list(columns), "design": dict(design)}
     done: dict[str, JobRows] = {}
     if path.exists() and path.stat().st_size:
         found, done = read_journal(path)
