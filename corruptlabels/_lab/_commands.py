@@ -8,6 +8,7 @@ __all__ = ['count', 'make_parser', 'paper_tables', 'run', 'main']
 # %% ../../nbs/internals/lab/commands.ipynb #13dd2f4d
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +32,16 @@ def make_parser() -> argparse.ArgumentParser:
     benchmark = commands.add_parser("benchmark", help="compare with other methods")
     benchmark.add_argument("path", type=Path, help="the results file to write or resume")
     benchmark.add_argument("--repeats", type=count, default=2)
+    real = commands.add_parser("real", help="compare with other methods on real label errors")
+    real.add_argument("path", type=Path, help="the results file to write or resume")
+    real.add_argument("--clones", type=Path, help="a folder of clones, in place of GitHub")
+    real.add_argument("--repeats", type=count, default=4)
     scale = commands.add_parser("scale", help="measure time and memory on millions of rows")
     scale.add_argument("path", type=Path, help="the results file to write or resume")
     coverage = commands.add_parser("coverage", help="measure how often the intervals hold")
     coverage.add_argument("path", type=Path, help="the results file to write or resume")
     coverage.add_argument("--repeats", type=count, default=100)
-    for command in (paper, coverage):
+    for command in (paper, real, coverage):
         command.add_argument(
             "--jobs", type=int, default=-1, help="workers; by default one for each core"
         )
@@ -66,6 +71,11 @@ def run(args: argparse.Namespace) -> None:
         from corruptlabels._lab._benchmarks import run_benchmarks
 
         run_benchmarks(paper_tables(args), args.path, args.repeats)
+    elif args.command == "real":
+        from corruptlabels._lab._real_boards import run_real
+        from corruptlabels._lab._real_sets import read_file
+
+        run_real(partial(read_file, args.clones), args.path, args.repeats, args.jobs)
     elif args.command == "scale":
         from corruptlabels._lab._scale import run_scale
 

@@ -14,7 +14,7 @@ import tracemalloc
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
+from multiprocessing import get_context, set_start_method
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -61,6 +61,7 @@ def scores_job(n: int) -> JobRows:
     from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities as their_rates
     from cleanlab.filter import find_label_issues
 
+    set_start_method("fork", force=True)  # Linux's default, on which cleanlab's workers rely
     y, scores = (scored_rows(n)[name].to_numpy() for name in ("label", "score"))
     both = np.c_[1 - scores, scores]
     tasks: dict[tuple[str, str], Callable[[], object]] = {

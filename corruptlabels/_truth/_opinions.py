@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['USUAL_ACCURACY', 'USUAL_STRENGTH', 'DIFFERENCES', 'RULE_LOG_ODDS', 'NEVER', 'WORK', 'DRAW_WORK', 'SWEEPS',
-           'FEWEST_SWEEPS', 'MOST_CHAINS', 'CLEAR', 'DRAWS', 'crowd_prior', 'prior_votes', 'Rates', 'Distrust',
-           'log_odds', 'draw_truth', 'draw_rates', 'affordable', 'chains_for', 'head_count', 'sample']
+           'FEWEST_SWEEPS', 'MOST_CHAINS', 'CLEAR', 'DRAWS', 'dawid_skene', 'crowd_prior', 'prior_votes', 'Rates',
+           'Distrust', 'log_odds', 'draw_truth', 'draw_rates', 'affordable', 'chains_for', 'head_count', 'sample']
 
 # %% ../../nbs/book/truth/41_opinions.ipynb #b427f5e0
 from typing import NamedTuple
@@ -15,6 +15,17 @@ from scipy.special import expit, logit
 
 from .._core._checks import Floats
 from ._panel import Panel, Tally
+
+# %% ../../nbs/book/truth/41_opinions.ipynb #15593c8e
+def dawid_skene(votes: Floats, steps: int = 100) -> tuple[Floats, Floats, Floats]:
+    yes, no = votes == 1, votes == 0
+    p = np.nanmean(votes, axis=1)
+    for _ in range(steps):
+        sens = (p @ yes + 1e-6) / (p @ (yes | no) + 2e-6)
+        spec = ((1 - p) @ no + 1e-6) / ((1 - p) @ (yes | no) + 2e-6)
+        evidence = yes @ np.log(sens / (1 - spec)) + no @ np.log((1 - sens) / spec)
+        p = expit(logit(p.mean()) + evidence)
+    return p, 1 - sens, 1 - spec
 
 # %% ../../nbs/book/truth/41_opinions.ipynb #ee46aa68
 USUAL_ACCURACY = 0.75  # of one imagined labeller, who also makes the crowd better than chance
