@@ -3,6 +3,7 @@ website:
     contents:
       - text: Home
         href: index.ipynb
+      - preface.ipynb
       - section: Guides
         contents:
           - guides/noisy_labels.ipynb
