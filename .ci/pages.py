@@ -1,19 +1,14 @@
-"""What .ci/site does to the pages before and after Quarto renders them."""
+"""Finish the pages that Quarto has rendered: python .ci/pages.py NOTEBOOKS SITE."""
 
+import os
 import re
 import sys
-from collections.abc import Iterator
-from html.parser import HTMLParser
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote, urlsplit
 
-
-def trim_docstrings(cell: Any) -> None:
-    """Keep a docstring's first line. The rest would bury the code, and is on the API page."""
-    if cell["cell_type"] == "code" and cell.get("source"):
-        long = re.compile(r'^( +"""[^\n]+?)(?<!")\n\n.*?^ +"""$', re.DOTALL | re.MULTILINE)
-        cell["source"] = long.sub(r'\1"""', cell["source"])
+from bs4 import BeautifulSoup
+from downloads import for_readers, write_download
+from links import broken_links
+from search import API, api_sections, rewrite_index
 
 
 def without_widget_scripts(html: str) -> str:
@@ -23,45 +18,38 @@ def without_widget_scripts(html: str) -> str:
     )
 
 
-class Page(HTMLParser):
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.ids: set[str] = set()
-        self.links: list[tuple[str, str]] = []
-        self.feed(path.read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.ids |= {value for key, value in attrs if key == "id" and value}
-        self.links += [(tag, value) for key, value in attrs if key in ("href", "src") and value]
+def link_names(page: BeautifulSoup, names: set[str], api: str) -> None:
+    """Link each public name in the prose, bare or in a call, to its entry on the page `api`."""
+    anchors = {name.removeprefix("datasets."): name for name in names} | {k: k for k in names}
+    for code in page.select("main :is(p, li, td) > code, main :is(strong, em) > code"):
+        name = re.match(r"(?:cl\.)?([\w.]+)(?:\(|$)", code.get_text())
+        if name and name[1] in anchors and not code.find_parent("a"):
+            code.wrap(page.new_tag("a", href=f"{api}#{anchors[name[1]]}"))
 
 
-def broken_links(site: Path) -> Iterator[str]:
-    """Links that reach no file or anchor, and scripts, styles or images from elsewhere."""
-    pages = {path.resolve(): Page(path) for path in site.rglob("*.html")}
-    if not pages:
-        yield f"{site} has no pages"
-    for path, page in pages.items():
-        for tag, link in page.links:
-            url = urlsplit(link)
-            target = (path.parent / unquote(url.path)).resolve() if url.path else path
-            target = target / "index.html" if target.is_dir() else target
-            if url.scheme or url.netloc:
-                sound = tag == "a" or url.scheme == "data"
-            elif url.fragment:
-                sound = target in pages and unquote(url.fragment) in pages[target].ids
-            else:
-                sound = target.exists() and target.is_relative_to(site.resolve())
-            if not sound:
-                yield f"{path.name}: {link}"
+def offer(page: BeautifulSoup, download: Path) -> None:
+    link = page.new_tag("a", href=download.name, download="")
+    link.string = "Download this notebook" + (" and its data" if download.suffix == ".zip" else "")
+    (title,) = page.select("#title-block-header")
+    title.append(link)
+    link.wrap(page.new_tag("p", attrs={"class": "download"}))
 
 
-def main(site: Path) -> None:
-    for page in site.rglob("*.html"):
-        page.write_text(without_widget_scripts(page.read_text("utf-8")), "utf-8")
+def main(notebooks: Path, site: Path) -> None:
+    downloads = [write_download(source, notebooks, site) for source in for_readers(notebooks)]
+    offered = {download.with_suffix(".html"): download for download in downloads}
+    names = {str(section["id"]) for section in api_sections(site)}
+    for path in site.rglob("*.html"):
+        page = BeautifulSoup(without_widget_scripts(path.read_text("utf-8")), "html.parser")
+        link_names(page, names, os.path.relpath(site / API, path.parent))
+        if path in offered:
+            offer(page, offered[path])
+        path.write_text(str(page), "utf-8")
+    rewrite_index(site)
     if broken := list(broken_links(site)):
         sys.exit("Broken links:\n" + "\n".join(broken))
     print(f"The site is in {site}/, and its links are sound.")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

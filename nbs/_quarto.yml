@@ -19,11 +19,12 @@ format:
       url: /katex/
     css: styles.css
     toc: true
-    code-overflow: scroll
+    code-overflow: wrap
     highlight-style: github
     grid:
-      sidebar-width: 270px
-      body-width: 900px
+      sidebar-width: 250px
+      body-width: 950px
+      margin-width: 200px
 
-filters: [readme.lua]
+filters: [readme.lua, formulas.lua]
 metadata-files: [sidebar.yml]

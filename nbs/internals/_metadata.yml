@@ -1,2 +1,2 @@
-# Readers search the book, the guides and the API, and not the plumbing.
+# Private code would crowd out the pages that a reader is looking for.
 search: false

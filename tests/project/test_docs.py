@@ -23,7 +23,8 @@ def test_public_names_document_their_parameters_and_an_example(thing):
         assert set(inspect.signature(thing).parameters) <= set(", ".join(heads).split(", "))
 
 
-def test_the_api_page_is_current():
+def test_the_api_page_is_current(monkeypatch):
+    monkeypatch.chdir(ROOT / "nbs/reference")
     cells = json.loads((ROOT / "nbs/reference/api.ipynb").read_text("utf-8"))["cells"]
     names = {}
     exec("\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "code"), names)

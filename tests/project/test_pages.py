@@ -1,24 +1,79 @@
-"""The steps that finish the site's pages."""
+"""The steps that make the site's pages and downloads."""
 
+import re
+import sys
+from importlib.metadata import packages_distributions, requires
 from pathlib import Path
-from runpy import run_path
+from zipfile import ZipFile
 
-PAGES = run_path(Path(__file__).parents[2] / ".ci/pages.py")
+import nbformat
+import pytest
+from bs4 import BeautifulSoup
+from cells import FoldCells, trim_docstrings
+from downloads import EXTRAS, code_of, for_readers, standing_alone, write_download
+from links import broken_links
+from nbdev.process import NBProcessor
+from pages import link_names, without_widget_scripts
+
+NOTEBOOKS = Path(__file__).parents[2] / "nbs"
+DISTRIBUTIONS = packages_distributions()
 
 
 def test_a_listing_keeps_the_first_line_of_a_docstring():
     cell = {"cell_type": "code", "source": 'def f():\n    """One.\n\n    More.\n    """\n    pass'}
-    PAGES["trim_docstrings"](cell)
+    trim_docstrings(cell)
     assert cell["source"] == 'def f():\n    """One."""\n    pass'
 
 
 def test_only_widget_scripts_are_removed():
     ours, theirs = '<script src="nav.js"></script>', '<script src="/npm/jquery@3/j.js"></script>'
-    assert PAGES["without_widget_scripts"](theirs + ours) == ours
+    assert without_widget_scripts(theirs + ours) == ours
 
 
 def test_missing_pages_missing_anchors_and_remote_images_are_found(tmp_path):
     good = '<h2 id="top"></h2><a href="#top"><a href="a.html"><a href="https://example.org">'
     bad = ["b.html", "a.html#end", "https://example.org/a.png"]
     (tmp_path / "a.html").write_text(good + '<a href="{}"><a href="{}"><img src="{}">'.format(*bad))
-    assert list(PAGES["broken_links"](tmp_path)) == [f"a.html: {link}" for link in bad]
+    assert list(broken_links(tmp_path)) == [f"a.html: {link}" for link in bad]
+
+
+def test_public_names_are_linked_in_prose_alone():
+    linked = ["phi", "cl.phi(t, c)", "make_tickets"]
+    html = "".join(f"<p><code>{text}</code></p>" for text in [*linked, "phi_2", "phi=1"])
+    html += "<pre><code>phi</code></pre><p><a href='b'><em><code>phi</code></em></a></p>"
+    page = BeautifulSoup(f"<main>{html}</main>", "html.parser")
+    link_names(page, {"phi", "datasets.make_tickets"}, "api")
+    links = ["api#phi", "api#phi", "api#datasets.make_tickets", "b"]
+    assert [a["href"] for a in page.select("a")] == links
+
+
+def lines(code):
+    return [line for line in code.splitlines() if line and not line.startswith("#|")]
+
+
+@pytest.mark.parametrize("path", for_readers(NOTEBOOKS), ids=lambda path: path.stem)
+def test_a_page_and_its_download_have_all_the_code_and_need_only_the_package(path):
+    source = code_of(nbformat.read(path, 4))
+    page = NBProcessor(path, FoldCells, rm_directives="quarto", process=True).nb
+    assert lines(code_of(page)) == lines(source)
+
+    download = code_of(standing_alone(nbformat.read(path, 4)))
+    assert [line for line in lines(download) if not line.startswith("%pip")] == lines(source)
+    needs = {re.match(r"[\w-]+", k)[0] for k in requires("corruptlabels") if "extra" not in k}
+    imported = set(re.findall(r"^\s*(?:from|import) (\w+)", download, re.MULTILINE))
+    for name in imported - sys.stdlib_module_names - {"corruptlabels"}:
+        if name in EXTRAS:
+            assert f"%pip install --quiet {EXTRAS[name]}" in download
+        else:
+            assert needs & set(DISTRIBUTIONS[name])
+
+
+def test_the_chapter_that_reads_results_finds_them_in_its_download(tmp_path):
+    chapter = Path("book/paper/12_reproduction.ipynb")
+    (tmp_path / chapter.parent).mkdir(parents=True)
+    with ZipFile(write_download(NOTEBOOKS / chapter, NOTEBOOKS, tmp_path)) as archive:
+        archive.extractall(tmp_path / "unzipped")
+    notebook = nbformat.read(tmp_path / "unzipped" / chapter, 4)
+    paths = re.findall(r'load_results\("(.*?)"', code_of(notebook))
+    assert paths and all((tmp_path / "unzipped" / chapter.parent / k).exists() for k in paths)
+    assert ".ipynb" not in nbformat.writes(notebook)

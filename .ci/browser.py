@@ -1,0 +1,116 @@
+"""Read the built site in Chromium, as on a phone and on a laptop: python .ci/browser.py SITE."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+
+from playwright.sync_api import Page, sync_playwright
+
+WIDTHS = 390, 1280
+HEIGHT = 800
+FIRST_HITS = 3
+SEARCHES = {
+    "prevalence": "book/truth/34_prevalence.html",
+    "class prior": "book/paper/04_identification.html",
+    "unlabeled": "guides/positive_unlabelled.html",
+    "sample_weight": "reference/api.html#estimate_noise",
+    "audit": "guides/rule_labels.html",
+    "LLM judge": "guides/judge.html",
+}
+
+# Each is a script that lists what is wrong on the open page.
+FAULTS = {
+    "the page is too wide": "[document.documentElement].filter(spills).map(e => e.scrollWidth)",
+    "a formula is cut off": "all('.katex-display').filter(spills).map(start)",
+    "a formula is not set": "all('.katex-error, .math:not(:has(.katex))').map(start)",
+    "code scrolls sideways": "all('div.sourceCode, pre').filter(spills).map(start)",
+    "a figure has no alt text": "all('img').filter(e => !e.alt).map(e => e.src)",
+    "code has prompts": "all('pre.python').filter(e => /^>>> /m.test(e.innerText)).map(start)",
+}
+HELPERS = """
+    const all = selector => [...document.querySelector('main').querySelectorAll(selector)];
+    const spills = e => e.scrollWidth > e.clientWidth + 1;
+    const start = e => e.textContent.slice(0, 60);
+"""
+
+
+def layout_faults(page: Page) -> Iterator[str]:
+    page.evaluate("document.querySelectorAll('details').forEach(e => e.open = true)")
+    page.evaluate("document.fonts.ready")
+    for width in WIDTHS:
+        page.set_viewport_size({"width": width, "height": HEIGHT})
+        for fault, script in FAULTS.items():
+            for where in page.evaluate(f"() => {{ {HELPERS} return {script} }}"):
+                yield f"at {width} px {fault}: {where}"
+
+
+def reader_faults(page: Page, name: str) -> Iterator[str]:
+    """A chapter or guide with code shows its imports, folds its answers and offers its notebook."""
+    if not name.startswith(("book/", "guides/")) or not page.locator("pre.python").count():
+        return
+    if not page.locator("pre.python", has_text="import ").count():
+        yield "the imports are missing"
+    answers = page.locator("details", has=page.get_by_text("Answer", exact=True))
+    if name.startswith("book/paper/") and answers.locator("pre.python").count() < 2:
+        yield "there are not two folded answers with code"
+    if not page.get_by_text("Download this notebook").count():
+        yield "there is no download"
+    elif not page.request.get(page.locator(".download a").evaluate("e => e.href")).ok:
+        yield "the download fails"
+
+
+def api_faults(page: Page) -> Iterator[str]:
+    for section in page.locator("section.level3").all():
+        if not section.locator("a[href*='/book/']").count():
+            yield f"{section.get_attribute('id')} has no link to a chapter"
+
+
+def first_hits(page: Page, query: str) -> list[str]:
+    page.goto("/index.html")
+    page.locator("#quarto-search input").first.fill(query)
+    page.locator(".aa-Panel .aa-Item").first.wait_for()
+    links = page.locator(".aa-Panel a.search-result-link")
+    return links.evaluate_all("all => all.map(e => e.pathname + e.hash)")[:FIRST_HITS]
+
+
+def site_faults(page: Page, site: Path) -> Iterator[str]:
+    for name in sorted(path.relative_to(site).as_posix() for path in site.rglob("*.html")):
+        page.goto(f"/{name}")
+        yield from (f"{name}: {k}" for k in [*reader_faults(page, name), *layout_faults(page)])
+    page.goto("/guides/judge.html")
+    if not page.locator("main p a[href$='api.html#estimate_prevalence']").count():
+        yield "names in the prose do not link to the API"
+    page.goto("/reference/api.html")
+    yield from api_faults(page)
+    names = page.locator("section.level3").evaluate_all("all => all.map(e => e.id)")
+    own_entries = [(name.split(".")[-1], f"reference/api.html#{name}") for name in names]
+    for query, wanted in [*SEARCHES.items(), *own_entries]:
+        hits = first_hits(page, query)
+        if not any(f"/{wanted}" in (hit, hit.partition("#")[0]) for hit in hits):
+            yield f"a search for {query!r} gives {hits}, and not {wanted}"
+
+
+class Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_: object) -> None:
+        pass
+
+
+def main(site: Path) -> None:
+    chromium = shutil.which("chromium") or sys.exit("This needs chromium on the PATH.")
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site))
+    Thread(target=server.serve_forever, daemon=True).start()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(base_url=f"http://127.0.0.1:{server.server_port}")
+        faults = list(site_faults(page, site))
+    if faults:
+        sys.exit("\n".join(faults))
+    print("The site reads well in Chromium.")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
