@@ -155,3 +155,12 @@ def test_a_taught_model_from_version_5():
     assert our_fields(old) == our_fields(new)
     if sklearn.__version__ == THEN["scikit-learn"]:
         np.testing.assert_allclose(pickle.loads(saved)[0].predict_proba(X), then, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+def test_a_model_of_a_wide_table_from_version_6():
+    saved = gzip.decompress((SAVED / "wide_v6.pickle.gz").read_bytes())
+    old, X, y = WithoutScikitModels(io.BytesIO(saved)).load()
+    new = cl.CorruptedLabelClassifier(cv=2, random_state=0).fit(X, y)
+    assert "Screened" in {owner.__name__ for owner, _ in our_fields(old)}
+    assert our_fields(old) == our_fields(new)

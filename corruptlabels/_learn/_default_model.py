@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['KERNEL_CENTRES', 'KERNEL_GAMMA', 'RANK_STEPS', 'MANY_COLUMNS', 'LINEAR_L2', 'KERNEL_L2', 'TREES', 'AVERAGED',
-           'BOOSTING_BASE', 'SCREENED', 'MEMBERS', 'NARROW', 'TO_EQUAL', 'clip_outliers', 'Views', 'fit_curve',
-           'leaf_rows', 'fit_trees', 'fit_boosting', 'nearer_counts_more', 'fit_neighbours', 'best_columns', 'Screened',
-           'screened', 'member_score', 'blend_weights']
+           'BOOSTING_BASE', 'SCREENED', 'LEAST_SPREAD', 'MEMBERS', 'NARROW', 'TO_EQUAL', 'clip_outliers', 'Views',
+           'fit_curve', 'leaf_rows', 'fit_trees', 'fit_boosting', 'nearer_counts_more', 'fit_neighbours',
+           'best_columns', 'Screened', 'screened', 'member_score', 'blend_weights']
 
 # %% ../../nbs/book/rates/19_default_model.ipynb #e38dd0e7
 from collections.abc import Callable
@@ -21,7 +21,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, QuantileTransformer, StandardScaler
 
-from .._core._checks import TINY, Floats, Rows
+from .._core._checks import Floats, Rows
 from ._features import OUTLIER
 from .._rates._likelihood import Matrix, Sigmoid, fit_sigmoid
 
@@ -113,12 +113,13 @@ def fit_neighbours(X: Matrix, y: Floats, w: Floats | None, seed: int) -> Any:
 
 # %% ../../nbs/book/rates/19_default_model.ipynb #c2872944
 SCREENED = 500  # columns, which is more than these members can use
+LEAST_SPREAD = 1e-3  # far above rounding, so that a constant column has no strength
 
 
 def best_columns(X: Floats, y: Floats, w: Floats | None) -> Rows:
     residual = ((y - np.average(y, weights=w)) * (1 if w is None else w)).astype(X.dtype)
     centred = X - X.mean(axis=0)
-    strength = [abs(residual @ v) / (v.std(axis=0) + TINY) for v in (centred, abs(centred))]
+    strength = [abs(residual @ v) / (v.std(axis=0) + LEAST_SPREAD) for v in (centred, abs(centred))]
     return np.sort(np.argsort(-np.maximum(*strength), kind="stable")[:SCREENED])
 
 
