@@ -38,7 +38,7 @@ class Locator:
         with np.errstate(all="ignore"):
             odds = scores - low
             odds /= high - scores
-        cell = odds.view(np.int64)
+        cell: Rows = odds.view(np.int64)
         cell >>= 52 - CELL_DIGITS  # a float has 52 digits after its exponent
         cell -= (1023 - DOUBLINGS) << CELL_DIGITS  # and that exponent is stored plus 1023
         return cell
