@@ -14,8 +14,8 @@ WIDTHS = 390, 1280
 HEIGHT = 800
 FIRST_HITS = 3
 SEARCHES = {
-    "prevalence": "book/truth/34_prevalence.html",
-    "class prior": "book/paper/04_identification.html",
+    "prevalence": "book/truth/prevalence.html",
+    "class prior": "book/paper/identification.html",
     "unlabeled": "guides/positive_unlabelled.html",
     "sample_weight": "reference/api.html#estimate_noise",
     "audit": "guides/rule_labels.html",
@@ -82,7 +82,7 @@ def site_faults(page: Page, site: Path) -> Iterator[str]:
         page.goto(f"/{name}")
         yield from (f"{name}: {k}" for k in [*reader_faults(page, name), *layout_faults(page)])
     page.goto("/guides/judge.html")
-    if not page.locator("main p a[href$='api.html#estimate_prevalence']").count():
+    if not page.locator("main p a[href$='api.html#audit_size']").count():
         yield "names in the prose do not link to the API"
     page.goto("/reference/api.html")
     yield from api_faults(page)

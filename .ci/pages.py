@@ -27,6 +27,11 @@ def link_names(page: BeautifulSoup, names: set[str], api: str) -> None:
             code.wrap(page.new_tag("a", href=f"{api}#{anchors[name[1]]}"))
 
 
+def page_of(download: Path) -> Path:
+    """nbdev leaves a chapter's number out of the name of its page."""
+    return download.with_name(re.sub(r"^\d+_", "", download.stem) + ".html")
+
+
 def offer(page: BeautifulSoup, download: Path) -> None:
     link = page.new_tag("a", href=download.name, download="")
     link.string = "Download this notebook" + (" and its data" if download.suffix == ".zip" else "")
@@ -37,7 +42,7 @@ def offer(page: BeautifulSoup, download: Path) -> None:
 
 def main(notebooks: Path, site: Path) -> None:
     downloads = [write_download(source, notebooks, site) for source in for_readers(notebooks)]
-    offered = {download.with_suffix(".html"): download for download in downloads}
+    offered = {page_of(download): download for download in downloads}
     names = {str(section["id"]) for section in api_sections(site)}
     for path in site.rglob("*.html"):
         page = BeautifulSoup(without_widget_scripts(path.read_text("utf-8")), "html.parser")

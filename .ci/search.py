@@ -34,11 +34,11 @@ def api_entries(site: Path) -> Iterator[Entry]:
 def synonym_entries(site: Path) -> Iterator[Entry]:
     """The table of other names sends each of them to the page that it links to."""
     for row in read_page(site / NOTATION).select("#other-names tbody tr"):
-        names, ours, _ = (cell.get_text() for cell in row.select("td"))
+        names = row.select("td")[0].get_text()
         (link,) = row.select("td:last-child a")
         href = posixpath.normpath(posixpath.join(posixpath.dirname(NOTATION), str(link["href"])))
         for name in names.split(", "):
-            yield entry(href, name, link.get_text(), f"We say: {ours}.")
+            yield entry(href, link.get_text(), name, f"Start here for {name}.")
 
 
 def rewrite_index(site: Path) -> None:

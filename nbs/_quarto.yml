@@ -4,7 +4,8 @@ project:
 
 website:
   title: corruptlabels
-  search: true
+  search:
+    collapse-after: 2
   page-navigation: true
   sidebar:
     style: docked

@@ -5,3 +5,10 @@ function Link(link)
   end
   return link
 end
+
+-- GitHub reads an image's alt text from its description.
+function Image(image)
+  if quarto.doc.is_format("gfm") and image.attributes["fig-alt"] then
+    return pandoc.Image(image.attributes["fig-alt"], image.src)
+  end
+end

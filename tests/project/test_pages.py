@@ -60,7 +60,7 @@ def test_a_page_and_its_download_have_all_the_code_and_need_only_the_package(pat
     download = code_of(standing_alone(nbformat.read(path, 4)))
     assert [line for line in lines(download) if not line.startswith("%pip")] == lines(source)
     needs = {re.match(r"[\w-]+", k)[0] for k in requires("corruptlabels") if "extra" not in k}
-    imported = set(re.findall(r"^\s*(?:from|import) (\w+)", download, re.MULTILINE))
+    imported = set(re.findall(r"^\s*(?:from(?= \S+ import)|import) (\w+)", download, re.MULTILINE))
     for name in imported - sys.stdlib_module_names - {"corruptlabels"}:
         if name in EXTRAS:
             assert f"%pip install --quiet {EXTRAS[name]}" in download
