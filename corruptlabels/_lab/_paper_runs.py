@@ -126,6 +126,7 @@ STRONGER = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)  # the last makes the model all
 NETWORKS = {
     "penalties to 10": SigmoidNetworkClassifier(cv=3),
     "penalties to 1,000": SigmoidNetworkClassifier(l2=STRONGER, cv=3),
+    "penalty 0.1": SigmoidNetworkClassifier(l2=0.1),
     "unscaled, to 1,000": UnscaledNetwork(l2=STRONGER, cv=3),
 }
 HEAVY_COLUMNS = ["data", "network", "rho", "penalty", "range", "minmax", "auto", "covered"]
