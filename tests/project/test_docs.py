@@ -37,3 +37,22 @@ def test_stored_outputs_hold_no_warning_error_or_local_path(path):
     cells = json.loads(path.read_text("utf-8"))["cells"]
     outputs = json.dumps([cell.get("outputs") for cell in cells])
     assert not re.search(r'"stderr"|"traceback"|site-packages|/(home|Users|tmp)/\w+/', outputs)
+
+
+@pytest.mark.parametrize(
+    ("file", "board", "measure", "ours", "peer", "form"),
+    [
+        ("real", "taught", "Brier", "ours, same model, no audit", "cleanlab, no audit", ".3f"),
+        ("real", "taught", "Brier", "ours, same model", "recalibrated", ".3f"),
+        ("real", "mend", "labels mended", "ours, same model", "cleanlab", ".0f"),
+        ("real", "votes", "error", "ours, no audit", "majority, no audit", ".1%"),
+        ("benchmarks", "rates", "rate error", "ours", "best bin", ".3f"),
+        ("benchmarks", "fit", "error", "ours, forest", "cleanlab, forest", ".1%"),
+    ],
+)
+def test_the_headline_figures_are_the_stored_ones(file, board, measure, ours, peer, form):
+    results = cl.load_results(ROOT / f"nbs/results/{file}.jsonl")
+    part = results[(results["board"] == board) & (results["measure"] == measure)]
+    means = part.groupby("method")["value"].mean()
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert f"| {means[ours]:{form}} | {means[peer]:{form}}," in readme
