@@ -22,12 +22,12 @@ SEARCHES = {
     "LLM judge": "guides/judge.html",
 }
 
-# Each is a script that lists what is wrong on the open page.
+# Each is a script that lists what is wrong on the open page. A diagram in text may scroll.
 FAULTS = {
     "the page is too wide": "[document.documentElement].filter(spills).map(e => e.scrollWidth)",
     "a formula is cut off": "all('.katex-display').filter(spills).map(start)",
     "a formula is not set": "all('.katex-error, .math:not(:has(.katex))').map(start)",
-    "code scrolls sideways": "all('div.sourceCode, pre').filter(spills).map(start)",
+    "code scrolls sideways": "all('div.sourceCode, pre:not(.text)').filter(spills).map(start)",
     "a figure has no alt text": "all('img').filter(e => !e.alt).map(e => e.src)",
     "code has prompts": "all('pre.python').filter(e => /^>>> /m.test(e.innerText)).map(start)",
 }

@@ -22,7 +22,7 @@ def link_names(page: BeautifulSoup, names: set[str], api: str) -> None:
     """Link each public name in the prose, bare or in a call, to its entry on the page `api`."""
     anchors = {name.removeprefix("datasets."): name for name in names} | {k: k for k in names}
     for code in page.select("main :is(p, li, td) > code, main :is(strong, em) > code"):
-        name = re.match(r"(?:cl\.)?([\w.]+)(?:\(|$)", code.get_text())
+        name = re.match(r"(?:\w+ ?= ?)?(?:cl\.)?([\w.]+)(?:\(|$)", code.get_text())
         if name and name[1] in anchors and not code.find_parent("a"):
             code.wrap(page.new_tag("a", href=f"{api}#{anchors[name[1]]}"))
 
