@@ -107,7 +107,8 @@ class WithoutScikitModels(pickle.Unpickler):
     """Opens all that is ours, under any version of scikit-learn."""
 
     def find_class(self, module, name):
-        theirs = module.partition(".")[0] in ("sklearn", "_loss")
+        # Its boosted trees keep a random generator, which NumPy 1 cannot read from NumPy 2.
+        theirs = module.startswith(("sklearn.", "_loss", "numpy.random."))
         return StandIn if theirs else super().find_class(module, name)
 
 
