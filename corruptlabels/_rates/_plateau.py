@@ -172,9 +172,12 @@ def ceiling_posterior(counts: Counts) -> Grid:
     ceiling = prior.values[:, None]
     rest = 1 - risen
     base = (rest @ ones - ceiling * ((rest * risen) @ rows)) / (rest**2 @ rows)
-    rate = ceiling[:, :, None] * risen + np.clip(base, 1e-9, ceiling)[:, :, None] * rest
-    rate.clip(1e-12, 1 - 1e-12, out=rate)
-    fit = np.log(rate) @ ones + np.log1p(-rate) @ (rows - ones)
+    base = np.clip(base, 1e-9, ceiling)
+    fit = np.empty_like(base)
+    for k in range(len(ceiling)):  # faster than all at once, as the arrays stay in the cache
+        rate = ceiling[k] * risen + base[k, :, None] * rest
+        rate.clip(1e-12, 1 - 1e-12, out=rate)
+        fit[k] = np.log(rate) @ ones + np.log1p(-rate) @ (rows - ones)
     return prior.times(np.exp(fit - fit.max()).sum(axis=1))
 
 # %% ../../nbs/book/rates/14_plateau.ipynb #0f751883
