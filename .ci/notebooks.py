@@ -6,6 +6,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from joblib.externals.loky import get_reusable_executor
 
 # Each process is forked from one that has imported these, which saves three seconds a notebook.
 PROCESSES = multiprocessing.get_context("forkserver")
@@ -23,6 +24,8 @@ def first_failure(path: Path) -> str:
             shell.execute(path, exc_stop=True, cell_timeout=CELL_SECONDS)
         except BaseException as error:
             return shell.prettytb() or repr(error)
+        finally:  # or this process would wait five minutes for joblib's idle workers
+            get_reusable_executor(reuse=True).shutdown()
     return ""
 
 
