@@ -191,8 +191,14 @@ class Ballots(NamedTuple):
         return answers.astype(object).reindex(self.rows)
 
 
-def read_ballots(votes: Any, X: Any, pos_label: object, elsewhere: list[Survey]) -> Ballots:
+def read_ballots(
+    votes: Any, X: Any, pos_label: object, elsewhere: list[Survey], columns: Any = None
+) -> Ballots:
     """True labels, seen `elsewhere`, may name a class that nobody voted for."""
+    if columns is not None:
+        votes = in_pandas(votes)[list(columns)].set_axis(
+            [*next(zip(*LONG_NAMES, strict=True))], axis=1
+        )
     table = as_votes(votes)
     if table.empty:
         raise ValueError("votes is empty. Pass a table with at least one row and one labeller.")

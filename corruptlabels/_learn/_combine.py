@@ -6,6 +6,7 @@
 __all__ = ['FOLDS', 'soft_for', 'hint_from', 'combine_labels']
 
 # %% ../../nbs/internals/learn/combine.ipynb #cf8bb5b4
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,7 @@ def combine_labels(
     votes: Any,
     X: Any = None,
     *,
+    columns: tuple[Hashable, Hashable, Hashable] | None = None,
     audit: Audit | ArrayLike | None = None,
     verified: Audit | ArrayLike | None = None,
     estimator: Any = None,
@@ -96,6 +98,9 @@ def combine_labels(
     X : array-like of shape (n_rows, n_features), optional
         The features, which then serve as one more opinion, and label rows that have no vote.
         With long votes, a DataFrame indexed by item, or an array in the order of the sorted items.
+    columns : tuple of three column names, optional
+        The item, the labeller and the label of long votes. Any other columns are ignored, so a
+        whole export can be passed.
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a random sample of the rows, as for `evaluate`. With long votes, a Series
         indexed by item. They correct the probabilities and the rates, and settle their own rows.
@@ -138,7 +143,7 @@ def combine_labels(
     if X is None and estimator is not None:
         raise ValueError("estimator is the model for the features, so it needs X.")
     refuse_lazy("combine_labels", votes=votes, X=X)
-    ballots = read_ballots(votes, X, pos_label, labels_in(audit, verified))
+    ballots = read_ballots(votes, X, pos_label, labels_in(audit, verified), columns)
     seed = draw_seed(random_state)
     rng = np.random.default_rng(seed)
 
