@@ -48,6 +48,12 @@ class Draws:
     def with_estimate(self, estimate: Floats | float) -> "Draws":
         return Draws.around(estimate, self.samples)
 
+    def reaching(self, extremes: Floats) -> "Draws":
+        """A number's draws, with each half moved out to the furthest of `extremes` on its side."""
+        lower = self.samples.argsort(kind="stable").argsort() < len(self.samples) / 2
+        down, up = np.fmin(self.samples, extremes.min()), np.fmax(self.samples, extremes.max())
+        return Draws.around(self.estimate, np.where(lower, down, up))
+
     def __sub__(self, other: "Draws") -> "Draws":
         return Draws(self.stacked - other.stacked)
 

@@ -27,7 +27,7 @@ PathName: TypeAlias = str | PathLike[str]
 Record: TypeAlias = dict[str, Any]
 
 # %% ../../nbs/internals/core/saving.ipynb #77e82cd5
-VERSIONS = {"estimate": 1, "plan": 3, "results": 2, "combined": 1}
+VERSIONS = {"estimate": 2, "plan": 4, "results": 2, "combined": 2}
 MEGABYTES = {  # beyond which a file is refused unread
     "estimate": 16,  # we write less than 1, whatever the data
     "plan": 256,  # a hundred million rows take less than half of this

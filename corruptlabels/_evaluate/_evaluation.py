@@ -73,10 +73,10 @@ def recentre(binned: Draws, exact: Floats) -> Draws:
 
 def score_estimates(source: Source, names: list[str]) -> list[Estimates]:
     bins = [score_bins(source.given.counts(k), k, SCORE_BINS // len(names)) for k in names]
+    at_scores = [source.at_each_score(name) for name in names]  # first, as it may refute the rates
     models = for_each_model(source.true_counts(crossed(*bins)), [each.size for each in bins])
     prior, found = source.population.prior, []
-    for name, counts in zip(names, models, strict=True):
-        neg, pos, excess = source.at_each_score(name)
+    for (neg, pos, excess), counts in zip(at_scores, models, strict=True):
         exact = score_metrics(neg, pos, prior, excess)
         # A draw's squared error inflates it just as the estimate's own would.
         binned = counts.apply(score_metrics, prior, counts.pos.errors.stacked**2)
@@ -86,8 +86,8 @@ def score_estimates(source: Source, names: list[str]) -> list[Estimates]:
 
 def model_estimates(source: Source, predictions: list[str], scores: list[str]) -> list[Estimates]:
     """For each model, every metric that the setting identifies."""
-    parts = [prediction_estimates(source, predictions)] if predictions else []
-    parts += [score_estimates(source, scores)] if scores else []
+    parts = [score_estimates(source, scores)] if scores else []
+    parts = [prediction_estimates(source, predictions), *parts] if predictions else parts
     return [
         {k: v for part in model for k, v in part.items() if k not in source.population.left_out}
         for model in zip(*parts, strict=True)

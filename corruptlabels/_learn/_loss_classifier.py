@@ -19,18 +19,18 @@ from .._columns._frames import in_pandas
 from .._columns._labels import name_labels
 from .._columns._table import in_memory
 from .._core._checks import Floats, Seed, check_positive, need_prior
-from ._classifier import CorruptedLabelClassifier
+from ._classifier import CorruptedLabelClassifier, NoiseAware
 from ._equal_rows import weights_are_counts
 from ._losses import LOSSES, fit_corrected
 from ._parallel import ONE_BLAS_THREAD
-from ._scikit import BinaryClassifier, read_target
-from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise
+from ._scikit import read_target
+from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise, stating
 from .._rates._intervals import estimate_from_counts
 from .._rates._weights import count_independent, effective_weights
 from .._theory._settings import lacks_prior, needs_scores
 
 # %% ../../nbs/internals/learn/loss_classifier.ipynb #0be1652d
-class CorrectedLossClassifier(BinaryClassifier):
+class CorrectedLossClassifier(NoiseAware):
     """A linear classifier for the true labels, trained with a loss that allows for the noise.
 
     Parameters
@@ -42,6 +42,9 @@ class CorrectedLossClassifier(BinaryClassifier):
         The setting and what is known of it. Rates left open are estimated by a default
         `CorruptedLabelClassifier`. For control over that step, pass its ``noise_``.
         Given rates are not checked against the features.
+    assume_random : bool, default False
+        Whether you know that the errors depend on the true class alone. It closes the intervals
+        of `noise_`, as in `estimate_noise`, and changes no prediction.
     l2 : float, default 1.0
         The loss is a sum over rows, plus `l2` / 2 times the squared standardised weights.
     pos_label : label, optional
@@ -73,12 +76,14 @@ class CorrectedLossClassifier(BinaryClassifier):
         loss: str = "likelihood",
         *,
         noise: NoiseLike = "flip",
+        assume_random: bool = False,
         l2: float = 1.0,
         pos_label: object = None,
         random_state: Seed = None,
     ) -> None:
         self.loss = loss
         self.noise = noise
+        self.assume_random = assume_random
         self.l2 = l2
         self.pos_label = pos_label
         self.random_state = random_state
@@ -98,12 +103,13 @@ class CorrectedLossClassifier(BinaryClassifier):
                 labels, y=labels.positive, scores=np.zeros(len(features)), sample_weight=weights
             )
             counts = count_independent(unscored, counted)
-            self.noise_ = estimate_from_counts(counts, noise, "auto", labels.pos_label)
+            estimate = estimate_from_counts(counts, noise, "auto", labels.pos_label)
         else:
             first = CorruptedLabelClassifier(
                 noise=noise, pos_label=labels.pos_label, random_state=self.random_state
             )
-            self.noise_ = first.fit(features, y, weights).noise_
+            estimate = first.fit(features, y, weights).noise_
+        self.noise_ = stating(estimate, self.assume_random)
         scaler = StandardScaler().set_output(transform="default")
         scaler.fit(features, sample_weight=weights)
         rows = np.ones(len(features)) if weights is None else weights

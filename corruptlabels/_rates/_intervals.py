@@ -101,7 +101,8 @@ def carry_over(
     """Known or earlier rates, applied to these labels."""
     setting = setting_of(noise)
     if isinstance(noise, Noise):
-        return RatePosterior(noise, impose(vague_draws(labels, setting), noise), method)
+        ends = impose(vague_draws(labels, setting), noise)
+        return RatePosterior(noise, ends, method, assume_random=True)
     earlier = posterior_of(noise)
     ends = at_share(earlier.ends, setting, noisy_prior_draws(labels))
     # Under flips, a known prior belonged to the earlier rows.
@@ -133,7 +134,6 @@ def estimate_from_counts(
     method: str,
     pos_label: object,
     *,
-    warn_of_all: bool = False,
     out_of_fold: bool = False,
 ) -> NoiseEstimate:
     """The estimate without an audit. Scores that we made `out_of_fold` cannot be too good."""
@@ -146,6 +146,6 @@ def estimate_from_counts(
         conflicts += too_perfect(labels.exact)
     estimate = build_estimate(posterior.with_cautions(conflicts), labels, pos_label)
     no_signal = () if posterior.identified else posterior.cautions[:1]
-    for message in [*(posterior.cautions if warn_of_all else no_signal), *conflicts]:
+    for message in [*no_signal, *conflicts]:
         warn(message)
     return estimate

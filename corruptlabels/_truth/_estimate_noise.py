@@ -14,7 +14,13 @@ from numpy.typing import ArrayLike
 from .._columns._labels import survey
 from .._columns._table import in_memory, read_table
 from .._columns._votes import judged_rows, one_judge, read_votes
-from .._rates._estimate import NoiseEstimate, NoiseLike, build_estimate, read_noise
+from corruptlabels._rates._estimate import (
+    NoiseEstimate,
+    NoiseLike,
+    build_estimate,
+    read_noise,
+    stating,
+)
 from .._rates._intervals import estimate_from_counts
 from .._rates._pu_estimators import check_method
 from .._rates._weights import are_counts, count_independent
@@ -46,6 +52,7 @@ def estimate_noise(
     *,
     audit: Audit | ArrayLike | None = None,
     noise: NoiseLike = "flip",
+    assume_random: bool = False,
     method: str = "auto",
     pos_label: object = None,
     sample_weight: ArrayLike | None = None,
@@ -68,6 +75,10 @@ def estimate_noise(
     noise : str, Noise or NoiseEstimate, default "flip"
         "flip", "symmetric", "pu", "pu_case_control" or "mutual"; a `Noise` with known values;
         or an earlier estimate, whose rates are carried over to these rows.
+    assume_random : bool, default False
+        Whether you know that the errors depend on the true class alone, as injected flips do and
+        real errors seldom do. Without it or an audit, each rate is bounded only from below, and
+        so are the results of passing the estimate as ``noise=``. It changes no point estimate.
     method : str, default "auto"
         "auto" uses only the order of the scores and reads the rates from the labels. So does
         "best_bin" (Garg et al. 2021). The rest need calibrated probabilities: the paper's
@@ -112,4 +123,4 @@ def estimate_noise(
         )
     table = read_table(given, pos_label, **columns)
     labels = count_independent(table, are_counts(table))
-    return estimate_from_counts(labels, given, method, table.pos_label)
+    return stating(estimate_from_counts(labels, given, method, table.pos_label), assume_random)

@@ -82,7 +82,7 @@ def read_suspicion(
     table = read_table(given, pos_label, **columns)
     known = read_known(table, given, audit, verified)
     labels = count_independent(table, are_counts(table))
-    estimate = known.estimate(table, labels, "auto", warn_of_all=known.answers is None)
+    estimate = known.estimate(table, labels, "auto")
     check_scores(labels.independent, estimate)
     return Suspicion(table, labels, estimate, known.answers)
 
@@ -179,7 +179,8 @@ def find_label_errors(
     Warns
     -----
     CorruptedLabelsWarning
-        For each caution about the rates, since the probabilities rest on them.
+        If the scores say nothing about the labels or look in-sample, or the labels contradict
+        `noise`.
 
     Examples
     --------
