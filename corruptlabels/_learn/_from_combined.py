@@ -53,5 +53,5 @@ def learn_combined(
     counts, c = count_labels(p, scores, worth), soft_corruption(p, worth, testimony.featureless)
     calibration = calibrate(counts, c)
     threshold = choose_threshold(metric, counts, c, calibration.evidence)
-    first = OutOfFold(model, scores, split, LabelCounts(counts), [])
+    first = OutOfFold(model, scores, split, LabelCounts(counts))
     return first, Correction(testimony.rates, calibration, threshold)
