@@ -68,6 +68,7 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
 
     estimator: Any
     _pool: Pool | None = None  # only after a fit with true labels
+    _own_prior: float | None = None  # if the probabilities are not at that of noise_
 
     def _keep(self, first: OutOfFold, correction: Correction, student: Student | None) -> Self:
         estimate = correction.noise
@@ -75,7 +76,7 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         self.classes_ = first.split.labels.classes
         self.noise_ = stating(estimate, self.assume_random)
         self.threshold_ = correction.threshold
-        self._calibration = correction.calibration
+        self._calibration, self._own_prior = correction.calibration, correction.prior
         self._pos_index = first.split.labels.pos_index
         if student is None:
             self.estimator_, self.oof_scores_ = first.model, first.split.by_row(first.scores)
@@ -90,7 +91,7 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
     @property
     def _prior(self) -> float:
         if self._pool is None or self._pool.prior is None:
-            return self.noise_.prior
+            return self.noise_.prior if self._own_prior is None else self._own_prior
         return self._pool.prior
 
     def _checked(self, X: Any, reset: bool) -> Any:

@@ -14,7 +14,7 @@ import numpy as np
 from .._core._checks import Floats
 from .._core._counts import Counts
 from .._rates._calibration import Calibration, calibrate_on_average, probability
-from .._rates._estimate import NoiseEstimate
+from .._rates._estimate import NoiseEstimate, evident
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric, has_formula
 from .._theory._thresholds import best_cut, optimal_threshold
@@ -39,9 +39,11 @@ class Correction(NamedTuple):
     noise: NoiseEstimate
     calibration: Calibration
     threshold: float | None  # on the clean probability, if the setting reveals one
+    prior: float | None = None  # behind that probability, if it is not the estimate's
 
 
 def correct_by_rates(counts: Counts, estimate: NoiseEstimate, metric: Metric) -> Correction:
-    calibration = calibrate_on_average(counts, estimate)
-    threshold = choose_threshold(metric, counts, estimate.corruption, calibration.evidence)
-    return Correction(estimate, calibration, threshold)
+    rates = evident(estimate)
+    calibration = calibrate_on_average(counts, rates)
+    threshold = choose_threshold(metric, counts, rates.corruption, calibration.evidence)
+    return Correction(estimate, calibration, threshold, rates.corruption.prior)

@@ -26,7 +26,7 @@ from .._rates._weights import are_counts
 # %% ../../nbs/internals/learn/equal_rows.ipynb #f15a09b8
 def comparable(X: Any) -> Any:
     """A CSR matrix, or a DataFrame with a line for each row."""
-    if sparse.issparse(X):
+    if hasattr(X, "tocsr"):
         return sparse.csr_array(X).sorted_indices()
     X = in_pandas(X)
     return pd.DataFrame(X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X, copy=False)
@@ -36,7 +36,7 @@ def row_ids(X: Any) -> Rows:
     """The same number for equal rows. Rows that cannot be compared all count as different."""
     try:
         table = comparable(X)
-        if sparse.issparse(table):
+        if not isinstance(table, pd.DataFrame):
             sums = table @ np.random.default_rng(0).random(table.shape[1])
             return np.asarray(pd.factorize(sums, use_na_sentinel=False)[0])
         return pd.factorize(pd.util.hash_pandas_object(table, index=False))[0]
@@ -61,7 +61,7 @@ def without_ids(table: pd.DataFrame) -> pd.DataFrame:
 def expected_alike(distinct: Any) -> Floats:
     """For each of some distinct rows: about 1 in a full grid of values, and near 0 in rich data."""
     rows = distinct.shape[0]
-    if sparse.issparse(distinct):
+    if not isinstance(distinct, pd.DataFrame):
         filled = (distinct != 0).astype(float)
         share = np.clip(filled.mean(axis=0), 0.5 / rows, 1 - 0.5 / rows)
         return np.asarray(rows * np.exp(filled @ logit(share) + np.log1p(-share).sum()))
@@ -83,7 +83,7 @@ def find_copies(X: Any, positive: Bools) -> Rows:
     rows = np.arange(len(positive))
     try:
         table = comparable(X)
-        table = table if sparse.issparse(table) else without_ids(table)
+        table = without_ids(table) if isinstance(table, pd.DataFrame) else table
     except (TypeError, ValueError):  # a model of one's own may take any objects
         return rows
     ids = row_ids(table)
@@ -124,7 +124,7 @@ def with_copies(folds: Folds, X: Any, positive: Bools) -> Folds:
 def joined_groups(groups: Rows, original: Rows) -> Rows:
     links = np.ones(len(groups)), (groups, groups[original])
     graph = sparse.coo_array(links, shape=(groups.max() + 1,) * 2)
-    joined: Rows = connected_components(graph, directed=False)[1][groups]
+    joined = connected_components(graph, directed=False)[1][groups].astype(np.intp)
     return joined if np.bincount(joined).max() <= len(groups) / 2 else groups
 
 # %% ../../nbs/internals/learn/equal_rows.ipynb #f5e16007

@@ -24,7 +24,7 @@ from ._equal_rows import weights_are_counts
 from ._losses import LOSSES, fit_corrected
 from ._parallel import ONE_BLAS_THREAD
 from ._scikit import read_target
-from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise, stating
+from .._rates._estimate import NoiseEstimate, NoiseLike, evident, read_noise, stating
 from .._rates._intervals import estimate_from_counts
 from .._rates._weights import count_independent, effective_weights
 from .._theory._settings import lacks_prior, needs_scores
@@ -59,7 +59,7 @@ class CorrectedLossClassifier(NoiseAware):
     coef_, intercept_ : ndarray of shapes (1, n_features) and (1,)
         The linear function that is positive for ``classes_[1]``, in the units of X.
     noise_ : NoiseEstimate
-        The rates that were used.
+        The rates. Any that cannot be told from none are not corrected for.
 
     Examples
     --------
@@ -120,7 +120,7 @@ class CorrectedLossClassifier(NoiseAware):
                 scaler.transform(features),
                 labels.positive.astype(float),
                 rows,
-                self.noise_.corruption,
+                evident(self.noise_).corruption,
                 self.l2,
             )
         sign = 1 if labels.pos_index else -1

@@ -55,23 +55,26 @@ def rows_text(weight: float, independent: float) -> str:
     return f"{weight:,.0f} rows by weight, worth {independent:,.0f} independent ones"
 
 # %% ../../nbs/internals/rates/description.ipynb #b0c21a18
-def open_interval(low: float, high: float, closed: tuple[float, float]) -> str:
-    """In words, which leave out each end that lies further out than in the `closed` interval."""
-    if low >= closed[0]:
+def open_interval(posterior: RatePosterior, name: str) -> str:
+    """In words, which leave out each end that more noise would move."""
+    low, high = posterior.draws(name).interval(0.95)
+    closed = replace(posterior, assume_random=True).draws(name).interval(0.95)
+    noisier = replace(posterior, unproven=()).draws(name).interval(0.95)
+    if noisier[0] >= closed[0]:
         return f"at least {low:.3f}"
-    return f"at most {high:.3f}" if high <= closed[1] else "open"
+    return f"at most {high:.3f}" if noisier[1] <= closed[1] else "open"
 
 
 def rate_cells(posterior: RatePosterior, name: str) -> tuple[str, str]:
     """The value and the interval of one quantity. An open interval comes first."""
-    draws, closed = posterior.draws(name), replace(posterior, assume_random=True).draws(name)
+    draws = posterior.draws(name)
     value, (low, high) = f"{draws.estimate:.3f}", draws.interval(0.95)
     if name in known_values(posterior.known) or not draws.stacked.any():
         return value, "fixed"
     if not posterior.identified:
         return "unknown", f"{low:.3f} to {high:.3f}"
     if posterior.is_open:
-        return open_interval(low, high, closed.interval(0.95)), f"{value} if errors are random"
+        return open_interval(posterior, name), f"{value} if errors are random"
     return value, f"{low:.3f} to {high:.3f}"
 
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['NoiseLike', 'to_record', 'ends_from', 'counts_from', 'from_record', 'EstimatedRates', 'posterior_of', 'stating',
-           'came_from', 'NoiseEstimate', 'build_estimate', 'read_noise']
+           'evident', 'corroborated', 'came_from', 'NoiseEstimate', 'build_estimate', 'read_noise']
 
 # %% ../../nbs/internals/rates/estimate.ipynb #622a46c7
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ from corruptlabels._core._saving import (
 )
 from .._display._summary import Summary
 from ._description import plot_posterior, summarise
-from ._posterior import RatePosterior, rate_bound, reconcile
+from ._posterior import RatePosterior, capped, rate_bound, reconcile
 from ._weights import LabelCounts
 from .._theory._corruption import Corruption
 from .._theory._knowledge import RangeDraws
@@ -49,6 +49,7 @@ def to_record(est: "NoiseEstimate") -> Record:
         "cautions": list(est.cautions),
         "rows": est._n_rows,
         "assume_random": est.assume_random,
+        "unproven": list(est._unproven),
         "blind": not est.identified,
         "cloud": {name: values.tolist() for name, values in ends.items()},
         "counts": {name: values.tolist() for name, values in vars(est._counts).items()},
@@ -77,9 +78,10 @@ def from_record(record: Record, source: object) -> dict[str, Any]:
     check_stamp(record, "estimate", source)
     with reading(source):
         if record["version"] == 1:  # whose intervals always assumed it, unless an audit gave them
-            record = record | {"assume_random": record["method"] != "audit"}
+            record = record | {"assume_random": record["method"] != "audit", "unproven": []}
         require(isinstance(record["assume_random"], bool), "assume_random must be true or false")
         require(isinstance(record["method"], str), "method must be a name")
+        require({*record["unproven"]} <= {"rho_pos", "rho_neg"}, "unproven must name flip rates")
         require(isinstance(record["blind"], bool), "blind must be true or false")
         require(0 < record["rows"] < np.inf, "rows must be a positive number")
         return {
@@ -88,6 +90,7 @@ def from_record(record: Record, source: object) -> dict[str, Any]:
             "cautions": sentences(record["cautions"], "cautions"),
             "assume_random": record["assume_random"],
             "_known": Noise(record["setting"], **record["known"]),
+            "_unproven": tuple(record["unproven"]),
             "_ends": ends_from(record["cloud"]),
             "_counts": counts_from(record["counts"]),
             "_n_rows": record["rows"],
@@ -105,6 +108,7 @@ class EstimatedRates:
     assume_random: bool
     _known: Noise
     _identified: bool
+    _unproven: tuple[str, ...]
     _ends: RangeDraws
     _counts: Counts  # of independent rows
     _n_rows: float
@@ -159,7 +163,13 @@ class EstimatedRates:
 
 def posterior_of(est: EstimatedRates) -> RatePosterior:
     return RatePosterior(
-        est.known, est._ends, est.method, est.cautions, est.identified, est.assume_random
+        est.known,
+        est._ends,
+        est.method,
+        est.cautions,
+        est.identified,
+        est.assume_random,
+        est._unproven,
     )
 
 
@@ -168,6 +178,20 @@ def stating(est: "NoiseEstimate", assume_random: object) -> "NoiseEstimate":
     if not isinstance(assume_random, bool | np.bool_):
         raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
     return replace(est, assume_random=True) if assume_random and posterior_of(est).is_open else est
+
+
+def evident(est: "NoiseEstimate") -> "NoiseEstimate":
+    """The noise to act on: an unproven rate counts for no more than a proven one, or for none."""
+    stated = any(known_values(est.known).values()) or setting_of(est).pool_only
+    if stated or est.method != "auto" or not est._unproven:
+        return est
+    proven = [getattr(est, rate) for rate in ("rho_pos", "rho_neg") if rate not in est._unproven]
+    return replace(est, _ends=capped(est._ends, est._unproven, max(proven, default=0.0)))
+
+
+def corroborated(est: "NoiseEstimate") -> "NoiseEstimate":
+    """The estimate, once a true label has shown that there is noise."""
+    return replace(est, _unproven=())
 
 
 def came_from(est: EstimatedRates, counts: Counts) -> bool:
@@ -379,6 +403,7 @@ def build_estimate(
         assume_random=posterior.assume_random,
         _known=posterior.known,
         _identified=posterior.identified,
+        _unproven=posterior.unproven,
         _ends=posterior.ends,
         _counts=labels.binned,
         _n_rows=labels.exact.n,

@@ -29,6 +29,7 @@ from corruptlabels._rates._estimate import (
     build_estimate,
     posterior_of,
 )
+from ._levelling import unproven_rates
 from ._plateau import SIGNAL_HINTED, SIGNAL_NEEDED, end_quantiles, signal
 from ._posterior import RatePosterior
 from ._pu_estimators import simple_range
@@ -115,7 +116,8 @@ def posterior_from_scores(labels: LabelCounts, noise: Noise, method: str) -> Rat
     counts, setting = labels.binned, setting_of(noise)
     if signal(counts) < SIGNAL_NEEDED:
         ends = impose(vague_draws(labels, setting), noise)
-        return RatePosterior(noise, ends, method, (why_no_signal(counts),), identified=False)
+        cautions, both = [why_no_signal(counts)], ("rho_pos", "rho_neg")
+        return RatePosterior(noise, ends, method, tuple(cautions), identified=False, unproven=both)
     free = plateau_draws(labels, setting)
     cautions = end_cautions(counts, free, noise)
     if method != "auto":
@@ -125,7 +127,9 @@ def posterior_from_scores(labels: LabelCounts, noise: Noise, method: str) -> Rat
         )
     ends = impose(free, noise)
     cautions += misfit(free, ends, noise, method)
-    return RatePosterior(noise, ends, method, tuple(cautions))
+    return RatePosterior(
+        noise, ends, method, tuple(cautions), unproven=unproven_rates(counts, ends)
+    )
 
 # %% ../../nbs/book/rates/16_intervals.ipynb #40f92686
 def estimate_from_counts(

@@ -60,7 +60,7 @@ def fit_sigmoid(
     rows: Floats | None = None,
     *,
     l2: float,
-    ends: tuple[float, float] | None = None,
+    ends: tuple[float | None, float | None] = (None, None),
     intercept: float | None = None,
     least_weight: float = -np.inf,
     max_iter: int = 300,
@@ -69,14 +69,15 @@ def fit_sigmoid(
     """Maximise the penalised likelihood of `ones` positive labels among `rows` at each X."""
     rows = np.ones(len(ones)) if rows is None else rows
     mean = float(ones.sum() / rows.sum())
-    floor, ceiling = ends or (mean / 2, (1 + mean) / 2)
+    floor = mean / 2 if ends[0] is None else ends[0]
+    ceiling = (1 + mean) / 2 if ends[1] is None else ends[1]
     level = logit(np.clip((mean - floor) / (ceiling - floor), 1e-6, 1 - 1e-6))
     start = np.r_[np.zeros(X.shape[1]), level if intercept is None else intercept, floor, ceiling]
     bounds = [(least_weight, np.inf)] * X.shape[1]
     bounds += [(-np.inf, np.inf) if intercept is None else (intercept, intercept)]
     least, most = END_REACH
     free = [(least * mean, most * mean), (1 - most * (1 - mean), 1 - least * (1 - mean))]
-    bounds += [(floor, floor), (ceiling, ceiling)] if ends else free
+    bounds += [span if end is None else (end, end) for end, span in zip(ends, free, strict=True)]
     theta = minimize(
         loss_and_gradient,
         start,

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['NO_GAP', 'LIMIT_DIGITS', 'OPEN_ENDED', 'ERRORS_AT_RANDOM', 'AUDITED', 'ALIKE', 'FROM_VOTES', 'PURE_ENDS',
-           'quantities', 'noisiest', 'RatePosterior', 'rate_bound', 'reconcile']
+           'quantities', 'capped', 'noisiest', 'RatePosterior', 'rate_bound', 'reconcile']
 
 # %% ../../nbs/internals/rates/posterior.ipynb #20d0dc67
 from collections.abc import Iterable
@@ -51,6 +51,15 @@ NO_GAP = 1e-9  # between a floor and a ceiling that all but meet, so that the fo
 LIMIT_DIGITS = 6  # rounding to these takes that gap out of the results again
 
 
+def capped(ends: RangeDraws, rates: tuple[str, ...], most: float) -> RangeDraws:
+    """With some of the flip rates no higher than `most`."""
+    if "rho_pos" in rates:
+        ends = ends._replace(ceiling=Draws(np.maximum(ends.ceiling.stacked, 1 - most)))
+    if "rho_neg" in rates:
+        ends = ends._replace(floor=Draws(np.minimum(ends.floor.stacked, most)))
+    return ends
+
+
 def noisiest(ends: RangeDraws, noise: Noise) -> RangeDraws:
     """One draw for each world in which the rates that `noise` leaves open are at their highest."""
     mean, setting = ends.noisy_prior.estimate, setting_of(noise)
@@ -94,6 +103,7 @@ class RatePosterior:
     cautions: tuple[str, ...] = ()
     identified: bool = True  # False if scores were needed and had no signal
     assume_random: bool = False  # whether the caller said so, in those words or by giving rates
+    unproven: tuple[str, ...] = ()  # the flip rates that the labels cannot tell from none
 
     @property
     def audited(self) -> bool:
@@ -119,6 +129,15 @@ class RatePosterior:
         basis = PURE_ENDS if needs_scores(self.known) else "The given values are right."
         return [ERRORS_AT_RANDOM, basis]
 
+    @property
+    def extremes(self) -> RangeDraws:
+        """One draw for each world at the edge of what an open posterior allows."""
+        best = RangeDraws(*(Draws.exact(end.estimate) for end in self.ends))
+        cleanest = impose(capped(best, self.unproven, 0), self.known)
+        return RangeDraws.of(
+            Range(*np.hstack([noisiest(best, self.known).stacked, cleanest.stacked]))
+        )
+
     def draws(self, name: str) -> Draws:
         if name not in (names := [*QUANTITIES, "kappa"]):
             raise ValueError(f"Unknown quantity {name!r}. Use one of {names}.")
@@ -127,7 +146,7 @@ class RatePosterior:
             need_prior(None, "The prior of this estimate")
         if not self.is_open:
             return found[name]
-        extremes = quantities(noisiest(self.ends, self.known), self.known)[name]
+        extremes = quantities(self.extremes, self.known)[name]
         return found[name].reaching(extremes.stacked.round(LIMIT_DIGITS))
 
     def with_cautions(self, cautions: Iterable[str]) -> Self:

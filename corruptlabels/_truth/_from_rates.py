@@ -19,7 +19,7 @@ from .._rates._cautions import contradicted
 from .._rates._estimate import NoiseEstimate, came_from, posterior_of
 from .._rates._intervals import at_share, carry_over
 from .._rates._plateau import SIGNAL_NEEDED, is_reversed, signal
-from .._rates._posterior import ERRORS_AT_RANDOM, LIMIT_DIGITS, RatePosterior, noisiest
+from .._rates._posterior import ERRORS_AT_RANDOM, LIMIT_DIGITS, RatePosterior
 from .._rates._weights import LabelCounts
 from .._theory._identification import rates_from_range
 from .._theory._knowledge import RangeDraws
@@ -150,7 +150,7 @@ class FromRates:
         """Unlike any one set's, the count in all the rows follows from the rates."""
         if self.population.prior is not None:  # and then no result depends on it
             return pos
-        share = rates_from_range(noisiest(self.ends, self.posterior.known).stacked)["prior"]
+        share = rates_from_range(self.posterior.extremes.stacked)["prior"]
         total = Draws(pos.stacked[:, 0]).reaching(rows * share.round(LIMIT_DIGITS))
         return Draws(total.stacked[:, None])
 

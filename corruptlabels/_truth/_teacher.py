@@ -21,7 +21,7 @@ from sklearn.utils import gen_batches
 from .._core._checks import TINY, Bools, Floats, Rows
 from .._core._counts import Counts
 from .._rates._calibration import calibrate, probability
-from .._rates._estimate import NoiseEstimate
+from .._rates._estimate import NoiseEstimate, corroborated
 from .._rates._label_errors import chances_by_bin
 from .._theory._corruption import Corruption
 from .._theory._settings import needs_scores
@@ -208,6 +208,8 @@ def teach(
     describe: Describe = nothing,
     folds: Sequence[tuple[Rows, Rows]] = (),
 ) -> Teaching:
+    if np.any(answers.truth != y):
+        estimate = corroborated(estimate)
     face_value = at_face_value(scores, counts)
     two_rates = by_two_rates(y, scores, counts, estimate)
     # Rates that were given have not missed the errors that a score cannot see.
