@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from .._truth._in_sample import Learnt, learnt, remember
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit
 from sklearn.base import MetaEstimatorMixin
@@ -23,7 +24,7 @@ from .._columns._frames import as_table, by_name, column_names
 from .._columns._inputs import check_rows, read_groups
 from .._columns._labels import Classes, name_labels
 from .._columns._table import in_memory, read_table
-from .._core._checks import Floats, Seed
+from .._core._checks import Bools, Floats, Seed
 from ._blend import Blend
 from ._correction import Correction, correct_by_rates
 from ._equal_rows import weights_are_counts
@@ -68,9 +69,10 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
 
     estimator: Any
     _pool: Pool | None = None  # only after a fit with true labels
+    _learnt: Learnt | None = None  # to know its in-sample outputs by
     _own_prior: float | None = None  # if the probabilities are not at that of noise_
 
-    def _keep(self, first: OutOfFold, correction: Correction, student: Student | None) -> Self:
+    def _keep(self, first: OutOfFold, correction: Correction, student: Student | None) -> None:
         estimate = correction.noise
         check_scores(first.labels.independent, estimate)
         self.classes_ = first.split.labels.classes
@@ -86,6 +88,9 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
             self._pool = student.pool
         if self.estimator is not None:
             self._copy_feature_names(first.model, column_names(first.split.X))
+
+    def _note(self, data: Training, answered: Bools, target: Bools) -> Self:
+        self._learnt = learnt(data.labels.positive, self.oof_scores_, answered, target)
         return self
 
     @property
@@ -104,9 +109,11 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
             X = self._checked(by_name(X, self.estimator_.encoder.names or None), reset=False)
         classes = Classes(self.classes_, self._pos_index)
         evidence = self._calibration.evidence(score_rows(self.estimator_, X, classes))
-        if self._pool is None:
-            return evidence
-        return self._pool.evidence(score_rows(self._pool.model, X, classes), evidence)
+        if self._pool is not None:
+            evidence = self._pool.evidence(score_rows(self._pool.model, X, classes), evidence)
+        if self._learnt is not None:
+            remember(self._learnt, evidence)
+        return evidence
 
     @available_if(has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
@@ -312,9 +319,11 @@ class CorruptedLabelClassifier(CorrectedModel):
         estimate = known.estimate(table, first.labels, self.method, out_of_fold=ours)
         if (answers := known.answers) is None:
             correction = correct_by_rates(first.labels.independent, estimate, self.metric)
-            return self._keep(first, correction, None)
+            self._keep(first, correction, None)
+            return self._note(data, np.zeros_like(data.labels.positive), data.labels.positive)
         student = train_student(self.estimator, first, estimate, answers, self.metric, seed, **how)
-        return self._keep(first, student.correction, student)
+        self._keep(first, student.correction, student)
+        return self._note(data, answers.answered, answers.truth)
 
     def _fit_combined(
         self, X: Any, found: CombinedLabels, weights: Any, groups: Any, params: Params
@@ -327,7 +336,8 @@ class CorruptedLabelClassifier(CorrectedModel):
         first, correction = learn_combined(
             self.estimator, data, found, self.metric, self.cv, seed, **how
         )
-        return self._keep(first, correction, None)
+        self._keep(first, correction, None)
+        return self._note(data, found._need == 0, data.labels.positive)
 
     def _read(
         self,

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FEW_ROWS', 'RAMP', 'FAR_REACH', 'LOPSIDED', 'CONTRADICTION_RISK', 'MISFIT_TAIL', 'NEGLIGIBLE', 'PERFECT',
            'why_no_signal', 'check_scores', 'thin_end', 'end_cautions', 'contradicted', 'lies_within', 'misfit',
-           'too_perfect']
+           'fewest_mistakes', 'too_perfect']
 
 # %% ../../nbs/internals/rates/cautions.ipynb #321b405e
 import numpy as np
@@ -126,10 +126,15 @@ def misfit(free: RangeDraws, imposed: RangeDraws, noise: Noise, method: str) -> 
 PERFECT = 0.002  # of the rarer label. A few equal rows with unequal labels defeat any memory.
 
 
-def too_perfect(counts: Counts) -> list[str]:
+def fewest_mistakes(counts: Counts) -> float:
+    """At the best threshold."""
     rows, ones = counts.from_top()
-    fewest_mistakes = np.min(rows - ones + ones[-1] - ones)
-    if fewest_mistakes > PERFECT * min(ones[-1], rows[-1] - ones[-1]):
+    return float(np.min(rows - ones + ones[-1] - ones, initial=ones[-1]))
+
+
+def too_perfect(counts: Counts) -> list[str]:
+    ones = counts.ones.sum()
+    if fewest_mistakes(counts) > PERFECT * min(ones, counts.n - ones):
         return []
     return [
         "The scores separate the labels perfectly. If the model was fitted to these rows, they "

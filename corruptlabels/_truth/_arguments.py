@@ -8,6 +8,8 @@ __all__ = ['fixed_rates', 'read_source', 'rates_for_verdicts', 'read_judged']
 # %% ../../nbs/internals/truth/arguments.ipynb #49040cb5
 from typing import Any
 
+from ._in_sample import refuse_taught
+
 from .._columns._labels import survey
 from .._columns._table import read_table
 from .._columns._votes import VoteTable, judged_rows, one_judge, read_votes
@@ -43,6 +45,7 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
     setting = only_a_setting(read_noise("flip" if noise is None else noise))
     audit = as_audit(audit, **columns)
     table = read_table(setting, pos_label, elsewhere=[survey(audit.labels)], **columns)
+    refuse_taught(table.columns, audit)
     return FromAudit(table, setting, audit)
 
 # %% ../../nbs/internals/truth/arguments.ipynb #f94d6510
@@ -77,4 +80,5 @@ def read_judged(
         return table, FromRates(judged_rows(table), rates), setting
     audit = as_audit(audit, **columns)
     table = read_votes(only_a_setting(given), pos_label, [survey(audit.labels)], **columns)
+    refuse_taught(table.columns, audit)
     return table, FromJudges(table, only_a_setting(given), audit), setting

@@ -9,6 +9,7 @@ __all__ = ['estimate_from_audit', 'estimate_noise']
 from typing import Any
 
 import numpy as np
+from ._in_sample import refuse_in_sample, refuse_taught
 from numpy.typing import ArrayLike
 
 from .._columns._labels import survey
@@ -36,6 +37,7 @@ def estimate_from_audit(
     audit = as_audit(audit, **columns)
     table = read_votes(noise, pos_label, [survey(audit.labels)], **columns)
     one_judge(table)
+    refuse_taught({"y": table.columns["y"]}, audit)  # the scores enter no estimate
     audited, judged = read_sample(audit, table, setting_of(noise)), judged_rows(table)
     scored = in_memory(table, **{"scores": np.zeros(len(judged.columns["y"]))} | judged.columns)
     labels = count_independent(scored, are_counts(judged))
@@ -122,5 +124,6 @@ def estimate_noise(
             "true labels for a random sample."
         )
     table = read_table(given, pos_label, **columns)
+    refuse_in_sample(table.columns)
     labels = count_independent(table, are_counts(table))
     return stating(estimate_from_counts(labels, given, method, table.pos_label), assume_random)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from ._in_sample import refuse_in_sample, refuse_taught
 from numpy.typing import ArrayLike
 
 from .._columns._dask import refuse_lazy
@@ -92,6 +93,7 @@ def count_groups(table: Table, ids: Rows, counted: bool) -> Iterator[LabelCounts
 def rates_from_scores(
     table: Table, noise: Noise, ids: Rows, names: list[Any], assume_random: bool
 ) -> GroupRates:
+    refuse_in_sample(table.columns)
     counted = are_counts(in_memory(table, group=ids, **table.columns))
     counts, rates = list(count_groups(table, ids, counted)), []
     may_swap = any(each is not None and signal(each.binned) > SIGNAL_NEEDED for each in counts)
@@ -227,6 +229,7 @@ def noise_by_group(
         audit = as_audit(audit, **columns)
         table = read_votes(given, pos_label, [survey(audit.labels)], by=ids, **columns)
         one_judge(table)
+        refuse_taught(table.columns, audit)
         source = FromJudges(replace(table, levels=pd.Index(names, dtype=object)), given, audit)
         found = rates_from_answers(source, setting_of(given), len(names))
     return group_report(found, names, setting_of(given))
