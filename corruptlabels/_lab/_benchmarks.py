@@ -109,7 +109,8 @@ def rates_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     for model in base_models(seed).values():
         proba = cross_val_predict(model, X, noisy, cv=5, method="predict_proba")
         ours, best_bin = (
-            estimate_noise(noisy, proba[:, 1], method=m) for m in ("auto", "best_bin")
+            estimate_noise(noisy, proba[:, 1], assume_random=True, method=m)
+            for m in ("auto", "best_bin")
         )
         matrix, (low, high) = their_rates(noisy, proba)[1], np.quantile(proba[:, 1], [0.01, 0.99])
         spans = np.array([ours.interval("rho_pos"), ours.interval("rho_neg")])
@@ -206,7 +207,9 @@ def evaluate_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     linear = make_pipeline(StandardScaler(), LogisticRegression())
     p = cross_val_predict(linear, X, noisy, method="predict_proba")[:, 1]
     report = evaluate(
-        noisy, p > p.mean(), noise=estimate_noise(noisy, forest_scores(X, noisy, seed))
+        noisy,
+        p > p.mean(),
+        noise=estimate_noise(noisy, forest_scores(X, noisy, seed), assume_random=True),
     )
     return judged(report, y, p > p.mean(), "ours")
 

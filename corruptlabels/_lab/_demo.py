@@ -22,7 +22,7 @@ def trial(seed: int) -> dict[str, float]:
     """One split, one set of flips and one fit."""
     X, X_test, y, y_test = train_test_split(*load_spambase(), test_size=0.2, random_state=seed)
     noisy = flip_labels(y, rho_pos=0.2, rho_neg=0.4, random_state=seed)
-    clf = CorruptedLabelClassifier(random_state=seed).fit(X, noisy)
+    clf = CorruptedLabelClassifier(assume_random=True, random_state=seed).fit(X, noisy)
     result = {
         "rows": len(y),
         "flipped": np.mean(noisy != y),

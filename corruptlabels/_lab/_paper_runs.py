@@ -140,7 +140,7 @@ def heavy_noise(name: str, data: tuple[Any, Any], network: str, rho: float, tria
         model = seeded_clone(NETWORKS[network], trial).fit(X, noisy[: len(y)])
         p = model.predict_proba(X_test)[:, 1]
         with warnings.catch_warnings(action="ignore"):  # often there is no signal
-            ours = estimate_noise(noisy[len(y) :], p)
+            ours = estimate_noise(noisy[len(y) :], p, assume_random=True)
         low, high = ours.interval("rho_pos")
         values = np.round([np.ptp(p), 1 - p.max() - rho, ours.rho_pos - rho], 4).tolist()
         rows.append([name, network, rho, model.l2_, *values, low <= rho <= high])

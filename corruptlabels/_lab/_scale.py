@@ -152,7 +152,7 @@ def dask_job(n: int) -> JobRows:
             scored_rows(n // 100, part).to_parquet(Path(folder) / f"{part}.parquet")
         with Client(host="127.0.0.1", dashboard_address="127.0.0.1:0", **cluster) as client:
             log = dd.read_parquet(folder)
-            rates = estimate_noise(log["label"], log["score"])
+            rates = estimate_noise(log["label"], log["score"], assume_random=True)
             if max(abs(rates.rho_pos - 0.3), abs(rates.rho_neg - 0.1)) > 0.02:
                 raise RuntimeError(f"The benchmark's rates are wrong:\n{rates}")
             tasks: dict[str, Callable[[], object]] = {

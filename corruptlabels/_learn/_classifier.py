@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from .._truth._in_sample import Learnt, learnt, remember
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import logit
 from sklearn.base import MetaEstimatorMixin
@@ -42,6 +41,7 @@ from .._theory._settings import SETTINGS, Noise, lacks_prior
 from .._truth._answers import read_known
 from .._truth._audit import Audit
 from .._truth._combined import CombinedLabels
+from .._truth._in_sample import Learnt, learnt, remember
 
 # %% ../../nbs/internals/learn/classifier.ipynb #e737bae4
 def has_probabilities(classifier: "CorrectedModel") -> bool:

@@ -18,6 +18,7 @@ from .._core._checks import warn
 from .._core._counts import end_shares, merge_bins, wilson
 from .._core._draws import N_DRAWS, Draws
 from corruptlabels._rates._cautions import (
+    LOOKS_CLEAN,
     contradicted,
     end_cautions,
     misfit,
@@ -127,9 +128,9 @@ def posterior_from_scores(labels: LabelCounts, noise: Noise, method: str) -> Rat
         )
     ends = impose(free, noise)
     cautions += misfit(free, ends, noise, method)
-    return RatePosterior(
-        noise, ends, method, tuple(cautions), unproven=unproven_rates(counts, ends)
-    )
+    unproven = unproven_rates(counts, ends)
+    cautions += [LOOKS_CLEAN] if len(unproven) == 2 else []
+    return RatePosterior(noise, ends, method, tuple(cautions), unproven=unproven)
 
 # %% ../../nbs/book/rates/16_intervals.ipynb #40f92686
 def estimate_from_counts(

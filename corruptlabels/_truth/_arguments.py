@@ -8,8 +8,6 @@ __all__ = ['fixed_rates', 'read_source', 'rates_for_verdicts', 'read_judged']
 # %% ../../nbs/internals/truth/arguments.ipynb #49040cb5
 from typing import Any
 
-from ._in_sample import refuse_taught
-
 from .._columns._labels import survey
 from .._columns._table import read_table
 from .._columns._votes import VoteTable, judged_rows, one_judge, read_votes
@@ -21,6 +19,7 @@ from ._estimate_noise import estimate_noise
 from ._from_audit import FromAudit
 from ._from_judges import FromJudges
 from ._from_rates import FromRates
+from ._in_sample import refuse_taught
 from ._sources import Source
 
 # %% ../../nbs/internals/truth/arguments.ipynb #a1486642

@@ -9,7 +9,6 @@ __all__ = ['estimate_from_audit', 'estimate_noise']
 from typing import Any
 
 import numpy as np
-from ._in_sample import refuse_in_sample, refuse_taught
 from numpy.typing import ArrayLike
 
 from .._columns._labels import survey
@@ -28,6 +27,7 @@ from .._rates._weights import are_counts, count_independent
 from .._theory._settings import Noise, setting_of
 from ._audit import Audit, as_audit, only_a_setting
 from ._audited_rates import rates_from_audit
+from ._in_sample import refuse_in_sample, refuse_taught
 from ._sample import read_sample
 
 # %% ../../nbs/internals/truth/estimate_noise.ipynb #9956ead6

@@ -10,7 +10,6 @@ __all__ = ['CONTRADICTED', 'IN_SAMPLE', 'NEARLY_ALL', 'split_by_rates', 'labels_
 from dataclasses import replace
 
 import numpy as np
-from ._in_sample import fitted_to_labels
 
 from .._columns._table import Table
 from .._core._checks import TINY, Floats
@@ -27,6 +26,7 @@ from .._theory._knowledge import RangeDraws
 from .._theory._metrics import count_error, true_count
 from .._theory._settings import Noise, needs_scores, setting_of
 from ._given_labels import GivenLabels, Grouping, by_columns
+from ._in_sample import fitted_to_labels
 from ._notes import Notes, check_direction, population_under
 from ._sources import FaceValue, RowCounts, ScoreCounts, TrueCounts
 from ._weighting import group_size

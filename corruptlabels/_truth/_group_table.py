@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from ._in_sample import refuse_in_sample, refuse_taught
 from numpy.typing import ArrayLike
 
 from .._columns._dask import refuse_lazy
@@ -37,6 +36,7 @@ from ._audit import Audit, as_audit
 from ._audited_rates import clustering, process_draws
 from ._from_judges import FromJudges
 from ._given_labels import Grouping
+from ._in_sample import refuse_in_sample, refuse_taught
 from ._notes import Notes
 from ._sources import TrueCounts
 

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from ._in_sample import learnt, refuse_in_sample, remember
 from numpy.typing import ArrayLike
 
 from .._columns._binning import Locator
@@ -26,6 +25,7 @@ from .._rates._label_errors import chances_by_bin, flag_threshold
 from .._rates._weights import LabelCounts, are_counts, count_independent
 from ._answers import read_known
 from ._audit import Audit
+from ._in_sample import learnt, refuse_in_sample, remember
 from ._teacher import Answers, teach
 
 # %% ../../nbs/internals/truth/suspects.ipynb #cb52ff71
@@ -134,7 +134,7 @@ def by_answers(case: Suspicion, answers: Answers) -> pd.DataFrame:
         )
     found["label"] = label.mask(answers.truth != table.columns["y"], mended)
     y = table.columns["y"]
-    remember(learnt(y, y * 1.0, answers.answered, answers.truth), answers.truth * 1.0)
+    remember(learnt(y, y * 1.0, answers.answered, answers.truth), answers.truth.astype(float))
     found["p_wrong"], found["flagged"] = p_wrong, p_wrong > cut
     found.attrs = {**totals(p_wrong, rows, cut), "assumes": (EXTRAPOLATED,)}
     return found
