@@ -117,7 +117,7 @@ def compare_models(
     >>> import corruptlabels as cl
     >>> X, y, _ = cl.datasets.make_gaussians(random_state=0)
     >>> noisy = cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
-    >>> rates = cl.estimate_noise(noisy, X[:, 0])
+    >>> rates = cl.estimate_noise(noisy, X[:, 0], assume_random=True)
     >>> lead = cl.compare_models(noisy, X[:, 0] > 0, X[:, 0] > 2, noise=rates)
     >>> bool(lead.loc["f1", "low"] > 0)
     True

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.special import logit
 from sklearn.utils import _safe_indexing
 
 from .._columns._frames import as_words, in_pandas, is_prose
@@ -62,9 +61,11 @@ def expected_alike(distinct: Any) -> Floats:
     """For each of some distinct rows: about 1 in a full grid of values, and near 0 in rich data."""
     rows = distinct.shape[0]
     if not isinstance(distinct, pd.DataFrame):
-        filled = (distinct != 0).astype(float)
-        share = np.clip(filled.mean(axis=0), 0.5 / rows, 1 - 0.5 / rows)
-        return np.asarray(rows * np.exp(filled @ logit(share) + np.log1p(-share).sum()))
+        zeros = 1 - np.bincount(distinct.indices, minlength=distinct.shape[1]) / (rows + 1)
+        code = pd.factorize(distinct.indices + 1j * distinct.data)[0]  # a value in its column
+        logs = distinct.astype(float)
+        logs.data = np.log(np.bincount(code)[code] / rows / zeros[distinct.indices])
+        return np.asarray(rows * np.exp(logs.sum(axis=1) + np.log(zeros).sum()))
     expected = np.full(rows, float(rows))
     for _, column in distinct.items():
         code = pd.factorize(column, use_na_sentinel=False)[0]
