@@ -176,6 +176,8 @@ def test_too_few_rows_give_fewer_folds_and_a_warning(factory, model):
 def test_useless_features_give_a_warning_and_timid_probabilities(factory, constant):
     X = factory.X[:2000, 1:] * (not constant)
     with pytest.warns(cl.CorruptedLabelsWarning, match="cannot be told"):
-        clf = cl.CorruptedLabelClassifier(random_state=0).fit(X, factory.noisy[:2000])
+        clf = cl.CorruptedLabelClassifier(random_state=0, assume_random=True).fit(
+            X, factory.noisy[:2000]
+        )
     assert np.ptp(clf.noise_.interval("prior")) > 0.95
     assert np.abs(clf.predict_proba(X)[:, 1] - factory.noisy[:2000].mean()).mean() < 0.05

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import corruptlabels as cl
-from corruptlabels._lab import _coverage
+from corruptlabels._lab import _calls, _coverage
 from corruptlabels._lab._commands import main
 
 TRIALS = 40
@@ -63,9 +63,14 @@ def test_a_class_without_the_heaviest_answers_is_not_too_certain():
     assert 3 * spread < prior["high"] - prior["low"] < 5 * spread
 
 
-def test_the_study_sees_a_failure_and_its_caution():
-    cell = _coverage.measure_coverage("a rule, no audit", "estimate_noise", 5000, 10).loc["rho_pos"]
-    assert (cell["covers"], cell["silent"]) == (0, 0) and "next to no noise" in cell["caution"]
+def test_the_study_sees_a_failure_and_its_caution(monkeypatch):
+    def rule():
+        return _coverage.measure_coverage("a rule, no audit", "estimate_noise", 5000, 10)
+
+    assert (rule()["covers"] == 1).all()
+    monkeypatch.setattr(_calls, "stated", lambda case: {"assume_random": True})
+    cell = rule().loc["rho_pos"]
+    assert (cell["covers"], cell["silent"]) == (0, 0) and "no noise" in cell["caution"]
 
 
 def test_the_command_writes_a_results_file(tmp_path, monkeypatch):

@@ -47,7 +47,9 @@ def test_empty_and_one_class_partitions_are_ordinary(n, tmp_path):
     lazy, df = lazy[lazy["keep"]], df[df["keep"]]
     assert 0 in lazy.map_partitions(len).compute().tolist()
     ours, theirs = (
-        cl.estimate_noise(d["y"], d["s"], pos_label="spam", sample_weight=d["w"])
+        cl.estimate_noise(
+            d["y"], d["s"], pos_label="spam", sample_weight=d["w"], assume_random=True
+        )
         for d in (lazy, df)
     )
     assert ours.to_json() == theirs.to_json()
@@ -71,7 +73,10 @@ def test_arrays_may_be_chunked_in_any_way():
         (frame["y"].values, frame["p"].values),
         (frame["y"], frame["p"].values),
     ]:
-        assert cl.estimate_noise(*columns).to_json() == cl.estimate_noise(y, p).to_json()
+        assert (
+            cl.estimate_noise(*columns, assume_random=True).to_json()
+            == cl.estimate_noise(y, p, assume_random=True).to_json()
+        )
     found = cl.find_label_errors(lazy, da.from_array(p)).compute()
     pd.testing.assert_frame_equal(found, cl.find_label_errors(y, p), check_index_type=False)
 
@@ -150,8 +155,8 @@ def test_a_worker_may_stop_part_way(tmp_path, client):
 
     lazy = dd.from_pandas(df, npartitions=8).map_partitions(read, meta=df[:0])
     assert (
-        cl.estimate_noise(lazy["y"], lazy["s"]).to_json()
-        == cl.estimate_noise(df["y"], df["s"]).to_json()
+        cl.estimate_noise(lazy["y"], lazy["s"], assume_random=True).to_json()
+        == cl.estimate_noise(df["y"], df["s"], assume_random=True).to_json()
     )
     stopped = int(next(tmp_path.glob("2-*")).name[2:])
     assert stopped not in client.run(os.getpid).values()

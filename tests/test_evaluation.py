@@ -70,7 +70,7 @@ def test_intervals_cover_in_every_setting(setting, source):
         told = {
             "noise": known
             if source == "known"
-            else cl.estimate_noise(noisy, X[:, 0], noise=unknown)
+            else cl.estimate_noise(noisy, X[:, 0], noise=unknown, assume_random=True)
         }
         if source == "audit":
             plan = cl.plan_audit(noisy, X[:, 0], n=300, noise=setting, random_state=seed)
@@ -95,7 +95,7 @@ def test_intervals_at_known_rates_are_no_wider_than_they_claim(factory):
 
 
 def test_doubt_about_the_rates_widens_the_intervals(factory):
-    rough = cl.estimate_noise(factory.noisy[:400], factory.scores[:400])
+    rough = cl.estimate_noise(factory.noisy[:400], factory.scores[:400], assume_random=True)
     reports = (
         cl.evaluate(factory.noisy, factory.X.sum(axis=1) > 0, noise=n) for n in (KNOWN, rough)
     )
@@ -179,7 +179,7 @@ def test_a_perfect_model_is_clipped_without_a_warning(factory):
 
 def test_unknown_rates_give_a_warning_and_wide_intervals(factory):
     with pytest.warns(cl.CorruptedLabelsWarning):
-        blind = cl.estimate_noise(factory.noisy, factory.X[:, 1])
+        blind = cl.estimate_noise(factory.noisy, factory.X[:, 1], assume_random=True)
     with pytest.warns(cl.CorruptedLabelsWarning, match="no detectable signal"):
         row = cl.evaluate(factory.noisy, factory.scores > 0, noise=blind).loc["precision"]
     assert row["high"] - row["low"] > 0.3
@@ -194,7 +194,11 @@ def test_a_difference_is_covered_and_surer_than_its_parts():
     runs = []
     for seed in range(20):
         X, noisy, _, y, _ = corrupt("flip", seed)
-        rates, a, b = cl.estimate_noise(noisy, X[:, 0]), X @ [1, 0.8], X @ [1, 1.0]
+        rates, a, b = (
+            cl.estimate_noise(noisy, X[:, 0], assume_random=True),
+            X @ [1, 0.8],
+            X @ [1, 1.0],
+        )
         lead = cl.compare_models(noisy, a > 0, b > 0, scores_a=a, scores_b=b, noise=rates)
         runs.append(lead.assign(true=true_metrics(y, a) - true_metrics(y, b)))
     alone, runs = cl.evaluate(noisy, a > 0, scores=a, noise=rates).loc[lead.index], pd.concat(runs)

@@ -38,7 +38,9 @@ def test_a_faint_signal_of_a_rare_class_is_not_taken_for_coin_tosses():
     errors, held, widths = [], [], []
     for seed in range(40):
         X, y, _, noisy = flipped(4000, 0.2, 0.4, seed, prior=0.04, separation=1.8, n_features=1)
-        clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=seed).fit(X, noisy)
+        clf = cl.CorruptedLabelClassifier(
+            LogisticRegression(), random_state=seed, assume_random=True
+        ).fit(X, noisy)
         errors.append(np.mean(clf.predict(X) != y) - y.mean())
         held.append(holds(clf.noise_, "rho_pos", 0.2))
         widths.append(np.ptp(clf.noise_.interval("rho_pos")))
@@ -48,7 +50,7 @@ def test_a_faint_signal_of_a_rare_class_is_not_taken_for_coin_tosses():
 
 def test_overlapping_classes_widen_the_interval_and_say_why():
     runs = [flipped(4000, 0.3, 0.1, seed, separation=1.2) for seed in range(60)]
-    estimates = [cl.estimate_noise(noisy, X[:, 0]) for X, _, _, noisy in runs]
+    estimates = [cl.estimate_noise(noisy, X[:, 0], assume_random=True) for X, _, _, noisy in runs]
     assert np.mean([holds(each, "rho_pos", 0.3) for each in estimates]) >= 0.9
     assert 0.15 < np.mean([np.ptp(each.interval("rho_pos")) for each in estimates]) < 0.35
     assert np.mean([abs(each.rho_pos - 0.3) for each in estimates]) < 0.08
@@ -67,7 +69,9 @@ def test_a_pure_end_beyond_a_shelf_gives_the_rate(side):
         y = np.random.default_rng(seed).random(60_000) < np.select(
             [rank > 0.97, rank > 0.5], [0.9, 0.75], 0.2
         )
-        estimate = cl.estimate_noise(*((y, rank) if side == "rho_pos" else (~y, -rank)))
+        estimate = cl.estimate_noise(
+            *((y, rank) if side == "rho_pos" else (~y, -rank)), assume_random=True
+        )
         found.append([getattr(estimate, side), *estimate.interval(side)])
     middle, low, high = np.transpose(found)
     assert abs(middle - 0.1).max() < 0.03 and np.mean(high - low) < 0.12
@@ -83,7 +87,7 @@ def test_a_side_that_takes_nearly_every_row_still_gives_an_estimate():
 
 def test_a_thin_side_widens_its_interval_and_says_why():
     X, _, _, noisy = flipped(1000, 0.3, 0.02, 0, prior=0.025, separation=8)
-    estimate = cl.estimate_noise(noisy, X[:, 0])
+    estimate = cl.estimate_noise(noisy, X[:, 0], assume_random=True)
     assert np.ptp(estimate.interval("rho_pos")) > 0.2 > 0.03 > np.ptp(estimate.interval("rho_neg"))
     assert "rows stand out at the highest scores" in estimate.cautions[0]
 
@@ -101,13 +105,14 @@ def test_a_few_hundred_rows_are_enough_to_help():
     errors, held, widths = [], [], []
     for seed in range(12):
         X, _, _, noisy = flipped(250, 0.3, 0.1, seed)
-        clf = cl.CorruptedLabelClassifier(random_state=seed).fit(X, noisy)
+        clf = cl.CorruptedLabelClassifier(random_state=seed, assume_random=True).fit(X, noisy)
         errors.append([np.mean(m.predict(X_test) != y_test) for m in (clf, clf.estimator_)])
         held += [holds(clf.noise_, "rho_pos", 0.3), holds(clf.noise_, "rho_neg", 0.1)]
         widths.append(np.ptp(clf.noise_.interval("rho_pos")))
     assert np.mean(widths) < 0.4
     corrected, plain = np.mean(errors, axis=0)
-    assert corrected < min(plain, np.mean((eta > 0.5) != y_test) + 0.03) and np.mean(held) >= 0.85
+    # In so few rows the noise cannot always be told from none, and then it is left alone.
+    assert corrected < min(plain, np.mean((eta > 0.5) != y_test) + 0.04) and np.mean(held) >= 0.85
 
 
 @pytest.mark.parametrize(("prior", "tolerance"), [(0.001, 0.005), (0.02, 0.01), (0.95, 0.03)])
@@ -117,7 +122,7 @@ def test_nearly_empty_and_nearly_pure_pools(prior, tolerance):
     for seed in range(200):
         sizes = {"n_labelled": 1000, "n_unlabelled": 3000}
         rows, noisy = cl.sample_case_control(y, **sizes, prior=prior, random_state=seed)
-        estimate = cl.estimate_noise(noisy, X[rows, 0], noise="pu_case_control")
+        estimate = cl.estimate_noise(noisy, X[rows, 0], noise="pu_case_control", assume_random=True)
         errors.append(abs(estimate.corruption.prior - prior))
         held.append(holds(estimate, "prior", prior))
         widths.append(np.ptp(estimate.interval("prior")))

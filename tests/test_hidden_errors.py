@@ -1,5 +1,7 @@
 """Without an audit, every result says what the labels cannot show."""
 
+import re
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -27,7 +29,8 @@ RESULTS = {
 @pytest.mark.parametrize("result", RESULTS)
 def test_the_blind_spot_and_its_cure_are_named(factory, result):
     text = " ".join(str(RESULTS[result](factory.noisy, factory.scores)).split())
-    assert "invisible" in text and "far higher" in text and "plan_audit" in text
+    assert re.search("lower bound on the noise|Errors are random|the scores can see", text)
+    assert "plan_audit" in text
 
 
 @pytest.mark.parametrize("setting", ["flip", "symmetric", "pu", "pu_case_control", "mutual"])

@@ -38,13 +38,13 @@ def test_the_result_keeps_the_users_labels_and_index(factory):
 
 
 def test_clean_labels_are_left_alone(factory):
-    with pytest.warns(cl.CorruptedLabelsWarning, match="next to no noise"):
-        assert cl.find_label_errors(factory.y, factory.scores)["flagged"].sum() <= 2
+    found = cl.find_label_errors(factory.y, factory.scores)
+    assert not found["flagged"].any() and "no noise" in str(found.attrs["cautions"])
 
 
 def test_cautions_about_the_rates_are_passed_on(factory):
-    with pytest.warns(cl.CorruptedLabelsWarning, match="Left free"):
-        cl.find_label_errors(factory.noisy, factory.scores, noise="pu")
+    found = cl.find_label_errors(factory.noisy, factory.scores, noise="pu")
+    assert "Left free" in str(found.attrs["cautions"])
 
 
 def test_useless_scores_flag_nothing_and_claim_nothing(factory):

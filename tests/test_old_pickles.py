@@ -123,6 +123,14 @@ def our_fields(thing):
     return set()
 
 
+def assert_same_fields(old, new):
+    """A field that was added since has a default on its class."""
+    owners = {owner for owner, _ in our_fields(old)}
+    added = our_fields(new) - our_fields(old)
+    assert set() != our_fields(old) <= our_fields(new)
+    assert all(hasattr(owner, field) for owner, field in added if owner in owners)
+
+
 COSTS, F2 = cl.Costs(false_positive=1, false_negative=2), cl.FBeta(2)
 FRESH = {
     "default": cl.CorruptedLabelClassifier(metric=COSTS, pos_label=1, cv=2, random_state=0),
@@ -143,17 +151,15 @@ def test_models_open_with_the_classes_and_fields_of_today(name):
     else:
         X = X[rows]
     new = FRESH[name].fit(X, np.arange(100) % 2)
-    # A field that was added since has a default on its class.
-    added = our_fields(new) - our_fields(old)
-    assert set() != our_fields(old) <= our_fields(new)
-    assert all(hasattr(owner, field) for owner, field in added)
+    assert_same_fields(old, new)
+    assert name in ("network", "kernel") or (old.assume_random and old.noise_.assume_random)
 
 
 def test_a_taught_model_from_version_5():
     saved = gzip.decompress((SAVED / "taught_v5.pickle.gz").read_bytes())
     old, X, y, answers, then = WithoutScikitModels(io.BytesIO(saved)).load()
     new = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X, y, audit=answers)
-    assert our_fields(old) == our_fields(new)
+    assert_same_fields(old, new)
     if sklearn.__version__ == THEN["scikit-learn"]:
         np.testing.assert_allclose(pickle.loads(saved)[0].predict_proba(X), then, atol=1e-5)
 
@@ -164,4 +170,4 @@ def test_a_model_of_a_wide_table_from_version_6():
     old, X, y = WithoutScikitModels(io.BytesIO(saved)).load()
     new = cl.CorruptedLabelClassifier(cv=2, random_state=0).fit(X, y)
     assert "Screened" in {owner.__name__ for owner, _ in our_fields(old)}
-    assert our_fields(old) == our_fields(new)
+    assert_same_fields(old, new)

@@ -22,7 +22,9 @@ def audited(X, y, w, truth):
 
 
 CALLS = {
-    "estimate_noise": lambda X, y, w, _: numbers(cl.estimate_noise(y, X[:, 0], sample_weight=w)),
+    "estimate_noise": lambda X, y, w, _: numbers(
+        cl.estimate_noise(y, X[:, 0], sample_weight=w, assume_random=True)
+    ),
     "find_label_errors": lambda X, y, w, _: cl.find_label_errors(y, X[:, 0], sample_weight=w)[
         "p_wrong"
     ],
@@ -30,7 +32,7 @@ CALLS = {
         y, X[:, 0] > 0, scores=X[:, 0], noise=KNOWN, sample_weight=w
     ),
     "noise_by_group": lambda X, y, w, _: cl.noise_by_group(
-        y, X[:, 0], X[:, 1] > 0, sample_weight=w
+        y, X[:, 0], X[:, 1] > 0, sample_weight=w, assume_random=True
     ).iloc[:, 1:],
     "tune_threshold": lambda X, y, w, _: cl.tune_threshold(
         y, X[:, 0], cl.Corruption.from_flips(rho_pos=0.3, rho_neg=0.1, prior=0.4), sample_weight=w
@@ -106,7 +108,11 @@ def test_negative_labels_thinned_out_and_weighted_back(factory):
         kept = (noisy == 1) | (np.random.default_rng(seed).random(8000) < 0.1)
         weights = np.where(noisy[kept], 1, 10)
         found.append(
-            numbers(cl.estimate_noise(noisy[kept], factory.scores[kept], sample_weight=weights))[0]
+            numbers(
+                cl.estimate_noise(
+                    noisy[kept], factory.scores[kept], sample_weight=weights, assume_random=True
+                )
+            )[0]
         )
     middle, low, high = np.transpose(found)
     assert np.mean((low < 0.3) & (high > 0.3)) >= 0.9 and np.mean(high - low) < 0.25
@@ -117,7 +123,9 @@ def test_groups_that_share_a_class_but_not_their_errors_widen_only_the_prior(fac
     group = np.repeat(np.arange(200), 20)
     X, y = factory.X[group] + 1e-3 * factory.X[:4000], factory.y[group]
     noisy = cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
-    clf = cl.CorruptedLabelClassifier(LogisticRegression(), noise=KNOWN, random_state=0)
+    clf = cl.CorruptedLabelClassifier(
+        LogisticRegression(), noise=KNOWN, random_state=0, assume_random=True
+    )
     width = np.ptp(clf.fit(X, noisy, groups=group).noise_.interval("prior"))
     assert width == pytest.approx(2 * 1.96 * np.sqrt(0.4 * 0.6 / 200), rel=0.2)
     assert (

@@ -144,7 +144,7 @@ class RatePosterior:
         found = quantities(self.ends, self.known)
         if name not in found:
             need_prior(None, "The prior of this estimate")
-        if not self.is_open:
+        if not self.is_open or name in known_values(self.known):
             return found[name]
         extremes = quantities(self.extremes, self.known)[name]
         return found[name].reaching(extremes.stacked.round(LIMIT_DIGITS))
