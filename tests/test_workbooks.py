@@ -3,6 +3,7 @@
 import io
 import shutil
 import subprocess
+import time
 import zipfile
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from openpyxl.utils.escape import unescape
 
 import corruptlabels as cl
 from corruptlabels._core._saving import MEGABYTES
@@ -134,15 +136,52 @@ def test_long_ids_with_gaps_are_whole_in_any_table(tmp_path, table, write, read)
     assert sheet["index"].tolist() == [str(k) for k in plan.rows]
 
 
-def test_what_a_cell_cannot_hold(tmp_path):
-    plan = cl.plan_audit(Y, n=20, random_state=0)
-    odd = pd.DataFrame({"log": ["\x1b" + "x" * 40_000] * 60, "ratio": np.inf})
-    with pytest.warns(cl.CorruptedLabelsWarning, match="'log' is cut"):
-        plan.to_excel(tmp_path / "audit.xlsx", odd)
-    sheet = openpyxl.load_workbook(tmp_path / "audit.xlsx").active
-    assert (sheet["B2"].value, sheet["C2"].value) == ("\ufffd" + "x" * 32_766, "inf")
+AWKWARD = [
+    "a\r\nb\x1b[0m\x00",
+    "_x000D_ _x005F_ _x0041_x0042_",
+    "_x000D\x1b",
+    "half \ud83d of an emoji",
+    "x" * 32_767,
+    "x" * 32_766 + "🙂",
+    "🙂" * 40_000,
+    "\r" * 5_000,
+]
+
+
+def test_any_text_is_kept_whole_within_the_limit_of_a_cell(tmp_path):
+    plan = cl.plan_audit(Y[:24], n=24, random_state=0)
+    data = pd.DataFrame({"log": pd.Series(AWKWARD * 3, dtype=object), "ratio": np.inf})
+    plan.to_excel(tmp_path / "audit.xlsx", data)
+    heading, *rows = openpyxl.load_workbook(tmp_path / "audit.xlsx").active.values
+    assert heading[1:-1] == ("log", "log (continued)", "log (continued)", "ratio")
+    for row, (_, *parts, ratio, _) in zip(plan.rows, rows, strict=True):
+        assert "".join(unescape(part or "") for part in parts) == data["log"][row]
+        assert max(len((part or "").encode("utf-16-le")) for part in parts) <= 2 * 32_767
+        assert ratio == "inf"
+    plan.to_csv(tmp_path / "same.csv", data)
+    assert r"half \ud83d of" in (tmp_path / "same.csv").read_text("utf-8-sig")
     with pytest.raises(ValueError, match=r"ends in \.xlsx"):
-        plan.to_excel(tmp_path / "audit.csv", odd)
+        plan.to_excel(tmp_path / "audit.csv", data)
+
+
+def test_an_answer_that_looks_like_an_escape(tmp_path):
+    path, book, answers = filled(tmp_path, ("a_x0041_", "b"))
+    for (cell,) in book.active.iter_rows(min_row=2, max_col=1):
+        cell.value = book["choices"]["A1" if cell.value != "b" else "A2"].value
+    book.save(path)
+    assert cl.read_audit(path).labels.tolist() == answers
+
+
+def test_cells_in_far_corners_cost_little(tmp_path):
+    path, book, answers = filled(tmp_path)
+    for sheet in [book.active, *(book.create_sheet() for _ in range(5))]:
+        sheet.cell(1_048_576, 16_384, "the end")
+        for row in range(1, 200):
+            sheet.cell(row, 16_384, row)
+    book.save(path)
+    start = time.process_time()
+    assert cl.read_audit(path).labels.tolist() == answers
+    assert time.process_time() - start < 1  # reading every empty cell takes several seconds
 
 
 def test_version_1():
