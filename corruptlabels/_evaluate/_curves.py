@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from .._core._checks import Floats
 from .._core._counts import end_shares
 from .._core._draws import Draws, Estimates
-from .._display._report import with_intervals
+from .._display._report import NotedFrame, with_intervals
 from ._evaluation import to_report
 from .._rates._estimate import NoiseLike
 from .._theory._metrics import confusion, ratio
@@ -96,7 +96,7 @@ def corrected_curves(
     source.at_each_score("scores")  # for its cautions
     bins, lowest = by_score(source.given.counts("scores"), end_shares(THRESHOLDS), "scores")
     observed = curve_points(FaceValue(source.given), bins)
-    curves = pd.DataFrame({"threshold": lowest[::-1]})
+    curves = NotedFrame({"threshold": lowest[::-1]})
     for name, draws in curve_points(source, bins).items():
         if name not in source.population.left_out:
             curves[name] = draws.estimate

@@ -1,0 +1,107 @@
+"""A result keeps its notes through what is done to it, and saves as Parquet."""
+
+import datetime
+import io
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import corruptlabels as cl
+
+X, TRUTH, _ = cl.datasets.make_gaussians(600, random_state=0)
+Y = cl.flip_labels(TRUTH, rho_pos=0.2, rho_neg=0.1, random_state=0)
+AUDIT = np.where(np.arange(600) < 200, TRUTH, np.nan)
+KNOWN = cl.Noise("flip", rho_pos=0.2, rho_neg=0.1)
+SIDE = np.arange(600) % 2
+FOUND = cl.estimate_prevalence(Y, noise=KNOWN, by=SIDE)
+CAUTION = "the same error rates in every level"
+CHANGES = {
+    "none": lambda found: found,
+    "round": lambda found: found.round(2),
+    "rows": lambda found: found.iloc[1:],
+    "levels": lambda found: found.loc[["all", 1]],
+    "columns": lambda found: found[["low", "high"]],
+    "mask": lambda found: found[found["estimate"] > 0],
+    "sort": lambda found: found.sort_values("estimate").head(2),
+    "copy": lambda found: found.copy(),
+    "percent": lambda found: (100 * found).round(1),
+    "turned": lambda found: found.T,
+    "levels in a column": lambda found: found.reset_index(),
+    "pickle": lambda found: pickle.loads(pickle.dumps(found.round(2))),
+}
+
+
+def saved(table):
+    return pd.read_parquet(io.BytesIO(table.to_parquet()))
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_the_cautions_survive(change):
+    found = CHANGES[change](FOUND)
+    for shown in (repr(found), found._repr_html_(), found.to_html()):
+        assert " ".join(shown.split()).count(CAUTION) == 1
+    assert CAUTION in saved(found).attrs["cautions"][0]
+
+
+def test_a_rounded_result_shows_its_own_digits():
+    assert f"{FOUND.loc[1, 'estimate']:.5f}" in repr(FOUND.round(5))
+    assert CAUTION in FOUND.loc["all"].attrs["cautions"][0]
+
+
+def test_a_page_is_written_as_pandas_would_and_its_text_stays_text(tmp_path):
+    found = FOUND.copy()
+    found.attrs["cautions"] = ("<b>é",)
+    found.to_html(tmp_path / "page.html", index=False)
+    found.to_html(buffer := io.StringIO(), index=False)
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert page == buffer.getvalue() and "&lt;b&gt;é" in page
+    assert page.startswith(pd.DataFrame(found).to_html(index=False))
+
+
+LEVELS = {
+    "numbers": [0, 1],
+    "fractions": [0.5, 1.5],
+    "booleans": [False, True],
+    "mixed": [1, "b"],
+    "dates": [datetime.date(2024, 1, 1), datetime.date(2024, 2, 1)],
+    "times": pd.date_range("2024", periods=2, tz="UTC"),
+    "months": pd.period_range("2024-01", periods=2, freq="M"),
+    "intervals": pd.cut([1, 2], 2),
+    "pairs": [("a", 1), ("b", 2)],
+}
+
+
+@pytest.mark.parametrize("kind", LEVELS)
+def test_levels_of_any_type_save_as_parquet(kind):
+    levels = pd.Series(LEVELS[kind])
+    by, (first, second) = levels[SIDE].reset_index(drop=True), levels
+    found = cl.estimate_prevalence(Y, audit=AUDIT, by=by)
+    assert saved(found).index.tolist() == ["all", str(first), str(second)]
+    assert found.index.tolist() == ["all", first, second]
+    for table in (
+        found,
+        cl.estimate_prevalence(Y, audit=AUDIT, by=by, baseline=levels.to_numpy(object)[0]),
+        cl.noise_by_group(Y, groups=by, audit=AUDIT),
+    ):
+        np.testing.assert_array_equal(saved(table), table)
+
+
+CALLS = {
+    "evaluate": lambda: cl.evaluate(Y, X[:, 0] > 0, scores=X[:, 0], audit=AUDIT),
+    "compare": lambda: cl.compare_models(Y, X[:, 0] > 0, X[:, 0] > 1, audit=AUDIT),
+    "curves": lambda: cl.corrected_curves(Y, X[:, 0].astype("float32"), audit=AUDIT),
+    "confusion": lambda: cl.corrected_confusion_matrix(Y, X[:, 0] > 0, audit=AUDIT),
+    "dependence": lambda: cl.error_dependence(Y, X[:, 0], audit=AUDIT),
+    "patterns": lambda: cl.error_patterns(X, Y, audit=AUDIT),
+}
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_every_result_keeps_its_notes(call):
+    found = CALLS[call]()
+    again = saved(found)
+    np.testing.assert_array_equal(again, found)
+    assert again.attrs["assumes"] == list(found.attrs["assumes"]) != []
+    assert "Assumes:" in found.round(2).head().to_html()
