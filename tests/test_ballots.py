@@ -4,6 +4,8 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from sklearn.linear_model import LogisticRegression
 
@@ -28,7 +30,10 @@ FORMS = {
     "long": LONG,
     "shuffled": LONG.sample(frac=1, random_state=0),
     "repeated": pd.concat([LONG, LONG[:50]]),
-    "other names": LONG.set_axis(["ticket", "who", "said"], axis=1),
+    "camel case": LONG.set_axis(["itemId", "WorkerId", "Answer"], axis=1).iloc[:, [1, 0, 2]],
+    "stacked": WIDE.rename_axis(None).stack(),
+    "one level named": WIDE.unstack(),
+    "lists of one": LONG.assign(label=[[vote] for vote in LONG["label"]]),
     "other order": LONG.set_axis(["task", "worker_id", "Label"], axis=1).iloc[:, ::-1].assign(n=1),
     "series": LONG.set_index(["item", "labeller"])["label"],
     "labeller first": LONG.set_index(["labeller", "item"]),
@@ -48,9 +53,57 @@ def test_every_form_gives_the_same(form):
     np.testing.assert_allclose(combine(FORMS[form]).probability, FOUND.probability)
 
 
+EXPORT = LONG.set_axis(["ticket", "who", "said"], axis=1)
+NAMES = "ticket", "who", "said"
+EXPORTS = {
+    "as it is": EXPORT,
+    "labeller first": EXPORT[["who", "ticket", "said"]],
+    "misleading extras": EXPORT.assign(task=EXPORT["who"], worker=EXPORT["ticket"], label="spam"),
+    "series": EXPORT.set_index(["who", "ticket"])["said"],
+    "nameless series": EXPORT.set_index(["who", "ticket"])["said"].rename(None),
+    "item in the index": EXPORT.set_index("ticket"),
+    "polars": pl.DataFrame(EXPORT.to_dict("list")).cast(pl.Categorical),
+    "arrow": pa.table(EXPORT.astype("category")),
+}
+
+
+@pytest.mark.parametrize("form", EXPORTS)
+def test_columns_say_which_is_which(form):
+    found = combine(EXPORTS[form], columns=NAMES)
+    np.testing.assert_allclose(found.probability, FOUND.probability)
+    assert (found.label.index.name, found.labellers.index.name) == ("ticket", "who")
+
+
+def test_the_columns_of_an_array_are_its_positions():
+    found = combine(LONG.to_numpy()[:, ::-1], columns=(2, 1, 0))
+    np.testing.assert_allclose(found.probability, FOUND.probability)
+
+
+@pytest.mark.parametrize(
+    "votes",
+    [
+        EXPORT,
+        EXPORTS["labeller first"],
+        EXPORTS["series"],
+        EXPORT.to_numpy(),
+        WIDE.rename_axis(None).unstack(),
+        LONG.set_axis(["task", "worker", "answer"], axis=1).assign(label="spam"),
+        LONG.set_axis(["judge", "worker", "label"], axis=1).set_index(["judge", "worker"]),
+    ],
+)
+def test_long_votes_are_never_guessed(votes):
+    with pytest.raises(ValueError, match="columns="):
+        combine(votes)
+
+
+@pytest.mark.parametrize("columns", [NAMES[:2], ("who", "who", "said"), ("a", "b", "c"), "who"])
+def test_columns_that_the_table_lacks(columns):
+    with pytest.raises(ValueError, match=r"three different columns.*\['ticket', 'who', 'said'\]"):
+        combine(EXPORT, columns=columns)
+
+
 def test_polars():
-    polars = pytest.importorskip("polars")
-    found = combine(polars.DataFrame(LONG.to_dict("list")))
+    found = combine(pl.DataFrame(LONG.to_dict("list")))
     pd.testing.assert_series_equal(found.label, FOUND.label)
 
 
@@ -87,6 +140,7 @@ def test_rows_and_labellers_with_no_votes():
         ([(1 * YES[["a", "b"]]).reset_index()], "column of ids"),
         ([pd.concat([LONG, LONG[:1].assign(label="ham"), LONG[:1].assign(label="spam")])], "both"),
         ([LONG.assign(labeller=LONG["labeller"].where(LONG["item"] != "000"))], "no labeller"),
+        ([LONG.assign(item=LONG["item"].replace("000", " "))], "no item"),
         ([WIDE.set_axis([*"abca"], axis=1)], "several columns named 'a'"),
         ([WIDE["a"]], "must be a table"),
         ([WIDE[:0]], "empty"),

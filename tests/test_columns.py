@@ -140,7 +140,7 @@ def test_the_positive_column_of_predict_proba_follows_pos_label(factory):
     with pytest.raises(ValueError, match="order is unknown"):
         cl.estimate_noise(np.where(factory.noisy, "a", None), np.c_[p, 1 - p], noise="pu")
     with pytest.raises(ValueError, match="do not sum to 1"):
-        cl.estimate_noise(factory.noisy, factory.X)
+        cl.estimate_noise(factory.noisy, expit(factory.X))
 
 
 @pytest.mark.parametrize("call", [cl.estimate_noise, cl.find_label_errors])

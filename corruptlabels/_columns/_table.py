@@ -11,7 +11,7 @@ __all__ = ['Block', 'T', 'BLOCK_ROWS', 'THREADS', 'classes_under', 'classes_in_c
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -29,6 +29,7 @@ from corruptlabels._columns._inputs import (
     count_bad,
     refuse_bad,
     shared_index,
+    with_role,
 )
 from corruptlabels._columns._labels import (
     USUAL_LABELS,
@@ -42,7 +43,8 @@ from corruptlabels._columns._labels import (
     survey,
     with_both_classes,
 )
-from .._core._checks import Bools, Floats, Rows, warn
+from ._pairs import Pair, merge_pairs, read_pairs
+from .._core._checks import Bools, Floats, Rows
 from .._theory._settings import EarlierEstimate, Noise, is_symmetric, setting_of
 
 # %% ../../nbs/internals/columns/table.ipynb #df5c3cae
@@ -68,17 +70,16 @@ def classes_under(
     chosen = choose_classes(seen, pos_label, guess=guess, unlabelled=setting_of(noise).unlabelled)
     if pos_label is not None:
         return chosen
-    taken = f"{chosen.pos_label!r} is taken as positive"
-    guessed = len(seen.found) == 2 and chosen.classes.tolist() not in USUAL_LABELS
+    first, last = chosen.classes.tolist()
+    ask = f"Say whether {first!r} or {last!r} is positive with pos_label=."
+    guessed = len(seen.found) == 2 and [first, last] not in USUAL_LABELS
     if not isinstance(noise, Noise):
-        warn(
-            f"{taken}, but the estimate in noise= has the positive class {noise.pos_label!r}, "
-            "which is not in y. If they differ, the results are wrong. Set pos_label."
+        raise ValueError(
+            f"The estimate in noise= has the positive class {noise.pos_label!r}, which is not in "
+            f"y. {ask}"
         )
-    elif guessed and (asymmetric := asymmetric if is_symmetric(noise) else f"noise={noise!r}"):
-        warn(
-            f"{taken} only because it sorts last, and {asymmetric} depends on that. Set pos_label."
-        )
+    if guessed and (asymmetric := asymmetric if is_symmetric(noise) else f"noise={noise!r}"):
+        raise ValueError(f"{asymmetric} treats the two classes unlike. {ask}")
     return chosen
 
 # %% ../../nbs/internals/columns/table.ipynb #f8031085
@@ -136,18 +137,13 @@ def merge_by_name(a: dict[str, Survey], b: dict[str, Survey]) -> dict[str, Surve
     return {name: merge_surveys(a[name], b[name]) for name in a}
 
 
-def convert(columns: dict[str, Any], positives: dict[str, object], side: int | None) -> Block:
+def convert(columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair]) -> Block:
     block = {}
     for name, values in columns.items():
         column = raw_column(name, values)
         if name in positives:
             column = rows_equal(column, positives[name])
-        if column.ndim == 2 and side is None:
-            raise ValueError(
-                f"{name} has two columns, but y names only one class, so their order is unknown. "
-                "Pass the positive class's column."
-            )
-        block[name] = column[:, side] if column.ndim == 2 else column
+        block[name] = pairs[name].score(name, column) if column.ndim == 2 else column
     return block
 
 # %% ../../nbs/internals/columns/table.ipynb #75b6fc00
@@ -179,10 +175,10 @@ class LazyTable(Table):
     """Checked Dask columns. Each partition becomes a `Table` only when it is worked on."""
 
     positives: dict[str, object]
-    side: int | None  # the positive class's column in predict_proba
+    pairs: dict[str, Pair]
 
     def opener(self) -> Callable[[dict[str, Any]], Table]:
-        classes, index, how = self.classes, self.pos_index, (self.positives, self.side)
+        classes, index, how = self.classes, self.pos_index, (self.positives, self.pairs)
         return lambda part: Table(classes, index, part, convert(part, *how), 1)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
@@ -239,20 +235,24 @@ def read_table(
         chosen = classes_under(noise, labels, pos_label, guess, asymmetric)
     else:
         chosen = classes_in_call(noise, labels, [*elsewhere, *seen.values()], pos_label)
-    side = (
-        None if len(labels.found) == 1 and isinstance(chosen.pos_label, str) else chosen.pos_index
-    )
     positives = {"y": chosen.pos_label}
     for name, found in seen.items():
         if ROLES[name] is Role.LABELS:
             positives[name] = positive_value(name, found, chosen, setting_of(noise).unlabelled)
         else:
             refuse_bad(name, ROLES[name], found.missing)
+    scores = {name: given[name] for name in with_role(Role.SCORES, given)}
+    find_pairs = partial(read_pairs, of=chosen, both_seen=len(labels.found) == 2)
+    if not lazy:
+        pairs = find_pairs(scores)
+    else:
+        wide = {name: values for name, values in scores.items() if values.ndim == 2}
+        pairs = fold_partitions(wide, find_pairs, merge_pairs) if wide else {}
     head = chosen.classes, chosen.pos_index, given
     table = (
-        LazyTable(*head, {}, 1, positives, side)
+        LazyTable(*head, {}, 1, positives, pairs)
         if lazy
-        else Table(*head, convert(given, positives, side), THREADS)
+        else Table(*head, convert(given, positives, pairs), THREADS)
     )
     if "sample_weight" in given:
         by_label = cross_tabulate(table, "y")

@@ -22,7 +22,7 @@ from sklearn.utils.validation import column_or_1d
 
 from .._columns._dask import refuse_lazy
 from .._columns._frames import by_name
-from .._columns._inputs import check_rows
+from .._columns._inputs import as_array, check_rows
 from .._columns._labels import Labels, name_labels
 from .._columns._table import read_table
 from .._core._checks import Bools, Floats, Rows, Seed, warn
@@ -67,8 +67,8 @@ def read_target(
     if y is None:
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
     refuse_lazy(name, X=X, y=y, sample_weight=weights)
-    if np.ndim(np.asarray(y)) != 1:
-        column_or_1d(np.asarray(y), warn=True)  # its warning for a column, or its error
+    if (array := as_array(y)).ndim != 1:
+        column_or_1d(array, warn=True)  # its warning for a column, or its error
     check_rows(X=X, y=y, sample_weight=weights)
     table = read_table(
         noise or Noise("flip"),
