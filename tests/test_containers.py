@@ -316,6 +316,11 @@ def test_xarray_names_its_columns(chunked):
     assert found == pytest.approx(SCORED["estimate"](CHANCES[:, 0]))
 
 
+def test_an_xarray_dataset_is_a_table():
+    data = pytest.importorskip("xarray").Dataset({"a": ("row", X[:, 0]), "b": ("row", X[:, 1])})
+    np.testing.assert_array_equal(fitted(X=data, y=Y), fitted(X=data.to_dataframe(), y=Y))
+
+
 STACK = StackingClassifier([("line", LogisticRegression())], cv=2)
 
 

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['LONG_NAMES', 'NAME_THEM', 'plain_name', 'usual_columns', 'items_first', 'named_votes', 'as_frame', 'as_votes', 'Cast',
-           'votes_in', 'cast_in_wide', 'cast_in_long', 'only', 'classes_in', 'without_repeats', 'with_rows_of',
-           'Ballots', 'read_ballots']
+           'votes_in', 'cast_in_wide', 'cast_in_long', 'only', 'classes_in', 'keep_last', 'without_repeats',
+           'with_rows_of', 'Ballots', 'read_ballots']
 
 # %% ../../nbs/internals/columns/ballots.ipynb #cdd3840f
 import re
@@ -23,6 +23,7 @@ from corruptlabels._columns._labels import (
     check_spellings,
     choose_classes,
     label_column,
+    pandas_code,
     respellings,
     rows_equal,
     show,
@@ -164,12 +165,12 @@ def only(cast: Cast, kept: Bools) -> Cast:
     return cast._replace(row=cast.row[kept], labeller=cast.labeller[kept], label=cast.label[kept])
 
 # %% ../../nbs/internals/columns/ballots.ipynb #02b44bde
-def classes_in(cast: Cast, pos_label: object, elsewhere: list[Survey]) -> Classes:
-    seen = survey(cast.label)
+def classes_in(cast: Cast, votes: Any, pos_label: object, elsewhere: list[Survey]) -> Classes:
+    seen = survey(cast.label)._replace(code=pandas_code("votes", votes))
     if not len(seen.found):
         raise ValueError("votes holds no labels: every value is missing.")
     if len(seen.found) - len(respellings(seen.found, pos_label)) <= 2:
-        check_spellings("votes", seen.found, pos_label)
+        check_spellings("votes", seen, pos_label)
     else:
         code, values = pd.factorize(cast.label)
         stray = np.argsort(-np.bincount(code), kind="stable")[2]
@@ -185,22 +186,25 @@ def classes_in(cast: Cast, pos_label: object, elsewhere: list[Survey]) -> Classe
     return choose_classes(with_both_classes(seen, elsewhere, pos_label), pos_label, guess=True)
 
 
-def without_repeats(cast: Cast, positive: Bools, indexed: bool) -> Cast:
-    """`indexed` says that the user's table has the item and the labeller in its index."""
+def keep_last(votes: Any, ids: list[Any]) -> str:
+    """The code that keeps each labeller's last vote on each item."""
+    code, levels = pandas_code("votes", votes), getattr(getattr(votes, "index", None), "names", [])
+    if len(levels) == 2 and set(levels) == set(ids):
+        return f"{code}[~{code}.index.duplicated(keep='last')]"
+    code += ".reset_index()" if set(levels) & set(ids) else ""
+    return f"{code}.drop_duplicates({ids}, keep='last')"
+
+
+def without_repeats(cast: Cast, positive: Bools, votes: Any) -> Cast:
     pair = cast.row * len(cast.labellers) + cast.labeller
     again = pd.Index(pair).duplicated()
     changed = again & ~pd.Index(2 * pair + positive).duplicated()
     if changed.any():
-        first, ids = changed.argmax(), [cast.rows.name, cast.labellers.name]
-        cure = (
-            "votes[~votes.index.duplicated(keep='last')]"
-            if indexed
-            else f"votes.drop_duplicates({ids}, keep='last')"
-        )
+        first = changed.argmax()
         raise ValueError(
             f"Labeller {cast.labellers.tolist()[cast.labeller[first]]!r} voted both ways on item "
             f"{cast.rows.tolist()[cast.row[first]]!r} ({changed.sum()} such pairs in all). Keep "
-            f"one vote of each: in pandas, with {cure}."
+            f"one vote of each, as with {keep_last(votes, [cast.rows.name, cast.labellers.name])}."
         )
     return only(cast._replace(label=positive), ~again)
 
@@ -250,9 +254,8 @@ def read_ballots(
     else:
         cast = cast_in_wide(table)
         check_rows(votes=votes, X=X)
-    classes = classes_in(cast, pos_label, elsewhere)
-    indexed = isinstance(votes, pd.Series | pd.DataFrame) and votes.index.nlevels == 2
-    cast = without_repeats(cast, rows_equal(cast.label, classes.pos_label), indexed)
+    classes = classes_in(cast, votes, pos_label, elsewhere)
+    cast = without_repeats(cast, rows_equal(cast.label, classes.pos_label), votes)
     shape = len(cast.rows), len(cast.labellers)
     yes, no = (
         sparse.csc_array((np.ones(side.sum()), (cast.row[side], cast.labeller[side])), shape)

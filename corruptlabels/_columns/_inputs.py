@@ -169,6 +169,7 @@ def n_rows(values: Any) -> int:
     """The length of an array, table, sparse matrix or list."""
     if shape := getattr(values, "shape", None):
         return int(shape[0])
+    values = in_pandas(values)
     return len(values) if hasattr(values, "__len__") else len(np.atleast_1d(np.asarray(values)))
 
 

@@ -38,6 +38,7 @@ from corruptlabels._columns._labels import (
     choose_classes,
     label_column,
     merge_surveys,
+    pandas_code,
     positive_value,
     rows_equal,
     survey,
@@ -230,7 +231,7 @@ def read_table(
         seen = fold_partitions(given, survey_columns, merge_by_name)
     else:
         seen = survey_columns(given, THREADS)
-    labels = seen.pop("y")
+    labels = seen.pop("y")._replace(code=pandas_code("y", columns["y"]))
     if elsewhere is None:
         chosen = classes_under(noise, labels, pos_label, guess, asymmetric)
     else:

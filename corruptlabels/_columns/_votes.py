@@ -31,6 +31,7 @@ from corruptlabels._columns._labels import (
     label_column,
     merge_surveys,
     name_labels,
+    pandas_code,
     rows_equal,
     survey,
 )
@@ -129,9 +130,8 @@ def one_judge(table: VoteTable) -> None:
 
 
 def classes_of_votes(
-    noise: Noise | EarlierEstimate, judges: list[Any], elsewhere: list[Survey], pos_label: object
+    noise: Noise | EarlierEstimate, seen: Survey, elsewhere: list[Survey], pos_label: object
 ) -> Classes:
-    seen = reduce(merge_surveys, map(survey, judges))
     if seen.missing and not len(seen.found):
         raise ValueError("y holds no verdicts: every value is missing.")
     check_at_most_two("y", seen, pos_label)
@@ -156,11 +156,12 @@ def read_votes(
     refuse_lazy("This call", **given)
     check_rows(**given)
     judges = [label_column("y", column) for column in split_columns("y", y)]
-    chosen, setting = classes_of_votes(noise, judges, elsewhere, pos_label), setting_of(noise)
+    seen = reduce(merge_surveys, map(survey, judges))._replace(code=pandas_code("y", y))
+    chosen, setting = classes_of_votes(noise, seen, elsewhere, pos_label), setting_of(noise)
     votes = np.array([to_votes(each, chosen.pos_label, setting.unlabelled) for each in judges]).T
 
     if len(judges) == 1 and scores is not None:
-        both_seen = len(survey(judges[0]).found) == 2
+        both_seen = len(seen.found) == 2
         columns["scores"] = without_gaps(one_column(scores, chosen, both_seen), alone=True)
     if len(judges) > 1 or not (setting.unlabelled or votes.all()):
         y = name_labels(majority(votes.sum(axis=1)), chosen.classes, chosen.pos_index)
