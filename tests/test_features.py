@@ -99,14 +99,13 @@ FOREST = RandomForestClassifier(30, min_samples_leaf=2)
 
 
 @pytest.mark.parametrize("model", [None, FOREST], ids=["default", "forest"])
-def test_copies_are_noticed_and_groups_cure_them(factory, model):
+def test_copies_do_not_hide_the_noise(factory, model):
     rows = np.repeat(np.arange(1200), 3)
     X, y = factory.X[rows], factory.noisy[rows]
-    clf = cl.CorruptedLabelClassifier(model, cv=3, random_state=0)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="groups="):
-        assert "groups=" in clf.fit(X, y).noise_.cautions[-1]
-    low, high = clf.fit(X, y, groups=rows).noise_.interval("rho_pos")
-    assert low < 0.3 < high < low + 0.4
+    clf = cl.CorruptedLabelClassifier(model, assume_random=True, cv=3, random_state=0)
+    for groups in (None, rows):
+        low, high = clf.fit(X, y, groups=groups).noise_.interval("rho_pos")
+        assert low < 0.3 < high < low + 0.4
 
 
 @pytest.mark.parametrize("flips", [(0.3, 0.1), (0.0, 0.0)])
