@@ -36,8 +36,9 @@ def tune_threshold(
     ----------
     y : array-like of shape (n_rows,)
         The corrupted labels.
-    scores : array-like of shape (n_rows,)
-        Out-of-sample scores, higher for more positive rows.
+    scores : array-like of shape (n_rows,) or (n_rows, 2)
+        Out-of-sample scores, as for `estimate_noise`. With a column for each class, the threshold
+        is on the positive class's probability, or on its logit less the other's.
     corruption : Corruption
         The corruption of `y`, such as ``estimate_noise(y, scores).corruption``.
     metric : str, Costs, FBeta or callable, default "f1"
