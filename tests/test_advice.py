@@ -510,7 +510,7 @@ def test_rows_that_were_picked():
     np.testing.assert_array_equal(found["label"][review.rows], TRUTH[review.rows])
 
 
-def test_sheets(tmp_path):
+def test_sheets(tmp_path, tmp_path_factory):
     path, data = tmp_path / "audit.csv", pd.DataFrame({"answer": "é", "true": TRUTH})
     advice(lambda: PLAN.to_csv(path, data), "Rename yours")
     data = data.rename(columns={"answer": "reply"})
@@ -519,7 +519,7 @@ def test_sheets(tmp_path):
     advice(lambda: other.to_csv(path, data), "overwrite=True")
     other.to_csv(path, data, overwrite=True)
     PLAN.to_csv(path, data, overwrite=True)
-    sheet, returned = pd.read_csv(path), tmp_path / "returned.csv"
+    sheet, returned = pd.read_csv(path), tmp_path_factory.mktemp("inbox") / "returned.csv"
     sheet[sheet.columns[0]] = sheet["true"]
     sheet.to_csv(returned, index=False, encoding="cp1252")
     encoding = follow(lambda: cl.read_audit(returned), r"encoding=('\w+')")
