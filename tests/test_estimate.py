@@ -195,7 +195,8 @@ def test_summaries_state_values_and_assumptions(factory):
     for text in (str(estimate), estimate._repr_html_()):
         assert f"{estimate.rho_pos:.3f}" in text and "lower bound on the noise" in text
     assert "&lt;b&gt;" in estimate._repr_html_()
-    assert max(map(len, str(estimate).splitlines())) <= 80
+    stated = cl.estimate_noise(labels, factory.scores, pos_label="<b>", assume_random=True)
+    assert max(map(len, str(stated).splitlines())) <= 80
     assert str(pickle.loads(pickle.dumps(estimate))) == str(estimate)
 
 

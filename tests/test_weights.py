@@ -68,8 +68,8 @@ def test_a_table_of_counts_is_worth_its_rows(factory, decimals, towns):
     table = rows.assign(town=np.arange(8000) % towns).value_counts().reset_index()
     listed, counted = ({"y": t["y"], "sample_weight": t.get("count")} for t in (rows, table))
     np.testing.assert_allclose(
-        numbers(cl.estimate_noise(scores=table["x"], **counted)),
-        numbers(cl.estimate_noise(scores=rows["x"], **listed)),
+        numbers(cl.estimate_noise(scores=table["x"], **counted, assume_random=True)),
+        numbers(cl.estimate_noise(scores=rows["x"], **listed, assume_random=True)),
     )
     np.testing.assert_allclose(
         cl.evaluate(y_pred=table["x"] > 0, scores=table["x"], noise=KNOWN, **counted),

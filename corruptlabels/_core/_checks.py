@@ -81,7 +81,8 @@ def check_rates(**rates: object) -> None:
         raise ValueError(
             f"{' + '.join(rates)} must be less than 1, not {total:g}. At 1 the labels say nothing "
             "about the true class, and above 1 they are reversed. Lower the rates, or swap the "
-            "two labels and replace each rate by 1 minus itself."
+            "two labels: each flip rate then becomes 1 minus itself, alpha becomes 1 - beta, and "
+            "beta 1 - alpha."
         )
 
 

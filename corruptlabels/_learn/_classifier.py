@@ -144,10 +144,9 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         """Give the balanced accuracy, which ranks models rightly even if `y` is corrupted."""
         check_rows(X=X, y=y, sample_weight=sample_weight)
         called = self.predict(X) == self.noise_.pos_label
-        table = read_table(self.noise_, self.noise_.pos_label, y=y)
-        return float(
-            balanced_accuracy_score(table.columns["y"], called, sample_weight=sample_weight)
-        )
+        rows = read_table(self.noise_, self.noise_.pos_label, y=y, sample_weight=sample_weight)
+        labels, weights = rows.columns["y"], rows.columns.get("sample_weight")
+        return float(balanced_accuracy_score(labels, called, sample_weight=weights))
 
     def _copy_feature_names(self, model: Any, names: list[Any] | None) -> None:
         for name in ("n_features_in_", "feature_names_in_"):
@@ -192,7 +191,7 @@ class CorruptedLabelClassifier(CorrectedModel):
     pos_label : label, optional
         The positive class. By default ``classes_[1]``, or that of an estimate given as `noise`.
         If the labels are not 0/1, ±1 or boolean, and `metric` or `noise` depends on which is
-        positive, leaving it out brings a warning.
+        positive, it must be given.
     cv : int or splitter, default 5
         The folds for the out-of-fold scores. A number gives shuffled, stratified folds. With a
         splitter that leaves rows untested, such as ``TimeSeriesSplit``, the rates come from the
@@ -209,7 +208,8 @@ class CorruptedLabelClassifier(CorrectedModel):
     classes_ : ndarray of shape (2,)
         The labels, sorted.
     noise_ : NoiseEstimate
-        The noise rates, with intervals.
+        The noise rates, with intervals. Without true labels, the predictions correct only for
+        rates that the labels can tell from none.
     oof_scores_ : ndarray of shape (n_rows,)
         The out-of-fold scores behind `noise_`, higher for more positive rows. After a fit with
         true labels, each row's out-of-fold probability of being truly positive. Without
@@ -280,7 +280,8 @@ class CorruptedLabelClassifier(CorrectedModel):
         sample_weight : array-like of shape (n_rows,), optional
             How much each row counts, as for `estimate_noise`. Your own model gets them as given.
         groups : array-like of shape (n_rows,), optional
-            Rows that may share their label errors, such as copies. A group stays in one fold.
+            Rows that may share their label errors, such as one customer's. A group stays in one
+            fold. So do copied rows, without being named here.
         audit : Audit or array-like of shape (n_rows,), optional
             True labels for a sample of the rows, as for `evaluate`. They give the rates in
             `noise_`, so `noise` must hold none, and they teach the classifier where labels err.

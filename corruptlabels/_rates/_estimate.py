@@ -105,7 +105,7 @@ class EstimatedRates:
     method: str
     pos_label: Any
     cautions: tuple[str, ...]
-    assume_random: bool
+    assume_random: bool = False
     _known: Noise
     _identified: bool
     _unproven: tuple[str, ...]

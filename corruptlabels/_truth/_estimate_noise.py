@@ -68,8 +68,9 @@ def estimate_noise(
         missing one. Without an audit, the columns may be Dask arrays or Series. With one, rows
         that a judge abstained on are left out.
     scores : array-like of shape (n_rows,) or (n_rows, 2), optional
-        Higher for more positive rows, or the output of ``predict_proba``. No row's score may
-        have been fitted to its own label: use held-out rows or ``cross_val_predict``.
+        Higher for more positive rows, or a column of probabilities or logits for each class:
+        named after the classes, or else in their sorted order. No row's score may have been fitted
+        to its own label: use held-out rows or ``cross_val_predict``.
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a sample of the rows, as for `evaluate`, or for all the rows of a gold
         set. The rates then rest on these alone, and need no scores. If the gold set was chosen

@@ -19,6 +19,7 @@ from .._columns._binning import Locator
 from .._columns._labels import name_labels
 from .._columns._table import Block, Table, read_table
 from .._core._checks import Floats
+from .._display._report import NotedFrame
 from .._rates._cautions import check_scores
 from .._rates._estimate import NoiseEstimate, NoiseLike, posterior_of, read_noise
 from .._rates._label_errors import chances_by_bin, flag_threshold
@@ -205,5 +206,7 @@ def find_label_errors(
     case = read_suspicion(noise, pos_label, audit, verified, **columns)
     found = by_rates(case) if case.answers is None else by_answers(case, case.answers)
     if isinstance(found, pd.DataFrame):
-        found.attrs["cautions"] = case.estimate.cautions
+        notes = found.attrs | {"cautions": case.estimate.cautions}
+        found = NotedFrame(found)
+        found.attrs = notes
     return found
