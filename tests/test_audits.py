@@ -171,7 +171,7 @@ def test_mismatched_audits_are_refused(factory, rule):
         (lambda: cl.evaluate(rule, rule, audit=plan.with_labels(["yes"] * 50)), "'yes'"),
         (lambda: cl.evaluate(rule, rule, audit=plan.with_labels([None] * 50)), "no answers"),
         (lambda: plan.with_labels(factory.y), "has 50 rows"),
-        (lambda: plan.with_labels(answers.sort_index()), "indexes"),
+        (lambda: plan.with_labels(answers.set_axis(plan.rows)), "indexes"),
         (lambda: cl.Audit([1, 1], [0, 1]), "repeats"),
         (lambda: cl.Audit([True, False], [0, 1]), "flatnonzero"),
         (lambda: cl.plan_audit(rule, factory.scores, n=5), "at least 20"),
@@ -231,13 +231,12 @@ def test_index_labels_are_not_taken_for_positions(factory):
     df = pd.DataFrame({"y": factory.noisy, "t": factory.y, "s": factory.scores})
     df = df.sample(frac=1, random_state=0)
     plan, some = cl.plan_audit(df["y"], df["s"], random_state=0), df.sample(300, random_state=0)
-    for make in [
-        lambda: plan.with_labels(df["t"][plan.rows]),
-        lambda: plan.with_labels(df[["t"]].iloc[plan.rows].sort_index()),
-        lambda: cl.Audit(some.index, some["t"]),
-    ]:
-        with pytest.raises(ValueError, match="iloc"):
-            cl.evaluate(df["y"], df["s"] > 0, audit=make())
+    with pytest.raises(ValueError, match="iloc"):
+        plan.with_labels(df["t"][plan.rows])
+    audits = cl.Audit(some.index, some["t"]), cl.Audit(df.index.get_indexer(some.index), some["t"])
+    assert cl.evaluate(df["y"], df["y"], audit=audits[0]).equals(
+        cl.evaluate(df["y"], df["y"], audit=audits[1])
+    )
 
 
 def test_a_pu_audit_needs_only_unlabelled_rows_and_skips_blanks(factory):

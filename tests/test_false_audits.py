@@ -97,16 +97,6 @@ def test_index_labels_given_as_rows(factory):
         cl.evaluate(y, y, audit=cl.Audit(np.arange(120), factory.y[:120]))
 
 
-def test_a_reordering_that_leaves_the_labels_as_they_were(factory):
-    df = pd.DataFrame({"y": factory.noisy, "true": factory.y, "s": factory.scores}).sort_values("y")
-    plan = cl.plan_audit(df["y"], df["s"], random_state=0)
-    audit, moved = plan.with_labels(df["true"].to_numpy()[plan.rows]), df.sort_values(["y", "s"])
-    with pytest.warns(cl.CorruptedLabelsWarning, match="rows have moved"):
-        cl.evaluate(moved["y"], moved["s"] > 0, audit=audit)
-    renumbered = df.reset_index(drop=True)
-    assert not cl.evaluate(renumbered["y"], renumbered["s"] > 0, audit=audit).attrs["cautions"]
-
-
 def test_honest_audits_are_seldom_accused():
     rng, accused = np.random.default_rng(0), []
     for trial in range(400):

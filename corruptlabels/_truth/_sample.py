@@ -24,7 +24,7 @@ from .._core._checks import TINY, Bools, Floats, Rows, warn
 from .._core._draws import Draws
 from .._rates._weights import count_fractions
 from .._theory._settings import Setting
-from ._audit import Audit, check_index, check_match
+from ._audit import Audit, check_match
 from ._audit_draws import counts_by_label
 from ._designs import drawn_groups, strata_of, undeclared
 from ._weighting import Sample, cells_of, combine_codes, unspoken
@@ -145,12 +145,6 @@ def misplaced(audit: Audit, truth: Bools, y: Bools, index: "pd.Index[Any] | None
     """A caution if the index shows that the answers in `truth` were put on the wrong rows."""
     if index is None or not index.is_unique or index.equals(pd.RangeIndex(len(index))):
         return []
-    planned, now = audit._planned_index, index[audit.rows].tolist()
-    if planned is not None and planned != now and set(planned) <= set(index):
-        return [
-            "The index shows that the rows have moved since the audit was planned, so the answers "
-            "may belong to other rows. Put the rows back in the order that plan_audit was given."
-        ]
     rows = audit.rows[~pd.isna(audit.labels)]
     if audit._digest is not None or index.dtype.kind not in "iu":
         return []
@@ -195,8 +189,6 @@ def read_answers(
     """Which rows have an answer, and the labels with the answers in their place."""
     y, known = table.columns["y"], ~pd.isna(audit.labels)
     check_match(audit, table.labellers())
-    if (index := shared_index(**table.given)) is not None:
-        check_index(audit._index, index[audit.rows])
     answered, truth = np.zeros(len(y), dtype=bool), y.copy()
     answered[audit.rows[known]] = True
     truth[audit.rows[known]] = read_matching(name, audit.labels[known], table, setting.unlabelled)
