@@ -87,7 +87,7 @@ def test_labelled_positives_are_never_suspects(factory):
     assert not found["p_wrong"][y == 1].any() and (found["label"][plan.rows] == 1).mean() > 0.9
 
 
-def test_suspects_go_through_a_sheet_and_blanks_come_round_again(factory, tmp_path):
+def test_suspects_go_through_a_sheet_and_blanks_stay_out(factory, tmp_path):
     _, earlier = review(factory.noisy, factory.scores, factory.y)
     plan, path = cl.plan_review(factory.noisy, factory.scores, verified=earlier), tmp_path / "r.csv"
     plan.to_csv(path, pd.DataFrame({"truth": factory.y}))
@@ -96,7 +96,7 @@ def test_suspects_go_through_a_sheet_and_blanks_come_round_again(factory, tmp_pa
     answers = cl.read_audit(path)
     assert len(answers.rows) == 100 and answers.unanswered == 1
     again = cl.plan_review(factory.noisy, factory.scores, verified=answers)
-    assert set(again.rows) & set(answers.rows) == {plan.rows[0]}
+    assert not set(again.rows) & set(answers.rows)
     with pytest.raises(ValueError, match="picked as suspects"):
         cl.estimate_noise(factory.noisy, audit=answers)
 

@@ -202,7 +202,8 @@ def test_hidden_positives_are_counted(factory, source):
     labelled = cl.flip_labels(factory.y, rho_pos=0.6, rho_neg=0.0, random_state=0) == 1
     y, hidden = np.where(labelled, 1, np.nan), factory.y.sum() - labelled.sum()
     audit = checked(n=600, truth=factory.y) if source == "audit" else None
-    found = cl.estimate_prevalence(y, scores=factory.scores, noise="pu", audit=audit, counts=True)
+    noise = "pu" if audit else cl.estimate_noise(y, factory.scores, noise="pu", assume_random=True)
+    found = cl.estimate_prevalence(y, scores=factory.scores, noise=noise, audit=audit, counts=True)
     low, high = found.loc["all", ["hidden_low", "hidden_high"]]
     assert 0.7 * hidden < low < hidden < high < 1.3 * hidden
     assert found.loc["all", "observed"] == labelled.sum()

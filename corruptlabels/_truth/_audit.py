@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['NOT_AS_PLANNED', 'read_positions', 'without_blanks', 'own_index', 'Audit', 'changed', 'digest', 'readings',
-           'as_planned', 'moved', 'follow_rows', 'follow_answers', 'as_answers', 'as_audit', 'check_match',
-           'only_a_setting']
+           'as_planned', 'moved', 'check_unmoved', 'follow_rows', 'follow_answers', 'as_answers', 'as_audit',
+           'check_match', 'only_a_setting']
 
 # %% ../../nbs/internals/truth/audit.ipynb #925ec5ca
 import zlib
@@ -154,18 +154,35 @@ def moved(audit: Audit, positions: Rows, fitting: list[Bools]) -> Audit:
     """For the rows in their new `positions`, where the labels in `fitting` are as planned."""
     before = np.argsort(positions)
     strata, groups = (None if k is None else k[before] for k in (audit.strata, audit.groups))
-    first, *others = [*map(digest, fitting)] or [audit._digest]
+    first, *others = [*map(digest, fitting)] if fitting else (audit._digest,)
     design = {"strata": strata, "groups": groups, "_digest": first, "_judges": tuple(others)}
     return changed(audit, rows=positions[audit.rows], **design)
 
 
+def check_unmoved(audit: Audit, index: "pd.Index[Any]") -> None:
+    """Some pickles hold only the keys of the rows drawn, which can show a move but not undo it."""
+    drawn = vars(audit).get("_planned_index", [])
+    if (
+        drawn
+        and not is_plain(index)
+        and drawn != index[audit.rows].tolist()
+        and {*drawn} <= {*index}
+    ):
+        raise ValueError(
+            "The rows have moved since the audit was planned. Put them back in that order."
+        )
+
+
 def follow_rows(audit: Audit, y: Any, index: "pd.Index[Any]") -> Audit:
     """From the order of the rows when they were drawn to that of `index`."""
-    then, now = audit._keys, keys_of(index)
-    if then is None or now is None or audit.rows.max(initial=0) >= len(index):
+    if audit.rows.max(initial=0) >= len(index):  # refused later, for its length
+        return audit
+    check_unmoved(audit, index)
+    if (then := audit._keys) is None or (now := keys_of(index)) is None:
         return audit
     positions, audit = new_positions(then, now), changed(audit, _keys=now)
-    if len(then.order) != len(index) or np.array_equal(positions, np.arange(len(index))):
+    unmoved = positions is not None and np.array_equal(positions, np.arange(len(index)))
+    if unmoved or len(then.order) != len(index):
         return audit
     labellers = readings(y)
     in_place = as_planned(audit, labellers, slice(None))
@@ -240,9 +257,7 @@ def as_audit(audit: Any, **columns: Any) -> Audit:
 def check_match(audit: Audit, labellers: list[Bools]) -> None:
     y = labellers[0]
     check_rows(y=y, **{"the audit's design": audit.strata, "the audit's groups": audit.groups})
-    if audit.unanswered == len(audit.rows):
-        raise ValueError("The audit has no answers. Fill in the true labels first.")
-    if audit.rows.max() >= len(y):
+    if audit.rows.max(initial=0) >= len(y):
         raise ValueError(f"The audit names row {audit.rows.max()}, but y has only {len(y)} rows.")
     if audit._digest is not None and not as_planned(audit, labellers, slice(None)):
         raise ValueError(NOT_AS_PLANNED)

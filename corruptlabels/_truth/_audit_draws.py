@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = ['MOST_GROUPS', 'unseen_variance', 'cell_members', 'Answers', 'influences', 'errors_by_row', 'errors_by_group',
            'answer_weights', 'pseudo_observation', 'group_totals', 'bootstrap', 'unseen_by_cell', 'surprises',
-           'bin_counts', 'set_counts', 'counts_by_label']
+           'bin_counts', 'set_counts', 'with_blanks', 'counts_by_label']
 
 # %% ../../nbs/internals/truth/audit_draws.ipynb #53ed67f9
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._core._checks import TINY, Bools, Floats, Rows
 from .._core._draws import N_DRAWS, Draws
+from ._blanks import bounded
 from ._sources import TrueCounts
 from corruptlabels._truth._weighting import (
     Sample,
@@ -179,10 +181,21 @@ def set_counts(sample: Sample, code: Rows, sets: Floats) -> TrueCounts:
         times = rng.integers(2, size=pos.samples.shape) * rng.exponential(size=pos.samples.shape)
         pos.samples[:] += sign * pseudo_observation(sample, unseen, surprise) * times
     found = group_totals(sample, code, size, sample.answered & sample.truth) @ sets
-    possible = np.clip(pos.stacked, found, found + unseen.sum(axis=0))
+    most = found + unseen.sum(axis=0)
+    # An estimate beyond what is possible takes its draws back with it, or all might be clipped.
+    possible = np.clip(np.clip(pos.estimate, found, most) + pos.errors.stacked, found, most)
     rows = group_totals(sample, code, size, 1) @ sets
     return TrueCounts(Draws(np.maximum(rows - possible, 0)), Draws(possible))
 
 
+def with_blanks(
+    counts: TrueCounts, sample: Sample, count: Callable[[Sample], TrueCounts]
+) -> TrueCounts:
+    """Widen the counts that `count` gave for `sample`, to allow for its blanks."""
+    pos = bounded(counts.pos, sample, lambda each: count(each).pos)
+    return TrueCounts(Draws(np.maximum((counts.neg - (pos - counts.pos)).stacked, 0)), pos)
+
+
 def counts_by_label(sample: Sample, y: Bools, abstained: Bools | bool = False) -> TrueCounts:
-    return set_counts(sample, np.where(abstained, 2, y), np.eye(3)[:, :2])
+    count = partial(set_counts, code=np.where(abstained, 2, y), sets=np.eye(3)[:, :2])
+    return with_blanks(count(sample), sample, count)

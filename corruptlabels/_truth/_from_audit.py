@@ -6,18 +6,23 @@
 __all__ = ['FEW_ANSWERS', 'FromAudit']
 
 # %% ../../nbs/internals/truth/from_audit.ipynb #0aeccfb2
+from functools import partial
+
 import numpy as np
 
+from .._columns._inputs import Role, with_role
 from .._columns._table import Table
+from .._core._checks import Rows
 from .._core._draws import Draws
 from .._theory._settings import Noise, setting_of
 from ._audit import Audit
-from ._audit_draws import bin_counts, set_counts
+from ._audit_draws import bin_counts, set_counts, with_blanks
+from ._blanks import bounded_bins
 from ._given_labels import GivenLabels, Grouping
 from ._notes import Notes, check_direction, population_under
 from ._sample import read_sample
 from ._sources import RowCounts, ScoreCounts, TrueCounts
-from ._weighting import imputed, rectified, unseen_per_answer
+from ._weighting import Sample, imputed, rectified, unseen_per_answer
 
 # %% ../../nbs/internals/truth/from_audit.ipynb #7a74894c
 FEW_ANSWERS = 20  # with fewer false positives seen, recall's interval can cover under 90%
@@ -36,13 +41,30 @@ class FromAudit:
         self.measures_flip_rates = not self.population.pool_only
         self.inside = ~(table.columns["y"] & self.population.pool_only)
 
+    def codes(self, grouping: Grouping) -> Rows:
+        """Each row's group, with a spare one at the end for the rows outside the population."""
+        return np.where(self.inside, grouping.coder(self.given.table.columns), grouping.size)
+
+    def in_sets(self, sample: Sample, grouping: Grouping) -> TrueCounts:
+        """The counts if the answers of `sample` stand for its blanks too."""
+        assert grouping.sets is not None
+        return set_counts(sample, self.codes(grouping), np.pad(grouping.sets, [(0, 1), (0, 0)]))
+
+    def in_bins(self, grouping: Grouping) -> TrueCounts:
+        block, code, size = self.given.table.columns, self.codes(grouping), grouping.size + 1
+        neg, pos = bin_counts(self.sample, code, size)
+        if np.any(self.sample.blank):
+            scores = [block[name] for name in with_role(Role.SCORES, block)]
+            draws = bounded_bins(self.sample, scores, code, lambda k: bin_counts(k, code, size).pos)
+            neg.samples[:] -= draws - pos.samples
+            pos.samples[:] = draws
+        return TrueCounts(Draws(neg.stacked[:, :-1]), Draws(pos.stacked[:, :-1]))
+
     def true_counts(self, grouping: Grouping) -> TrueCounts:
-        spare = grouping.size  # a group for the rows outside the population
-        code = np.where(self.inside, grouping.coder(self.given.table.columns), spare)
-        if grouping.sets is not None:
-            return set_counts(self.sample, code, np.pad(grouping.sets, [(0, 1), (0, 0)]))
-        counts = bin_counts(self.sample, code, spare + 1)
-        return TrueCounts(*(Draws(each.stacked[:, :spare]) for each in counts))
+        if grouping.sets is None:
+            return self.in_bins(grouping)
+        count = partial(self.in_sets, grouping=grouping)
+        return with_blanks(count(self.sample), self.sample, count)
 
     def at_each_score(self, name: str) -> ScoreCounts:
         check_direction(self.given, name, self.notes)

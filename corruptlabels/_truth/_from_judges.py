@@ -7,7 +7,6 @@ __all__ = ['OWN_ERRORS', 'FEW_IN_LEVEL', 'LEVELS_BORROW', 'level_rows', 'level_c
            'FromJudges']
 
 # %% ../../nbs/internals/truth/from_judges.ipynb #79b27888
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,21 +54,24 @@ def level_counts(sample: Sample, log_odds: Floats, plain: Floats, level: Rows, s
     def total(values: Floats) -> Floats:
         return np.bincount(level, values, size).astype(float)
 
-    rng, blank = np.random.default_rng(0), sample.weight * unspoken(sample)
-    unseen = sample.weight * ~sample.answered - blank
+    rng, silent = np.random.default_rng(0), sample.weight * unspoken(sample)
+    unseen = sample.weight * ~sample.answered - silent
     found = shifts(level_rows(sample, log_odds, unseen, level, size))
 
     squares = total(unseen**2 / sample.items) * group_size(unseen, sample.groups, level, size)
     trials = np.ceil(total(unseen) ** 2 / np.maximum(squares * found.dispersion, TINY)).clip(min=1)
     wary = wary_rates(found)
     rates = rng.binomial(trials.astype(np.int64), wary) / trials
-    rates = np.take_along_axis(np.sort(rates, axis=0), pairing(sample, level, size, rng), axis=0)
+    rates, lower = np.sort(rates, axis=0), np.arange(N_DRAWS)[:, None] < N_DRAWS / 2
+    # A few rows can all come out alike in nearly every draw, and yet they are not known.
+    rates = np.where(lower & (rates == 1) | ~lower & (rates == 0), wary, rates)
+    rates = np.take_along_axis(rates, pairing(sample, level, size, rng), axis=0)
 
     known = total(sample.weight * sample.answered * sample.truth)
     borrowed = borrowed_rates(found, total(unseen * plain) / np.maximum(total(unseen), TINY), wary)
-    estimate = known + total(unseen) * borrowed + total(blank * sample.truth)
+    estimate = known + total(unseen) * borrowed + total(silent * sample.truth)
     either = rng.integers(2, size=(N_DRAWS, size))
-    return Draws.around(estimate, known + total(unseen) * rates + total(blank) * either)
+    return Draws.around(estimate, known + total(unseen) * rates + total(silent) * either)
 
 # %% ../../nbs/internals/truth/from_judges.ipynb #b431d054
 OWN_ERRORS = 2  # the levels may then disagree on about three in m items, when none of m did
@@ -140,26 +142,25 @@ class FromJudges(FromAudit):
         left, whole = (both - means[:, None]) ** 2 @ weight
         return float(1 - left / whole) if whole > 0 else 0.0
 
-    @cached_property
-    def overall(self) -> TrueCounts:
-        neg, pos = super().true_counts(by_columns())
+    def overall(self, sample: Sample) -> TrueCounts:
+        neg, pos = super().in_sets(sample, by_columns())
         if not self.may_lean or self.explained() <= 0:
             return TrueCounts(neg, pos)
-        rows, judged = self.sample.weight.sum(), self.sample.weight * self.votes.any(axis=1)
+        rows, judged = sample.weight.sum(), sample.weight * self.votes.any(axis=1)
         observed = judged @ positive_share(self.votes) / max(judged.sum(), TINY)
         gap, variance = observed - pos.estimate[0] / rows, np.var(pos.samples / rows)
         estimate = pos.estimate + rows * lean(gap, float(variance), self.explained())
         estimate = np.clip(estimate, pos.samples.min(), pos.samples.max())
         return TrueCounts(neg.with_estimate(rows - estimate), pos.with_estimate(estimate))
 
-    def true_counts(self, grouping: Grouping) -> TrueCounts:
+    def in_sets(self, sample: Sample, grouping: Grouping) -> TrueCounts:
         if grouping is by_columns():
-            return self.overall
+            return self.overall(sample)
         if not grouping.small_areas:
-            return super().true_counts(grouping)
-        sample = self.sample._replace(weight=self.sample.weight * self.inside)
+            return super().in_sets(sample, grouping)
+        total, share = self.overall(sample).pos.estimate[0], positive_share(self.votes)
+        sample = sample._replace(weight=sample.weight * self.inside)
         level = grouping.coder(self.given.table.columns)
-        total, share = self.overall.pos.estimate[0], positive_share(self.votes)
         plain = share - (sample.weight @ share - total) / sample.weight.sum()
         pos = level_counts(sample, self.log_odds.common, plain, level, grouping.size)
         pos = adding_up(pos, total)

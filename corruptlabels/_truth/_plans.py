@@ -66,6 +66,8 @@ def following(planner: Planner, audit: Audit, setting: Setting) -> Planner:
     named = name_labels(audited.sample.truth[audit.rows], table.classes, table.pos_index)
     answers = np.where(pd.isna(audit.labels), np.array(None), named.astype(object)).tolist()
     pairs = tuple(zip(audit.rows.tolist(), answers, strict=True))
+    if audit._digest is None:  # blanks go first, or a plan would take them as never reached
+        pairs = tuple(sorted(pairs, key=lambda pair: pair[1] is not None))
     digests = () if audit._digest is None else (audit._digest, *audit._judges)
     return planner._replace(groups=groups, earlier=earlier, answers=pairs, digests=digests)
 

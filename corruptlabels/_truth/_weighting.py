@@ -25,6 +25,7 @@ class Sample(NamedTuple):
     items: Floats | float = 1.0  # in a table of counts, the separate things that a row holds
     guess: Floats | float = 0.0  # a working model's chance that it is positive
     groups: Rows | None = None  # if the rows were drawn in groups, and not one by one
+    blank: Bools | bool = False  # whether it was drawn and looked at, but got no answer
 
 
 def combine_codes(*codes: Any) -> Rows:
