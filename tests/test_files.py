@@ -17,7 +17,7 @@ SAVED = Path(__file__).with_name("saved")
 Y = np.arange(60) % 3 == 0
 DATA = pd.DataFrame({"row": np.arange(60)})
 PLANS = [cl.plan_audit(Y, n=20, random_state=seed) for seed in range(4)]
-unanswered = pytest.mark.filterwarnings("ignore:20 of the 20 rows")
+unanswered = pytest.mark.filterwarnings("ignore:.* has no answers")
 
 
 def sample(kind):
@@ -62,11 +62,48 @@ def test_an_open_sheet_is_not_replaced(tmp_path, marker):
 def test_two_sheets_of_one_name_both_keep_a_plan(tmp_path):
     PLANS[0].to_excel(tmp_path / "audit.xlsx", DATA)
     PLANS[0].to_csv(tmp_path / "audit.csv", DATA)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="Read it with plan="):
-        PLANS[1].to_csv(tmp_path / "audit.csv", DATA, overwrite=True)
-    (kept,) = tmp_path.glob("audit.*.plan.json")
-    assert (cl.read_audit(tmp_path / "audit.xlsx", plan=kept).rows == PLANS[0].rows).all()
+    PLANS[1].to_csv(tmp_path / "audit.csv", DATA, overwrite=True)
+    assert (cl.read_audit(tmp_path / "audit.xlsx").rows == PLANS[0].rows).all()
     assert (cl.read_audit(tmp_path / "audit.csv").rows == PLANS[1].rows).all()
+
+
+def fill(path, lines):
+    """Answer the first lines of a sheet, as another program would."""
+    workbook = path.suffix == ".xlsx"
+    sheet = pd.read_excel(path) if workbook else pd.read_csv(path)
+    sheet[sheet.columns[0]] = pd.Series(Y[sheet["row"]][:lines]).astype(str)
+    (sheet.to_excel if workbook else sheet.to_csv)(path, index=False)
+
+
+@pytest.mark.parametrize(("write", "suffix"), [("to_excel", ".xlsx"), ("to_csv", ".csv")])
+def test_writing_again_and_again_erases_no_answer(tmp_path, write, suffix):
+    path, rounds = tmp_path / f"audit{suffix}", [(0, 20), (0, 3), (1, 7)]
+    getattr(PLANS[0], write)(path, DATA)
+    for (_, lines), following in zip(rounds, [0, 1, 2], strict=True):
+        fill(path, lines)
+        with pytest.warns(cl.CorruptedLabelsWarning, match="is kept as"):
+            getattr(PLANS[following], write)(path, DATA, overwrite=True)
+    getattr(PLANS[3], write)(path, DATA, overwrite=True)  # an empty sheet is not kept
+    kept = sorted(map(cl.read_audit, tmp_path.glob(f"audit.*{suffix}")), key=lambda k: k.unanswered)
+    for audit, (plan, lines) in zip(kept, sorted(rounds, key=lambda k: -k[1]), strict=True):
+        assert audit.rows.tolist() == PLANS[plan].rows.tolist() and audit.unanswered == 20 - lines
+        assert audit.labels[:lines].tolist() == Y[audit.rows[:lines]].tolist()
+
+
+def test_a_copy_that_comes_back_after_its_plan_was_replaced(tmp_path):
+    PLANS[0].to_csv(path := tmp_path / "audit.csv", DATA)
+    (sent := tmp_path / "from the checker.csv").write_bytes(path.read_bytes())
+    PLANS[1].to_csv(path, DATA, overwrite=True)
+    fill(sent, 20)
+    assert cl.read_audit(sent).labels.tolist() == Y[PLANS[0].rows].tolist()
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+def test_a_sheet_that_cannot_be_read_is_kept_too(tmp_path, suffix):
+    (path := tmp_path / f"audit{suffix}").write_bytes(old := "réponse\n1".encode("cp1252"))
+    with pytest.warns(cl.CorruptedLabelsWarning, match="is kept as"):
+        (PLANS[0].to_csv if suffix == ".csv" else PLANS[0].to_excel)(path, DATA, overwrite=True)
+    assert old in contents(tmp_path).values()
 
 
 @unanswered
@@ -161,6 +198,23 @@ def test_a_plan_that_makes_no_sense(tmp_path, key, value):
     (plan := tmp_path / "plan.json").write_text(json.dumps(record | {key: value}))
     with pytest.raises(ValueError, match="is damaged"):
         cl.read_audit(SAVED / "audit_v3.csv", plan=plan)
+
+
+def test_plan_version_4():
+    """A second round with a blank in the first, for rows that have names."""
+    truth = pd.Series(np.arange(100) % 3 == 0, [f"item {k}" for k in range(100)])
+    audit, y = cl.read_audit(SAVED / "audit_v4.csv"), truth.sort_index(ascending=False)
+    assert len(audit.rows) == 40 and audit.unanswered == 1
+    found = cl.evaluate(y, y, audit=audit)
+    assert found.loc["accuracy", "estimate"] == 1 and "1 left blank" in found.attrs["assumes"][0]
+
+
+def test_keys_that_do_not_list_each_row(tmp_path):
+    record = json.loads((SAVED / "audit_v4.plan.json").read_text())
+    record["keys"]["order"] = _plan_file.packed(np.arange(100))
+    (plan := tmp_path / "plan.json").write_text(json.dumps(record))
+    with pytest.raises(ValueError, match="each row once"):
+        cl.read_audit(SAVED / "audit_v4.csv", plan=plan)
 
 
 def test_a_plan_that_unpacks_past_the_limit(monkeypatch):

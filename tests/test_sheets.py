@@ -62,10 +62,9 @@ def test_unanswered_rows_are_counted_and_reported(tmp_path):
     path, cells, _ = filled(tmp_path, Y)
     cells[1][0] = " "
     save(path, cells[:-2])
-    with pytest.warns(cl.CorruptedLabelsWarning, match="3 of the 20 rows"):
-        audit = cl.read_audit(path)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="3 of the audit's 20 rows"):
-        assert "unanswered" in repr(cl.evaluate(Y, Y, audit=audit))
+    audit = cl.read_audit(path)
+    assert audit.unanswered == 3
+    assert "the 1 left blank" in cl.evaluate(Y, Y, audit=audit).attrs["assumes"][0]
 
 
 @pytest.mark.parametrize(

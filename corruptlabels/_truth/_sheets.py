@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SHEET_VERSION', 'plain', 'rows_of', 'sheet_cells', 'in_order', 'with_earlier', 'AuditPlan', 'open_plan',
-           'skip_to_heading', 'entries', 'spelling', 'line_number', 'read_audit']
+           'skip_to_heading', 'entries', 'is_filled', 'plan_of', 'spelling', 'line_number', 'read_audit']
 
 # %% ../../nbs/internals/truth/sheets.ipynb #2d89b1f6
 import re
@@ -36,8 +36,15 @@ from corruptlabels._core._saving import (
     require,
 )
 from ._audit import Audit, changed, without_blanks
+from ._blanks import reached
 from ._keys import Keys, aligned, is_plain, keys_of, same_keys
-from ._plan_file import from_record, plan_path, save_with_plan
+from corruptlabels._truth._plan_file import (
+    PLAN_NAME,
+    find_plan,
+    from_record,
+    plan_path,
+    save_with_plan,
+)
 
 # %% ../../nbs/internals/truth/sheets.ipynb #bfc47751
 SHEET_VERSION = 1
@@ -95,7 +102,11 @@ def with_earlier(plan: "AuditPlan", labels: Any) -> tuple[Rows, Any]:
     if survey(answers).found.dtype == bool and plan._classes != [0, 1]:
         known, classes = ~pd.isna(answers), np.array(plan._classes, object)
         answers[known] = name_labels(answers[known].astype(bool), classes, plan._pos_index)
-    return np.r_[rows, plan.rows], np.r_[np.array(earlier, object), answers]
+    # Blanks lie before some answer, and rows that were never reached after them all.
+    place = reached(earlier)
+    if plan._picked:
+        place = 0 if pd.isna(answers).all() else len(earlier)
+    return np.insert(rows, place, plan.rows), np.insert(np.array(earlier, object), place, answers)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -106,8 +117,8 @@ class AuditPlan:
     ----------
     rows : ndarray of int
         Their positions in `y`, in random order, with each group's together. Work from the top:
-        if you stop early, what you have is still a fair sample. A review has its worst
-        suspect first.
+        if you stop early, what you have is still a fair sample. Rows left blank above the last
+        answer widen the intervals. A review has its worst suspect first.
     expected_wrong : float or None
         For a review, how many of `rows` should prove to have the wrong label. NaN if unknown.
     found_wrong : int or None
@@ -195,15 +206,16 @@ class AuditPlan:
         index : bool, default False
             Whether to show the index of `data` too, or each row's position if it has none.
         overwrite : bool, default False
-            Whether to replace files that exist, and may hold answers. A sheet that is open in a
-            spreadsheet is never replaced.
+            Whether to replace files that exist. A sheet with answers is first copied to a name
+            such as ``audit.3fa2c41b.xlsx``, which `read_audit` can read, and a warning says
+            which. The old plan is kept likewise. An open sheet is never replaced.
         """
         if Path(path).suffix.lower() != ".xlsx":
             raise ValueError(
                 f"Spreadsheets open a workbook only if it ends in .xlsx, unlike {path}."
             )
         sheet = workbook_bytes(sheet_cells(self, data, index), self._classes)
-        save_with_plan(Path(path), sheet, self, overwrite)
+        save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
     def to_csv(
         self, path: PathName, data: Any, *, index: bool = False, overwrite: bool = False
@@ -218,7 +230,8 @@ class AuditPlan:
         path, data, index, overwrite : as for to_excel
             But the sheet's name may have any ending.
         """
-        save_with_plan(Path(path), csv_bytes(sheet_cells(self, data, index)), self, overwrite)
+        sheet = csv_bytes(sheet_cells(self, data, index))
+        save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
     def __repr__(self) -> str:
         rows = f"{len(self.rows)} of {len(self._strata):,} rows"
@@ -267,6 +280,19 @@ def entries(path: PathName, encoding: str) -> list[tuple[str, str, str]]:
                 found.append((where, ident, answer))
     return found
 
+
+def is_filled(path: PathName) -> bool:
+    """Whether a file may hold answers, as any that cannot be read may."""
+    try:
+        return Path(path).exists() and any(answer for *_, answer in entries(path, "utf-8-sig"))
+    except ValueError:
+        return True
+
+
+def plan_of(path: PathName, lines: list[tuple[str, str, str]]) -> Path:
+    named = re.search(f"-({PLAN_NAME})-", lines[0][1].casefold()) if lines else None
+    return find_plan(Path(path), named[1]) if named else plan_path(path)
+
 # %% ../../nbs/internals/truth/sheets.ipynb #04f9163c
 def spelling(value: object) -> object:
     text = " ".join(str(value).lstrip("'").casefold().replace("−", "-").split())
@@ -276,7 +302,7 @@ def spelling(value: object) -> object:
 
 
 def line_number(where: str, ident: str, plan: AuditPlan) -> int:
-    parts = re.fullmatch(r"v(\d+)-([0-9a-f]{8})-(\d+)", ident.casefold())
+    parts = re.fullmatch(rf"v(\d+)-({PLAN_NAME})-(\d+)", ident.casefold())
     if parts is None:
         raise ValueError(
             f"{where} has the audit_id {ident!r}, which is not one of ours. "
@@ -303,7 +329,8 @@ def read_audit(
         The sheet, as .xlsx or CSV, whichever it was at first. It may have been sorted or spread
         over several tabs, and have more columns or fewer rows.
     plan : AuditPlan, str or path, optional
-        The plan, or its ``.plan.json`` file. By default, the file of that name beside the sheet.
+        The plan, or its ``.plan.json`` file. By default, the one that was written beside the
+        sheet, even if it has since been overwritten.
     encoding : str, default "utf-8-sig"
         The encoding of a CSV file.
 
@@ -316,7 +343,7 @@ def read_audit(
     Warns
     -----
     CorruptedLabelsWarning
-        If any rows are unanswered.
+        If the sheet has no answers.
 
     Examples
     --------
@@ -325,7 +352,7 @@ def read_audit(
     """
     lines = entries(path, encoding)
     if not isinstance(plan, AuditPlan):
-        plan = open_plan(plan_path(path) if plan is None else Path(plan))
+        plan = open_plan(plan_of(path, lines) if plan is None else Path(plan))
     allowed = {spelling(label): label for label in plan._classes}
     labels = np.full(len(plan.rows), None)
     for where, ident, answer in lines:
@@ -337,6 +364,6 @@ def read_audit(
         if answer and labels[k] not in (None, allowed[spelling(answer)]):
             raise ValueError(f"{where} answers {ident!r} a second time, and differently. Keep one.")
         labels[k] = allowed[spelling(answer)] if answer else labels[k]
-    if unanswered := pd.isna(labels).sum():
-        warn(f"{unanswered} of the {len(labels)} rows in {path} are unanswered.")
+    if pd.isna(labels).all():
+        warn(f"{path} has no answers. If it has been filled in, save it and read it again.")
     return plan.with_labels(labels)
