@@ -73,3 +73,12 @@ def test_a_group_without_answers_gets_no_number():
 def test_rates_that_cannot_carry_over_are_refused(y, truth, message):
     with pytest.raises(ValueError, match=message):
         cl.estimate_noise(y, audit=truth)
+
+
+def test_a_setting_that_the_audit_contradicts_does_not_narrow_the_intervals(factory):
+    audit = cl.Audit(np.arange(600), factory.y[:600])
+    with pytest.warns(cl.CorruptedLabelsWarning, match="do not fit"):
+        found = cl.estimate_noise(factory.noisy, audit=audit, noise="symmetric")
+    for name, rate in {"rho_pos": 0.3, "rho_neg": 0.1}.items():
+        low, high = found.interval(name)
+        assert low < rate < high < low + 0.25

@@ -1,4 +1,4 @@
-"""Audits that cannot be what they claim are noticed, and honest ones are left in peace."""
+"""Audits that cannot be what they claim are refused or noticed, and honest ones left in peace."""
 
 import warnings
 from functools import partial
@@ -7,10 +7,13 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
 
 import corruptlabels as cl
 from corruptlabels._truth._arguments import read_source
+from corruptlabels._truth._sample import imbalance
 
 DOORS = {
     "evaluate": lambda f, audit: cl.evaluate(
@@ -42,25 +45,83 @@ def complaints(call):
 )
 def test_rows_picked_by_their_scores(factory, door, pick):
     rows = PICKS[pick](factory)
-    with (
-        warnings.catch_warnings(action="error"),
-        pytest.raises(cl.CorruptedLabelsWarning) as caught,
-    ):
+    with pytest.raises(ValueError, match="do not look drawn at random"):
         DOORS[door](factory, cl.Audit(rows, factory.y[rows]))
-    assert caught.match("do not look drawn at random|opposed")
+
+
+def test_a_mild_preference_brings_a_caution_and_a_strong_one_a_refusal(factory):
+    high, low = np.flatnonzero(factory.scores > 0), np.flatnonzero(factory.scores <= 0)
+    share, outcomes = len(high) / 8000, []
+    for extra in range(0, 100, 5):
+        from_high = round(300 * share) + extra
+        rows = np.r_[high[:from_high], low[: 300 - from_high]]
+        try:
+            said = complaints(
+                partial(DOORS["dependence"], factory, cl.Audit(rows, factory.y[rows]))
+            )
+            outcomes.append("caution" if said else "none")
+        except ValueError:
+            outcomes.append("refusal")
+    assert list(dict.fromkeys(outcomes)) == ["none", "caution", "refusal"]
+
+
+def test_the_advice_to_name_the_strata_gives_the_true_accuracy(factory):
+    called = factory.scores > 0
+    differ = called != factory.noisy
+    rows = np.r_[np.flatnonzero(differ)[:300], np.flatnonzero(~differ)[:100]]
+    with pytest.raises(ValueError, match="strata="):
+        cl.evaluate(factory.noisy, called, audit=cl.Audit(rows, factory.y[rows]))
+    found = cl.evaluate(factory.noisy, called, audit=cl.Audit(rows, factory.y[rows], strata=differ))
+    assert (
+        found.loc["accuracy", "low"] < np.mean(called == factory.y) < found.loc["accuracy", "high"]
+    )
+
+
+@pytest.mark.parametrize("design", ["plan", "groups", "by hand"])
+def test_what_was_fitted_to_the_answers_is_not_judged_by_them(factory, design):
+    X, y, truth = factory.X[:2000], factory.noisy[:2000], factory.y[:2000]
+    groups = np.arange(2000) // 4 if design == "groups" else None
+    plan = cl.plan_audit(y, n=200, groups=groups, random_state=0)
+    audit = plan.with_labels(truth[plan.rows])
+    audit = cl.Audit(plan.rows, audit.labels) if design == "by hand" else audit
+    patched, forest = y.copy(), RandomForestClassifier(30, random_state=0)
+    patched[plan.rows] = truth[plan.rows]
+    calls = [
+        partial(cl.evaluate, y, patched),
+        partial(cl.compare_models, y, y, forest.fit(X, patched).predict(X)),
+        partial(cl.corrected_curves, y, forest.predict_proba(X)),
+    ]
+    for call in calls[: 2 if design == "groups" else 3]:
+        with pytest.raises(ValueError, match="out-of-fold"):
+            call(audit=audit)
+    honest = cross_val_predict(forest, X, patched)
+    found = cl.evaluate(y, honest, audit=audit).loc["accuracy"]
+    assert found["low"] < np.mean(honest == truth) < found["high"]
+
+
+def test_a_log_of_corrections_is_no_audit(factory):
+    log = np.where((factory.y != factory.noisy) & (np.arange(8000) < 1000), factory.y, np.nan)
+    with pytest.raises(ValueError, match="verified="):
+        cl.estimate_prevalence(factory.noisy, audit=log)
+
+
+def test_a_mask_is_no_audit(factory):
+    with pytest.raises(ValueError, match="not a mask"):
+        cl.evaluate(factory.noisy, factory.scores > 0, audit=np.arange(8000) % 20 == 0)
+    with pytest.raises(ValueError, match="not a mask"):
+        cl.find_label_errors(factory.noisy, factory.scores, verified=np.arange(8000) % 20 == 0)
 
 
 def test_rows_picked_by_their_weights(factory):
     weights = np.random.default_rng(0).lognormal(size=8000)
     audit = np.where(weights > 5, factory.y, np.nan)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="in sample_weight"):
+    with pytest.raises(ValueError, match="in sample_weight"):
         cl.evaluate(factory.noisy, factory.scores > 0, audit=audit, sample_weight=weights)
 
 
-@pytest.mark.parametrize("mistake", ["a mask", "rows moved", "answers swapped"])
+@pytest.mark.parametrize("mistake", ["rows moved", "answers swapped"])
 def test_answers_that_say_nothing_of_these_labels(factory, mistake):
     audit = {
-        "a mask": np.arange(8000) % 20 == 0,
         "rows moved": cl.Audit(np.arange(400), factory.y[400:800]),
         "answers swapped": cl.Audit(np.arange(100), 1 - factory.y[:100]),
     }[mistake]
@@ -93,8 +154,15 @@ def test_other_kinds_of_index_give_no_clue_and_no_trouble(factory, index):
 
 def test_index_labels_given_as_rows(factory):
     y = pd.Series(factory.noisy).sample(frac=1, random_state=0)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="look like index labels"):
+    with pytest.raises(ValueError, match="look like index labels"):
         cl.evaluate(y, y, audit=cl.Audit(np.arange(120), factory.y[:120]))
+
+
+def test_suspects_are_not_taken_for_index_labels(factory):
+    y = pd.Series(factory.noisy, np.random.default_rng(0).permutation(8000))
+    rows = PICKS["suspects"](factory)[:100]
+    found = cl.find_label_errors(y, factory.scores, verified=cl.Audit(rows, factory.y[rows]))
+    assert found["label"].iloc[rows].tolist() == factory.y[rows].tolist()
 
 
 def test_honest_audits_are_seldom_accused():
@@ -114,3 +182,20 @@ def test_honest_audits_are_seldom_accused():
         audit = cl.Audit(rows, truth[rows])
         accused.append(bool(complaints(partial(read_source, None, audit, None, **columns))))
     assert np.mean(accused) < 0.02
+
+
+def test_sound_plans_are_not_taken_for_fitted_ones():
+    """Nor nearly: of any design, with blanks, stopped early, or for other judges too."""
+    rng, p_values = np.random.default_rng(0), []
+    for trial in range(300):
+        X, truth, _ = cl.datasets.make_gaussians(
+            600, prior=rng.choice([0.05, 0.4]), random_state=rng
+        )
+        votes = truth[:, None] ^ (rng.random((600, 3)) < rng.choice([0.01, 0.2]))
+        groups = np.repeat(np.arange(150), [1, 3, 8] * 50) if trial % 2 else None
+        plan = cl.plan_audit(votes, X[:, 0], n=100, groups=groups, random_state=rng)
+        drawn = np.isin(np.arange(600), plan.rows[: rng.choice([50, 600])])
+        columns = {"y_pred": X[:, 0] > 0, "scores": X[:, 0].round(rng.choice([0, 5]))}
+        strata = plan.with_labels(truth[plan.rows]).strata
+        p_values.append(imbalance(strata, drawn, votes[:, 0] == 1, columns, groups)[0])
+    assert np.mean(np.less(p_values, 0.05)) < 0.05 and min(p_values) > 1e-4

@@ -67,8 +67,7 @@ def test_two_rounds_give_each_row_the_chance_that_its_weight_undoes():
 def test_a_round_may_follow_a_column_of_answers_and_skips_what_was_skipped():
     rows = RNG.choice(N, 50, replace=False)
     first = cl.Audit(rows, [None, *TRUTH[rows[1:]]])
-    with pytest.warns(cl.CorruptedLabelsWarning, match="unanswered"):
-        plan = cl.plan_audit(Y, n=N, after=first)
+    plan = cl.plan_audit(Y, n=N, after=first)
     assert len(plan.rows) == N - 50 and answered(plan).unanswered == 1
     column = pd.Series(TRUTH[rows] * 1.0, rows).reindex(range(N))
     assert len(answered(cl.plan_audit(Y, n=30, after=column)).rows) == 80
@@ -125,7 +124,7 @@ def test_groups_in_the_call_matter_only_if_the_audit_was_drawn_by_them():
     plan = cl.plan_audit(Y, n=200, groups=TALK, random_state=0)
     assert (np.bincount(TALK[plan.rows]) % 10 == 0).all()
     bare = cl.Audit(plan.rows, TRUTH[plan.rows])
-    with pytest.warns(cl.CorruptedLabelsWarning, match="lie in runs"):
+    with pytest.raises(ValueError, match="lie in runs"):
         cl.estimate_prevalence(Y, audit=bare)
     assert "in groups" in cl.estimate_prevalence(Y, audit=bare, groups=TALK).attrs["assumes"][0]
     rows = np.random.default_rng(1).choice(N, 200, replace=False)

@@ -17,7 +17,7 @@ from .._rates._estimate import NoiseEstimate, build_estimate
 from .._rates._intervals import estimate_from_counts
 from .._rates._weights import LabelCounts, effective_weights
 from .._theory._settings import Noise, Setting, setting_of
-from ._audit import Audit, as_answers, as_audit, only_a_setting
+from ._audit import Audit, as_answers, as_audit, check_match, only_a_setting
 from ._audited_rates import rates_from_audit
 from corruptlabels._truth._sample import (
     items_in_rows,
@@ -34,16 +34,17 @@ def read_verified(given: Audit, table: Table, setting: Setting) -> tuple[Bools, 
     """Which rows have an answer, and the labels with the answers in their place."""
     y = table.columns["y"]
     if given.unanswered == len(given.rows):  # as in the first of some rounds
+        check_match(given, table.labellers())
         return np.zeros(len(y), bool), y
     answered, truth = read_answers(given, table, setting, "verified")
-    cautions = misplaced(given, truth, y, shared_index(**table.given))
-    if answered.all() and unrelated(Sample(y * 1, answered, truth, np.ones(len(y))), y):
-        cautions.append(
-            "verified has a value in every row, and they look unrelated to y. It should hold the "
-            "true labels of the checked rows, and be missing elsewhere: not a mask."
-        )
-    for caution in cautions:
+    for caution in misplaced(given, truth, y, shared_index(**table.given)):
         warn(caution)
+    if answered.all() and unrelated(Sample(y * 1, answered, truth, np.ones(len(y))), y):
+        raise ValueError(
+            "verified has a value in every row, and they look unrelated to y. It should hold the "
+            "true labels of the checked rows, and be missing elsewhere: not a mask. If these are "
+            "the true labels, pass them as y."
+        )
     return answered, truth
 
 # %% ../../nbs/internals/truth/answers.ipynb #e97d370c

@@ -6,6 +6,8 @@
 __all__ = ['process_draws', 'clustering', 'why_no_rates', 'rates_from_audit']
 
 # %% ../../nbs/book/truth/32_audited_rates.ipynb #5f33fb46
+from dataclasses import replace
+
 import numpy as np
 
 from .._columns._table import Block
@@ -78,7 +80,9 @@ def rates_from_audit(
         return posterior
     caution = (
         f"The audit's rho_pos of {1 - ceiling.estimate:.3f} and rho_neg of {floor.estimate:.3f} "
-        f"do not fit {noise.setting!r}. Use 'flip'."
+        f"do not fit {noise.setting!r}, which the estimates assume. Use 'flip'."
     )
     warn(caution)
-    return posterior.with_cautions([caution])
+    # The intervals keep the audit's own draws, for every rate that the setting does not fix.
+    ends = (own.with_estimate(k.estimate) for own, k in zip(free, posterior.ends, strict=True))
+    return replace(posterior, ends=RangeDraws(*ends)).with_cautions([caution])
