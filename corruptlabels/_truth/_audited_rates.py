@@ -18,7 +18,7 @@ from .._rates._cautions import MISFIT_TAIL, lies_within
 from .._rates._posterior import RatePosterior
 from .._rates._weights import LabelCounts
 from .._theory._knowledge import RangeDraws, impose
-from .._theory._settings import Noise
+from .._theory._settings import Noise, setting_of
 from ._audit_draws import counts_by_label
 from ._sample import Audited
 from ._sources import TrueCounts
@@ -80,9 +80,9 @@ def rates_from_audit(
         return posterior
     caution = (
         f"The audit's rho_pos of {1 - ceiling.estimate:.3f} and rho_neg of {floor.estimate:.3f} "
-        f"do not fit {noise.setting!r}, which the estimates assume. Use 'flip'."
+        f"do not fit {noise.setting!r}. Use 'flip'."
     )
     warn(caution)
-    # The intervals keep the audit's own draws, for every rate that the setting does not fix.
-    ends = (own.with_estimate(k.estimate) for own, k in zip(free, posterior.ends, strict=True))
-    return replace(posterior, ends=RangeDraws(*ends)).with_cautions([caution])
+    if setting_of(noise).symmetric:  # one rate would be wrong for both classes
+        posterior = replace(posterior, known=Noise("flip"), ends=free)
+    return posterior.with_cautions([caution])
