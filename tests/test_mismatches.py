@@ -1,6 +1,6 @@
 """Rates that do not belong with the labels or scores beside them are not used in silence."""
 
-import warnings
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
@@ -29,15 +29,15 @@ def test_an_earlier_estimate_brings_its_positive_class(factory, door):
 
 
 @pytest.mark.parametrize("door", ["classifier", "loss"])
-def test_a_guess_at_which_pu_label_is_positive_is_announced(factory, door):
-    with pytest.warns(cl.CorruptedLabelsWarning, match="'U' is taken as positive"):
+def test_which_pu_label_is_positive_is_not_guessed(factory, door):
+    with pytest.raises(ValueError, match="whether 'P' or 'U' is positive"):
         DOORS[door](factory.X[:500], np.where(factory.y[:500], "P", "U"), noise="pu")
 
 
 @pytest.mark.parametrize("door", DOORS)
 def test_an_estimate_whose_positive_class_is_missing_is_not_matched_by_guess(factory, door):
     earlier = cl.estimate_noise(np.where(factory.noisy, "a", "b"), factory.scores, pos_label="a")
-    with pytest.warns(cl.CorruptedLabelsWarning, match="'a', which is not in y"):
+    with pytest.raises(ValueError, match="'a', which is not in y"):
         DOORS[door](factory.X, factory.noisy, noise=earlier)
     assert DOORS[door](factory.X, factory.noisy, noise=earlier, pos_label=1).pos_label == 1
 
@@ -60,17 +60,15 @@ def test_an_estimate_whose_positive_class_is_missing_is_not_matched_by_guess(fac
 def test_the_alphabet_picks_a_positive_class_silently_only_if_it_is_harmless(
     factory, options, matters
 ):
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    with pytest.raises(ValueError, match="pos_label=") if matters else nullcontext():
         DOORS["classifier"](factory.X, np.where(factory.noisy, "yes", "no"), **options)
-    assert any("sorts last" in str(each.message) for each in caught) == matters
 
 
 def test_booleans_are_ambiguous_when_zero_is_the_positive_class(factory):
     y, called = 1 - factory.noisy, (factory.scores < 0).astype(int)
-    plain = cl.evaluate(y, called, noise=KNOWN, pos_label=0)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="y_pred is boolean"):
-        assert cl.evaluate(y, called == 1, noise=KNOWN, pos_label=0).equals(plain)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="audit is boolean"):
+    with pytest.raises(ValueError, match="y_pred is boolean"):
+        cl.evaluate(y, called == 1, noise=KNOWN, pos_label=0)
+    with pytest.raises(ValueError, match="audit is boolean"):
         cl.evaluate(y, called, audit=factory.y == 0, pos_label=0)
 
 
