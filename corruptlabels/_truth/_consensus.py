@@ -86,13 +86,31 @@ class Consensus:
     dependence: Dependence
     distrust: Distrust
     identified: bool
+    assume_random: bool = False  # whether the caller vouches that the labellers err independently
+
+    @cached_property
+    def limits(self) -> tuple[Floats, Floats]:
+        """The least and the most log odds of each row, so that a guess overturns no majority."""
+        panel = self.panel
+        yeses, votes = (each @ (1.0 * panel.in_plain_vote) for each in (panel.yes, panel.voted))
+        majority = logit((yeses + 0.5) / (votes + 1))  # with one more vote, split evenly
+        untested = panel.by_rules and np.isnan(self.dependence.p_value)
+        rated = panel.in_plain_vote & informative(panel, self.draws) & ~panel.lone
+        guessed = (panel.voted @ (1.0 * rated) == 0) | untested | (not self.identified)
+        low = np.where(guessed & (majority > 0), majority, -np.inf)
+        high = np.where(guessed & (majority < 0), majority, np.inf)
+
+        vouched = self.assume_random and self.identified and not self.distrust.plain
+        if panel.by_rules and not (vouched or panel.band.any()):
+            high[(votes == 0) & (panel.plain_log_odds < 0)] = 0
+        return low[:, None], high[:, None]
 
     def drawn_log_odds(self) -> Iterator[Floats]:
         """Each row's, for a few draws of the rates at a time."""
         chains = chains_for(self.panel, len(self.draws))  # unmerged, the rows may afford fewer
         for rates in self.draws:
             kept = Rates._make(each[..., :chains] for each in rates)
-            yield log_odds(self.panel, kept, self.distrust)
+            yield np.clip(log_odds(self.panel, kept, self.distrust), *self.limits)
 
     @cached_property
     def log_odds(self) -> Floats:

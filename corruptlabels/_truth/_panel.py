@@ -34,7 +34,8 @@ def find_rules(yes: Any, no: Any) -> Floats:
     side = np.sign(yeses) - np.sign(noes)
     share = yeses.sum() / (yeses.sum() + noes.sum())
     sure = (side != 0) & (share**yeses * (1 - share) ** noes < BY_CHANCE)
-    all_are = not np.any(yeses * noes) or mostly_rules(yes + no, sure)
+    likely = sure if np.any(yeses * noes) else yeses + noes > 1  # one vote is always one-sided
+    all_are = share in (0, 1) or mostly_rules(yes + no, likely)
     return np.asarray(side * (sure | all_are))
 
 # %% ../../nbs/internals/truth/panel.ipynb #bd46054e
@@ -124,17 +125,24 @@ class Panel:
         return Tally(tp, fn, fp, tn)
 
     @cached_property
+    def in_plain_vote(self) -> Bools:
+        """The labellers who take part. People outrank rules where there are both."""
+        return np.asarray((self.weight > 0) & ((self.rule == 0) | self.by_rules))
+
+    @cached_property
     def plain_log_odds(self) -> Floats:
         """From each row's share of positive votes, with one more vote at the usual share."""
-        coverage = self.votes / self.count.sum()
-        # A rule that fires everywhere says nothing, and people outrank rules where there are both.
-        say = self.weight * np.where(self.rule == 0, 1, (1 - coverage) * self.by_rules)
+        coverage = self.votes / self.count.sum()  # a rule that fires everywhere says nothing
+        say = self.in_plain_vote * self.weight * np.where(self.rule == 0, 1, 1 - coverage)
         yeses, votes = self.yes @ say, self.voted @ say
         covered = self.count * (votes > 0)
-        usual = (covered @ (yeses / np.maximum(votes, TINY)) + 0.5) / (covered.sum() + 1)
+        positives = covered @ (yeses / np.maximum(votes, TINY)) + 0.5
+        usual = positives / (covered.sum() + 1)
         if not all(side.any() for side in self.cast):  # then silence is the other class's vote
             rare = (covered.sum() + 0.5) / (2 * self.count.sum() + 2)
             usual = rare if self.cast[0].any() else 1 - rare
+        elif self.by_rules:  # the rows that rules pick are no sample of those that they leave
+            usual = np.where(votes > 0, usual, positives / (self.count.sum() + 1))
         return np.asarray(logit((yeses + usual) / (votes + 1)) + self.hint)
 
     def turned(self, swapped: Bools) -> "Panel":
