@@ -24,7 +24,7 @@ def noisy_feature(truth):
 
 
 def combine(votes, *args, **how):
-    return cl.combine_labels(votes, *args, random_state=0, **how)
+    return cl.combine_labels(votes, *args, assume_random=True, random_state=0, **how)
 
 
 def brier(found, truth):

@@ -71,7 +71,7 @@ def votes_job(world: World, run: int, seed: int) -> dict[tuple[str, str], Any]:
     share = votes.mean(axis=1).fillna(votes.mean().mean())
     found = {("plain vote", "Brier"): np.mean((share - truth)[rest] ** 2)}
     for name, audit in {"ours": None, "audited": np.where(rest, np.nan, truth)}.items():
-        combined = combine_labels(votes, audit=audit, random_state=seed)
+        combined = combine_labels(votes, audit=audit, assume_random=True, random_state=seed)
         low, high = (combined.labellers[f"accuracy_{end}"] for end in ("low", "high"))
         found[name, "Brier"] = np.mean((combined.probability - truth)[rest] ** 2)
         found[name, "coverage"] = accuracy.between(low, high).mean()

@@ -7,6 +7,7 @@ __all__ = ['FOLDS', 'soft_for', 'hint_from', 'combine_labels']
 
 # %% ../../nbs/internals/learn/combine.ipynb #cf8bb5b4
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from .._columns._labels import Classes, Labels
 from .._core._checks import Bools, Floats, Seed
 from .._core._counts import count_labels
 from ._cross_fit import Soft
+from ._equal_rows import with_copies
 from ._out_of_fold import Split, fit_split
 from ._scikit import Folds, draw_seed, make_folds
 from ._student import ANSWER_WEIGHT
@@ -64,6 +66,7 @@ def hint_from(
         return None
 
     folds = make_folds(FOLDS, positive, seed, weights=taught.astype(float))
+    folds = with_copies(folds, X, positive)
     labels = Labels(classes.classes, classes.pos_index, positive)
     split = Split(X, labels, None, folds, np.arange(len(positive)), {})
     _, scores = fit_split(estimator, split, seed, soft=soft_for(folds, probability, answered))
@@ -82,6 +85,7 @@ def combine_labels(
     columns: tuple[Hashable, Hashable, Hashable] | None = None,
     audit: Audit | ArrayLike | None = None,
     verified: Audit | ArrayLike | None = None,
+    assume_random: bool = False,
     estimator: Any = None,
     pos_label: object = None,
     random_state: Seed = None,
@@ -106,11 +110,16 @@ def combine_labels(
         indexed by item. They correct the probabilities and the rates, and settle their own rows.
     verified : Audit or array-like of shape (n_rows,), optional
         True labels for hand-picked rows, such as doubtful ones. They teach and settle as an
-        audit's do, but lift no caution. Keep the checks that confirmed a label.
+        audit's do, but close no interval. Keep the checks that confirmed a label.
+    assume_random : bool, default False
+        Whether you know that the labellers err independently of each other, given the true class.
+        People often do, and rules and language models seldom. Without this or an audit, each
+        error rate is "at least", and the intervals of reports on the result are open.
     estimator : classifier or Pipeline, optional
         The model for `X`. By default, that of `CorruptedLabelClassifier`.
     pos_label : label, optional
-        The positive class. By default the label that sorts last.
+        The positive class. By default the label that sorts last. With rules, name the class that
+        they look for: without `X`, rows on which none fires usually get the other.
     random_state : int or Generator, optional
         The seed for the sampler and the model.
 
@@ -123,8 +132,8 @@ def combine_labels(
     Warns
     -----
     CorruptedLabelsWarning
-        If, without an audit, the votes cannot identify the rates, the labellers err together, or
-        they are rules that cannot be shown not to.
+        If you pass `assume_random` and no audit, but the votes cannot identify the rates, the
+        labellers err together, or they are rules that cannot be shown not to.
 
     Examples
     --------
@@ -142,12 +151,15 @@ def combine_labels(
     """
     if X is None and estimator is not None:
         raise ValueError("estimator is the model for the features, so it needs X.")
+    if not isinstance(assume_random, bool | np.bool_):
+        raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
     refuse_lazy("combine_labels", votes=votes, X=X)
     ballots = read_ballots(votes, X, pos_label, labels_in(audit, verified), columns)
     seed = draw_seed(random_state)
     rng = np.random.default_rng(seed)
 
-    consensus = alone = fit_panel(Panel.of(ballots.yes, ballots.no), rng)
+    fitted = fit_panel(Panel.of(ballots.yes, ballots.no), rng)
+    consensus = alone = replace(fitted, assume_random=bool(assume_random))
     checked = read_true_labels(ballots, alone, audit, verified)
     cautions = []
     if X is not None:

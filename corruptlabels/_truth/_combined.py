@@ -16,7 +16,7 @@ import pandas as pd
 from .._core._checks import Floats, Rows, check_count
 from .._core._saving import PathName, read_record, save_record
 from .._display._summary import Summary
-from ._combined_file import from_record, to_record
+from ._combined_file import added_in_version_2, from_record, to_record
 from ._labellers import RATES, busiest, plot_labellers
 from ._testimony import Testimony, named
 
@@ -31,6 +31,9 @@ def summarise(found: "CombinedLabels") -> Summary:
     def with_interval(row: "pd.Series[Any]", name: str) -> str:
         if np.isnan(row[name]):
             return "unknown"
+        if found._is_open:
+            words, end = ("at most", "high") if name == "accuracy" else ("at least", "low")
+            return f"{words} {row[f'{name}_{end}']:.2f} ({row[name]:.2f})"
         return f"{row[name]:.2f} ({row[f'{name}_low']:.2f}-{row[f'{name}_high']:.2f})"
 
     table, shown = found.labellers, busiest(found.labellers, MOST_LISTED)
@@ -39,11 +42,14 @@ def summarise(found: "CombinedLabels") -> Summary:
         for name, row in shown.iterrows()
     ]
     whose = f"the {len(shown)} busiest labellers" if len(shown) < len(table) else "each labeller"
+    what = f"Rates and 95% intervals of {whose}"
+    if found._is_open:
+        what = f"Bounds on the rates of {whose}, and in brackets the rates if errors are random"
     return Summary(
         title=f"One label for {len(found.probability):,} rows, from {table['votes'].sum():,} "
         f"votes by {len(table):,} labellers",
         subtitle=f"{np.mean(found.probability > 0.5):.1%} get the positive label "
-        f"{found.pos_label!r}. Rates and 95% intervals of {whose}:",
+        f"{found.pos_label!r}. {what}:",
         rows=[["", "votes", *RATES, ""], *rows],
         assumptions=found.assumes,
         cautions=found.cautions,
@@ -57,7 +63,9 @@ class CombinedLabels:
     Print it for a summary. Pass it as `y` to `CorruptedLabelClassifier.fit`, `evaluate`,
     `compare_models`, `corrected_curves`, `corrected_confusion_matrix` or `estimate_prevalence`.
     The reports then use its audit if it has one, and otherwise its rates. Their ``observed``
-    values, rates and kappa are those of the label that the votes alone would give.
+    values, rates and kappa are those of the label that the votes alone would give. They refuse
+    to grade a column by labels that it helped to make: without an audit, a voter or anything made
+    from the votes, and with one, the `label` and `probability` that its answers went into.
 
     Attributes
     ----------
@@ -68,13 +76,16 @@ class CombinedLabels:
     labellers : DataFrame
         For each labeller: its ``votes``; ``rho_pos`` and ``rho_neg``, the shares of the true
         positives and true negatives among its rows that it got wrong; and ``accuracy``, the
-        share of its votes that are right. Each has ``_low`` and ``_high`` for a 95% interval. A
-        rule's two rates take its silence as a vote for the other class. ``weight`` is below 1 for
-        copies, and ``note`` marks them, rules, and those who swap the labels.
+        share of its votes that are right. Each has ``_low`` and ``_high`` for a 95% interval.
+        Without an audit or ``assume_random=True`` it is open: the error rates run up to 1, and
+        the accuracy down to 0. A rule's two rates take its silence as a vote for the other class.
+        ``weight`` is below 1 for copies, and ``note`` marks them, rules ("only says"), people who
+        give one answer ("always says"), and those who swap the labels.
     pos_label : label
         The label that was taken as positive.
     identified : bool
-        False if the data cannot tell the rates. They are then NaN, and the probabilities rough.
+        False if the data cannot tell the rates. They are then NaN, the labels follow the
+        majority, and the probabilities are rough.
     dependence_p : float
         The p-value of the test that the labellers, apart from copies, err independently. NaN if
         it cannot be tested: as with three labellers and no features, or rules that seldom meet.
@@ -115,6 +126,10 @@ class CombinedLabels:
     def identified(self) -> bool:
         return self._testimony.rates.identified
 
+    @property
+    def _is_open(self) -> bool:
+        return not self._testimony.rates.assume_random
+
     def doubtful(self, n: int = 20) -> pd.DataFrame:
         """Give the rows that most need another opinion.
 
@@ -147,9 +162,9 @@ class CombinedLabels:
         Returns
         -------
         matplotlib Axes
-            The axes. Bars are 95% intervals.
+            The axes. Bars are 95% intervals, which run to 1 if they are open.
         """
-        return plot_labellers(self.labellers, ax)
+        return plot_labellers(self.labellers, self._is_open, ax)
 
     def to_json(self, path: PathName | None = None) -> str:
         """Save the result in a form that every later release can open.
@@ -162,8 +177,8 @@ class CombinedLabels:
         Returns
         -------
         str
-            The JSON. It holds the items' and labellers' names and any audit, but no votes and no
-            features.
+            The JSON. It holds the items' and labellers' names and any audit, but no features,
+            and only checksums of the votes.
         """
         return save_record(to_record(self), "combined", path)
 
@@ -182,6 +197,12 @@ class CombinedLabels:
             The result, which serves as the original did.
         """
         return cls(**from_record(*read_record(source, "combined")))
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(fields)
+        if not hasattr(self._testimony, "digests"):
+            added = added_in_version_2(self._need) | {"probability": self.probability.to_numpy()}
+            vars(self._testimony).update(added)
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("This takes a column, and not combined labels. Pass their .label.")

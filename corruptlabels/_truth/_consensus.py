@@ -95,7 +95,8 @@ class Consensus:
         yeses, votes = (each @ (1.0 * panel.in_plain_vote) for each in (panel.yes, panel.voted))
         majority = logit((yeses + 0.5) / (votes + 1))  # with one more vote, split evenly
         untested = panel.by_rules and np.isnan(self.dependence.p_value)
-        rated = panel.in_plain_vote & informative(panel, self.draws) & ~panel.lone
+        skilled = panel.in_plain_vote & informative(panel, self.draws) & ~panel.lone
+        rated = panel.voted.T @ (panel.voted @ (1.0 * skilled)) > 0  # on a row beside one of those
         guessed = (panel.voted @ (1.0 * rated) == 0) | untested | (not self.identified)
         low = np.where(guessed & (majority > 0), majority, -np.inf)
         high = np.where(guessed & (majority < 0), majority, np.inf)
@@ -156,4 +157,5 @@ def with_hint(first: Consensus, hint: Floats, rng: np.random.Generator) -> Conse
     bands = int(np.clip(len(hint) // BAND_ROWS, 3, MOST_BANDS))
     band = np.unique((rankdata(hint, "min") - 1) * bands // len(hint), return_inverse=True)[1]
     panel = replace(first.panel, hint=hint, band=band)
-    return fit_weighted_panel(panel, first.copies, first.swapped, rng)
+    fitted = fit_weighted_panel(panel, first.copies, first.swapped, rng)
+    return replace(fitted, assume_random=first.assume_random)

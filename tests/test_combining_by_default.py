@@ -1,0 +1,177 @@
+"""With nothing stated, combined labels keep up with a plain vote, and their intervals are open."""
+
+import gzip
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit, logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+
+import corruptlabels as cl
+
+ROWS = 1500
+SAVED = Path(__file__).parent / "saved"
+
+
+def classes(prior=0.3):
+    rng = np.random.default_rng(0)
+    return rng.random(ROWS) < prior, rng
+
+
+def people(truth, rng, *errors):
+    return pd.DataFrame(1.0 * (truth[:, None] ^ (rng.random((ROWS, len(errors))) < errors)))
+
+
+def rules(truth, rng, *habits, shared=0):
+    """Each habit is a vote, and its chances on a positive and on a negative."""
+    vote, on_positives, on_negatives = np.transpose(habits)
+    log_odds = logit(np.where(truth[:, None], on_positives, on_negatives))
+    fires = rng.random(log_odds.shape) < expit(log_odds + shared * rng.normal(size=(ROWS, 1)))
+    return pd.DataFrame(np.where(fires, vote, np.nan))
+
+
+def in_batches(truth, rng):
+    """Teams of three each get a batch, and half of the batches hold one class."""
+    batch = np.where(rng.random(ROWS) < 0.5, rng.integers(2, size=ROWS), 2 + truth)
+    teams = [people(truth, rng, 0.1, 0.1, 0.1)[batch == k] for k in range(4)]
+    return pd.concat(teams, axis=1, ignore_index=True).sort_index()
+
+
+def combine(votes, *args, **how):
+    return cl.combine_labels(votes, *args, random_state=0, **how)
+
+
+WORLDS = {
+    "two who nearly agree": (0.3, lambda *given: people(*given, 0.002, 0.002)),
+    "five who nearly agree": (0.9, lambda *given: people(*given, *[0.001] * 5)),
+    "two who agree and a poor one": (0.3, lambda *given: people(*given, 0.002, 0.002, 0.3)),
+    "three who agree and a guesser": (0.3, lambda *given: people(*given, 0, 0.001, 0.001, 0.5)),
+    "one labeller of a rare class": (0.04, lambda *given: people(*given, 0.005)),
+    "one rule": (0.1, lambda *given: rules(*given, (1, 0.7, 0.005))),
+    "batches": (0.3, in_batches),
+}
+
+
+@pytest.mark.parametrize("with_features", [False, True])
+@pytest.mark.parametrize("world", WORLDS)
+def test_the_labels_keep_up_with_a_majority(world, with_features):
+    prior, make = WORLDS[world]
+    truth, rng = classes(prior)
+    votes, X = make(truth, rng), rng.normal(truth)[:, None]
+    found = combine(votes, X, estimator=LogisticRegression()) if with_features else combine(votes)
+    share = votes.mean(axis=1)
+    wrong, by_majority = found.label != truth, ((share > 0.5) != truth) | (share == 0.5)
+    assert wrong[share.notna()].mean() <= by_majority[share.notna()].mean() + 0.015
+
+
+@pytest.mark.parametrize("named", [0, 0.5])
+def test_votes_with_an_id_each_get_the_probabilities_of_bayes_rule(named):
+    truth, rng = classes()
+    votes = people(truth, rng, 0.15, 0.15, 0.15)
+    lines = votes.rename_axis("item").reset_index().melt("item", None, "labeller", "label")
+    lines["labeller"] = lines["labeller"].where(rng.random(len(lines)) < named, lines.index + 3)
+    exact = expit(logit(0.3) + logit(0.85) * (2 * votes.sum(axis=1) - 3))
+    assert abs(combine(lines).probability - exact).mean() < 0.03
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [
+        [(1, 0.6, 0.1), (1, 0.1, 0.03), (1, 0.1, 0.02), (0, 0.05, 0.08), (0, 0.02, 0.03)],
+        [(1, 0.4, 0.01), (0, 0.02, 0.4), (0, 0.02, 0.3), (0, 0.02, 0.3)],
+    ],
+)
+def test_rows_that_no_rule_covers_are_not_given_a_rare_class(habits):
+    truth, rng = classes(0.08)
+    votes = rules(truth, rng, *habits, shared=1)
+    unvoted = votes.isna().all(axis=1)
+    assert np.mean(combine(votes).label[unvoted] != truth[unvoted]) < 0.2
+
+
+def test_the_silence_of_rules_that_are_said_to_be_independent_is_evidence():
+    truth, rng = classes(0.4)
+    votes = rules(truth, rng, *[(0, 0.02, 0.6)] * 3, *[(1, 0.15, 0.02)] * 2)
+    unvoted = votes.isna().all(axis=1)
+    found = combine(votes, assume_random=True).probability[unvoted]
+    assert found.mean() == pytest.approx(truth[unvoted].mean(), abs=0.06)
+
+
+@pytest.mark.parametrize("answer", [0, 1])
+def test_a_person_with_one_answer_is_rated_on_the_rows_seen_and_a_rule_on_all(answer):
+    truth, rng = classes()
+    votes = people(truth, rng, 0.1, 0.1, 0.1)
+    votes["lazy"] = np.where(rng.random(ROWS) < 0.3, answer, np.nan)
+    votes["rule"] = rules(truth, rng, (1, 0.4, 0.02))
+    lazy, rule = (combine(votes).labellers.loc[name] for name in ("lazy", "rule"))
+    assert [lazy["rho_pos"], lazy["rho_neg"]] == pytest.approx([1 - answer, answer])
+    assert rule["rho_pos"] == pytest.approx(votes["rule"][truth].isna().mean(), abs=0.04)
+    assert lazy["note"].startswith("always") and rule["note"].startswith("only")
+
+
+def test_copied_rows_do_not_let_the_features_repeat_the_votes():
+    truth, rng = classes()
+    rows = np.tile(np.arange(ROWS // 3), 3)
+    votes, X = people(truth, rng, 0.2, 0.2).iloc[rows], rng.normal(size=(ROWS, 3))[rows]
+    found = combine(votes.to_numpy(), X, estimator=KNeighborsClassifier(2))
+    assert not found.identified
+
+
+@pytest.fixture(scope="module")
+def shared_errors():
+    """Four labellers see the truth through one fog, and the last swaps the labels."""
+    truth, rng = classes()
+    votes = people(truth ^ (rng.random(ROWS) < 0.15), rng, 0.1, 0.1, 0.15, 0.9)
+    return truth, votes, combine(votes)
+
+
+def test_the_bounds_hold_where_errors_are_shared(shared_errors):
+    truth, votes, found = shared_errors
+    true = {
+        "rho_pos": 1 - votes[truth].mean(),
+        "rho_neg": votes[~truth].mean(),
+        "accuracy": votes.eq(truth, axis=0).mean(),
+    }
+    for name, values in true.items():
+        assert values.between(found.labellers[f"{name}_low"], found.labellers[f"{name}_high"]).all()
+    assert (found.labellers["rho_pos_low"] > 0.04).all()
+    assert (found.labellers["accuracy_high"] < 0.95).all()
+    share = cl.estimate_prevalence(found).loc["all"]
+    assert share["low"] <= truth.mean() <= share["high"]
+    assert cl.evaluate(found, truth).loc["accuracy", "high"] == pytest.approx(1)
+
+
+def test_stating_the_assumption_closes_the_intervals_and_moves_no_estimate(shared_errors):
+    _, votes, found = shared_errors
+    stated, estimates = combine(votes, assume_random=True), ["rho_pos", "rho_neg", "accuracy"]
+    pd.testing.assert_series_equal(stated.probability, found.probability)
+    pd.testing.assert_frame_equal(stated.labellers[estimates], found.labellers[estimates])
+    assert (stated.labellers.eval("rho_pos_high - rho_pos_low") < 0.1).all()
+    assert "at least" in repr(found) and "assume_random=True" in repr(found)
+    assert "at least" not in repr(stated)
+    assert "at least" in found.plot().get_xlabel()
+    with pytest.raises(TypeError, match="True or False"):
+        combine(votes, assume_random="no")
+
+
+@pytest.mark.parametrize("stated", [False, True])
+def test_a_saved_result_keeps_its_assumption(shared_errors, stated):
+    found = combine(shared_errors[1], assume_random=stated)
+    for again in cl.CombinedLabels.from_json(found.to_json()), pickle.loads(pickle.dumps(found)):
+        assert repr(again) == repr(found)
+        np.testing.assert_allclose(
+            cl.estimate_prevalence(again), cl.estimate_prevalence(found), atol=0.005
+        )
+
+
+def test_version_2_opens():
+    """Three labellers each slip on every seventh row of 280, and the last 112 are positive."""
+    text = gzip.decompress((SAVED / "combined_v2.json.gz").read_bytes()).decode()
+    found, row = cl.CombinedLabels.from_json(text), np.arange(280)
+    assert found.label.tolist() == (row >= 168).tolist()
+    assert found.labellers["rho_pos_high"].tolist() == [1, 1, 1]
+    with pytest.raises(ValueError, match="one of the voters"):
+        cl.evaluate(found, (row >= 168) ^ (row % 7 == 0))

@@ -1,0 +1,138 @@
+"""Combined labels grade nothing that helped to make them, and take answers only for their rows."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import corruptlabels as cl
+
+ROWS = 1200
+RNG = np.random.default_rng(0)
+TRUTH = RNG.random(ROWS) < 0.4
+X = RNG.normal(1.5 * TRUTH)[:, None]
+WITH_X = {"X": X, "estimator": LogisticRegression()}
+
+
+def panel(labellers, each_row, error=0.25):
+    rng = np.random.default_rng(1)
+    votes = pd.DataFrame(1.0 * (TRUTH[:, None] ^ (rng.random((ROWS, labellers)) < error)))
+    return votes.where(rng.random(votes.shape).argsort(axis=1) < each_row)
+
+
+def combine(votes, seed=0, **how):
+    return cl.combine_labels(votes, random_state=seed, **how)
+
+
+def answered(plan):
+    return plan.with_labels(1.0 * TRUTH[plan.rows])
+
+
+def holds(report, column):
+    row = report.loc["accuracy"]
+    return row["low"] - 0.02 <= np.mean(column == TRUTH) <= row["high"] + 0.02
+
+
+PANELS = {
+    "three": (panel(3, 3), {}),
+    "gaps": (panel(5, 4), {"assume_random": True}),
+    "crowd": (panel(60, 4), {}),
+    "features": (panel(3, 3), WITH_X),
+}
+
+
+@pytest.fixture(scope="module", params=PANELS)
+def combined(request):
+    votes, how = PANELS[request.param]
+    return votes, cl.CombinedLabels.from_json(combine(votes, **how).to_json())
+
+
+def test_predictions_made_from_the_votes_are_refused(combined):
+    votes, found = combined
+    share = votes.mean(axis=1)
+    voters = [votes[0].fillna(0), votes[1].fillna(1)]
+    for column in *voters, share > 0.5, share >= 0.5, found.label, found.probability > 0.8:
+        for call in cl.evaluate, cl.corrected_confusion_matrix:
+            with pytest.raises(ValueError, match="y_pred is one of the voters"):
+                call(found, column)
+        with pytest.raises(ValueError, match="y_pred_b is one of the voters"):
+            cl.compare_models(found, TRUTH, column)
+
+
+def test_scores_made_from_the_votes_are_refused(combined):
+    votes, found = combined
+    for column in votes.mean(axis=1), votes.sum(axis=1), found.probability, votes[0].fillna(0.5):
+        with pytest.raises(ValueError, match="scores is one of the voters"):
+            cl.corrected_curves(found, column)
+
+
+def test_any_function_of_a_few_voters_is_refused():
+    votes = panel(4, 4)
+    with pytest.raises(ValueError, match="made from their votes"):
+        cl.evaluate(combine(votes), votes[0] * votes[1].combine(votes[2], max))
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+def test_independent_models_are_graded(combined):
+    found = combined[1]
+    for column in TRUTH, X[:, 0] > 0.7, X[:, 0] > 4, np.zeros(ROWS, bool), np.ones(ROWS, bool):
+        assert holds(cl.evaluate(found, column), column)
+    for column in X[:, 0], X[:, 0].round(), 1.0 * TRUTH:
+        cl.corrected_curves(found, column)
+
+
+def test_a_perfect_model_is_graded_though_the_combined_label_is_perfect_too():
+    found = combine(panel(15, 15, error=0.08))
+    assert (found.label == TRUTH).all()
+    assert cl.evaluate(found, TRUTH).loc["accuracy", "estimate"] > 0.99
+
+
+def test_a_pickle_without_checksums_still_knows_its_voters():
+    votes = panel(3, 3)
+    found = combine(votes)
+    for name in ("digests", "settled", "probability"):
+        del vars(found._testimony)[name]
+    with pytest.raises(ValueError, match="one of the voters"):
+        cl.evaluate(pickle.loads(pickle.dumps(found)), votes[0])
+
+
+@pytest.mark.parametrize("given_as", ["audit", "verified"])
+def test_answers_grade_voters_but_not_what_they_settled(given_as):
+    votes = panel(3, 3)
+    first = combine(votes)
+    audit = answered(cl.plan_audit(first.label, first.probability, n=200, random_state=0))
+    found = cl.CombinedLabels.from_json(combine(votes, **{given_as: audit}).to_json())
+    how = {} if given_as == "audit" else {"audit": audit}
+    with pytest.raises(ValueError, match="these very answers"):
+        cl.evaluate(found, found.label, **how)
+    with pytest.raises(ValueError, match="these very answers"):
+        cl.corrected_curves(found, found.probability, **how)
+    with pytest.raises(ValueError, match="answers"):
+        cl.evaluate(votes[0], found.label, audit=cl.Audit(audit.rows, audit.labels))
+    for column in votes[0], first.label, TRUTH:
+        assert holds(cl.evaluate(found, column, **how), column)
+    fresh = answered(cl.plan_audit(found.label, n=200, random_state=1))
+    assert holds(cl.evaluate(found, found.label, audit=fresh), found.label)
+
+
+@pytest.mark.filterwarnings("ignore:The scores separate the labels")
+@pytest.mark.parametrize("planned_for", ["votes", "voter", "features", "fewer votes", "review"])
+def test_answers_are_taken_only_in_the_order_of_their_plan(planned_for):
+    votes = panel(5, 5).to_numpy()
+    earlier = combine(votes[:, :4], 1) if planned_for == "fewer votes" else combine(votes, **WITH_X)
+    columns = {"votes": [votes], "voter": [votes[:, 0]]}.get(
+        planned_for, [earlier.label.to_numpy(), earlier.probability.to_numpy()]
+    )
+    if planned_for == "review":
+        name, plan = "verified", cl.plan_review(*columns, n=100)
+    else:
+        name, plan = "audit", cl.plan_audit(*columns, n=100, random_state=0)
+    answers = answered(plan)
+    assert (combine(votes, **{name: answers}).label == TRUTH)[plan.rows].all()
+    with pytest.raises(ValueError, match="in this order") as refusal:
+        combine(votes[::-1], **{name: answers})
+    advice = str(refusal.value).rpartition("pass ")[2].rstrip(".")
+    vouched = eval(advice, {"Audit": cl.Audit, "a": answers})
+    assert (combine(votes, **{name: vouched}).label == TRUTH)[plan.rows].all()
