@@ -92,6 +92,14 @@ def test_rows_that_no_rule_covers_are_not_given_a_rare_class(habits):
     assert np.mean(combine(votes).label[unvoted] != truth[unvoted]) < 0.2
 
 
+def test_a_rule_that_never_errs_is_not_bounded_by_rules_that_err_together():
+    truth, rng = classes()
+    votes = rules(truth, rng, *[(0, 0.2, 0.4)] * 2, shared=2)
+    votes["sure"] = np.where(truth & (rng.random(ROWS) < 0.5), 1, np.nan)
+    sure = combine(votes).labellers.loc["sure"]
+    assert sure["rho_neg_low"] == 0 and sure["accuracy_high"] == 1 > sure["accuracy"]
+
+
 def test_the_silence_of_rules_that_are_said_to_be_independent_is_evidence():
     truth, rng = classes(0.4)
     votes = rules(truth, rng, *[(0, 0.02, 0.6)] * 3, *[(1, 0.15, 0.02)] * 2)

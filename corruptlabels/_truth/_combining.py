@@ -177,7 +177,7 @@ def assemble(
     design_effect = 1 + consensus.distrust.correlation * consensus.panel.opinions
     return CombinedLabels(
         probability=pd.Series(probability, ballots.rows, name="probability"),
-        labellers=labellers if closed else left_open(labellers),
+        labellers=labellers if closed else left_open(labellers, consensus),
         dependence_p=consensus.dependence.p_value,
         assumes=tuple(notes.assumes),
         cautions=cautions,

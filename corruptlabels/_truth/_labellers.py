@@ -98,15 +98,20 @@ def labeller_table(
     return table.assign(weight=consensus.panel.weight, note=remarks(ballots, consensus, rated))
 
 # %% ../../nbs/internals/truth/labellers.ipynb #e330584e
-def left_open(table: pd.DataFrame) -> pd.DataFrame:
+def left_open(table: pd.DataFrame, consensus: Consensus) -> pd.DataFrame:
     """With intervals that allow for mistakes that the labellers share."""
+    panel = consensus.panel
+    rule = panel.rule * (panel.by_rules and consensus.distrust.plain > 0)
+    rho_pos = np.minimum(table["rho_pos_low"], 1 - table["rho_neg_high"])
+    rho_neg = np.minimum(table["rho_neg_low"], 1 - table["rho_pos_high"])
+    accuracy = np.maximum(table["accuracy_high"], 1 - table["accuracy_low"])
     return table.assign(
-        rho_pos_low=np.minimum(table["rho_pos_low"], 1 - table["rho_neg_high"]),
+        rho_pos_low=np.where(rule < 0, 0, rho_pos),
         rho_pos_high=1.0,
-        rho_neg_low=np.minimum(table["rho_neg_low"], 1 - table["rho_pos_high"]),
+        rho_neg_low=np.where(rule > 0, 0, rho_neg),
         rho_neg_high=1.0,
         accuracy_low=0.0,
-        accuracy_high=np.maximum(table["accuracy_high"], 1 - table["accuracy_low"]),
+        accuracy_high=np.where(rule != 0, 1, accuracy),
     )
 
 # %% ../../nbs/internals/truth/labellers.ipynb #b00eef24
