@@ -40,10 +40,15 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
         columns["y"], noise, audit, pos_label = found._testimony.arguments(noise, audit, pos_label)
     if audit is None:
         rates = fixed_rates(noise)
-        return FromRates(read_table(rates, pos_label, elsewhere=[], **columns), rates)
+        table = read_table(rates, pos_label, elsewhere=[], **columns)
+        if isinstance(found, CombinedLabels):
+            found._testimony.check_judged(table, None)
+        return FromRates(table, rates)
     setting = only_a_setting(read_noise("flip" if noise is None else noise))
     audit = as_audit(audit, **columns)
     table = read_table(setting, pos_label, elsewhere=[survey(audit.labels)], **columns)
+    if isinstance(found, CombinedLabels):
+        found._testimony.check_judged(table, audit)
     refuse_taught(table.columns, audit)
     return FromAudit(table, setting, audit)
 
