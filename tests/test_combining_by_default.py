@@ -85,11 +85,17 @@ def test_votes_with_an_id_each_get_the_probabilities_of_bayes_rule(named):
         [(1, 0.4, 0.01), (0, 0.02, 0.4), (0, 0.02, 0.3), (0, 0.02, 0.3)],
     ],
 )
-def test_rows_that_no_rule_covers_are_not_given_a_rare_class(habits):
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_rows_that_no_rule_covers_get_no_label_on_a_guess(habits, pos_label):
     truth, rng = classes(0.08)
     votes = rules(truth, rng, *habits, shared=1)
-    unvoted = votes.isna().all(axis=1)
-    assert np.mean(combine(votes).label[unvoted] != truth[unvoted]) < 0.2
+    found, unvoted = combine(votes, pos_label=pos_label), votes.isna().all(axis=1)
+    for each in (found, cl.CombinedLabels.from_json(found.to_json())):
+        assert each.label.isna().equals(unvoted) and (each.probability[unvoted] == 0.5).all()
+
+    X = (3 * truth + rng.normal(size=ROWS))[:, None]
+    clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X, found)
+    assert np.mean(clf.predict(X)[unvoted] != truth[unvoted]) < 0.2
 
 
 def test_a_rule_that_never_errs_is_not_bounded_by_rules_that_err_together():

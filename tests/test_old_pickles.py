@@ -76,13 +76,19 @@ def test_references_to_public_names(kept):
     assert all(thing is getattr(cl, name) for name, thing in kept["names"].items())
 
 
-@pytest.mark.parametrize(("version", "cautions"), [(1, 0), (2, 1)])
-@pytest.mark.filterwarnings("ignore:The index shows that the rows have moved")
-def test_an_audit_notices_moved_rows_from_version_2(version, cautions):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_audit_of_an_early_version(version):
     audit = pickle.loads((SAVED / f"audit_v{version}.pickle").read_bytes())
     assert cl.evaluate(Y, Y, audit=audit).loc["prior", "estimate"] == pytest.approx(0.4)
-    moved = Y.iloc[np.r_[59:-1:-1, 60:100]]
-    assert len(cl.evaluate(moved, moved, audit=audit).attrs["cautions"]) == cautions
+
+
+def test_version_7_keeps_its_keys_and_what_was_stated():
+    kept = pickle.loads((SAVED / "objects_v7.pickle").read_bytes())
+    backwards = Y.iloc[::-1]
+    found = cl.evaluate(backwards, backwards, audit=kept["audit"])
+    assert found.loc["prior", "estimate"] == pytest.approx(0.4)
+    assert not kept["loss"].assume_random and kept["loss"].noise_.interval("rho_pos")[1] == 1
+    assert (kept["combined"].labellers["rho_pos_high"] == 1).all()
 
 
 @pytest.mark.parametrize("name", THEN["probabilities"])

@@ -63,6 +63,15 @@ def test_estimate_version_1():
     )
     np.testing.assert_allclose(values(estimate), THEN["estimate"])
     assert estimate.pos_label == "spam" and len(estimate.plot().lines) == 3
+    assert estimate.assume_random and "Errors are random" in str(estimate)
+
+
+def test_estimate_version_2():
+    """Of 4,000 rows flipped at (0.3, 0), with nothing stated."""
+    text = gzip.decompress((SAVED / "estimate_v2.json.gz").read_bytes()).decode()
+    estimate = cl.NoiseEstimate.from_json(text)
+    assert 0.2 < estimate.interval("rho_pos")[0] < 0.3 and estimate.interval("rho_neg") == (0, 1)
+    assert json.loads(estimate.to_json())["cloud"] == json.loads(text)["cloud"]
 
 
 def test_sheet_and_plan_version_1():

@@ -168,7 +168,7 @@ def test_bad_answers_are_refused(how, message):
 
 
 def test_a_mask_in_place_of_the_answers_is_noticed():
-    with pytest.warns(cl.CorruptedLabelsWarning, match="not a mask"):
+    with pytest.raises(ValueError, match="not a mask"):
         fit(FLIPS, verified=np.arange(len(Y)) < 200)
 
 

@@ -155,12 +155,12 @@ def evaluate(
         The corrupted labels, which may all be the same. Without an audit, the columns may be
         Dask arrays or Series. The result of `combine_labels` needs neither `noise` nor `audit`.
     y_pred : array-like of shape (n_rows,)
-        The predictions, as labels like those of `y` or as booleans. Without an audit they must
-        be out-of-sample.
+        The predictions, as labels like those of `y` or as booleans. They must not have been
+        fitted to the audit's answers, or without an audit to `y`.
     noise : NoiseEstimate or Noise, optional
         The rates, estimated with the best model that you have or known. They are never taken
-        from the judged model. With an audit, only the name of the setting, if that is a PU
-        setting or "mutual".
+        from the judged model. An estimate made without `assume_random` gives open intervals.
+        With an audit, only the name of the setting, if that is a PU setting or "mutual".
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a sample of the rows. Then nothing is assumed about the noise. A column
         that is missing for the other rows stands for a sample drawn at random, or so many for
@@ -188,8 +188,8 @@ def evaluate(
     Warns
     -----
     CorruptedLabelsWarning
-        If the labels contradict the rates, the rates are unknown, or the predictions seem chosen
-        by their labels. If audited rows are unanswered, plainly not random, or not these rows.
+        If the labels contradict the rates, or the predictions seem chosen by their labels or
+        fitted to them. The intervals are then open. If the audit may not be a sample of these rows.
 
     Examples
     --------

@@ -161,8 +161,8 @@ def estimate_prevalence(
         sample: give `estimate_noise`'s result on them as `noise`.
     noise : NoiseEstimate, Noise or str, optional
         In place of an audit: known rates, or earlier ones such as a gold set's. The name of a
-        setting has them estimated from `scores`, as `estimate_noise` does. With an audit, only
-        "pu" or "pu_case_control".
+        setting has them estimated from `scores`, as `estimate_noise` does, with open intervals.
+        With an audit, only "pu" or "pu_case_control".
     scores : array-like of shape (n_rows,) or (n_rows, n_judges), optional
         With an audit, the judges' confidence in the positive class or in their own verdicts, on
         any scale and with gaps. Poor ones cost only a little precision.
@@ -198,8 +198,7 @@ def estimate_prevalence(
     Warns
     -----
     CorruptedLabelsWarning
-        If audited rows are unanswered, plainly not random, or not these rows, or if the verdicts
-        contradict the rates.
+        If the audit may not be a sample of these rows, or the verdicts contradict the rates.
 
     Examples
     --------

@@ -20,7 +20,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._columns._frames import as_table, by_name, column_names
-from .._columns._inputs import check_rows, read_groups
+from .._columns._inputs import check_rows, read_groups, shared_index
 from .._columns._labels import Classes, name_labels
 from .._columns._table import in_memory, read_table
 from .._core._checks import Bools, Floats, Seed
@@ -42,6 +42,7 @@ from .._truth._answers import read_known
 from .._truth._audit import Audit
 from .._truth._combined import CombinedLabels
 from .._truth._in_sample import Learnt, learnt, remember
+from .._truth._testimony import named
 
 # %% ../../nbs/internals/learn/classifier.ipynb #e737bae4
 def has_probabilities(classifier: "CorrectedModel") -> bool:
@@ -312,7 +313,8 @@ class CorruptedLabelClassifier(CorrectedModel):
         if audit is not None or verified is not None:  # answers are checked against y's index
             table = read_table(noise, label, y=y, sample_weight=sample_weight)
         known = read_known(table, noise, audit, verified)
-        check_rows(X=X, verified=None if isinstance(verified, Audit) else verified)
+        if not isinstance(verified, Audit) and shared_index(y=y) is None:  # else matched to y's
+            check_rows(X=X, verified=verified)
 
         first = out_of_fold(self.estimator, data, self.cv, seed, known.answers is not None, **how)
         table = replace(table, columns={"scores": first.split.by_row(first.scores)} | table.columns)
@@ -331,7 +333,7 @@ class CorruptedLabelClassifier(CorrectedModel):
     ) -> Self:
         testimony = found._testimony
         testimony.check_arguments(self.noise, self.pos_label)
-        y = found.label.to_numpy() if testimony.index is None else found.label
+        y = named(found.probability.to_numpy() > 0.5, testimony.classes, testimony.index)
         data = self._read(X, y, weights, groups, testimony.rates, params)
         seed, how = draw_seed(self.random_state), {"n_jobs": self.n_jobs, "progress": self.progress}
         first, correction = learn_combined(

@@ -119,7 +119,7 @@ def combine_labels(
         The model for `X`. By default, that of `CorruptedLabelClassifier`.
     pos_label : label, optional
         The positive class. By default the label that sorts last. With rules, name the class that
-        they look for: without `X`, rows on which none fires usually get the other.
+        they look for.
     random_state : int or Generator, optional
         The seed for the sampler and the model.
 

@@ -47,9 +47,11 @@ def learn_combined(
     weights = weights_to_fit(data, own_model=estimator is not None)
     split = split_rows(data, weights, cv, seed, score_all=True)
     soft = soft_for(split.folds, p, answered=found._need == 0)
+    soft = soft._replace(emphasis=soft.emphasis * ~found._undecided)  # which have nothing to teach
     model, scores = fit_split(estimator, split, seed, soft=soft, **how)
 
     worth = np.ones(len(p)) if weights is None else effective_weights(weights)
+    worth = worth * ~found._undecided
     counts, c = count_labels(p, scores, worth), soft_corruption(p, worth, testimony.featureless)
     calibration = calibrate(counts, c)
     threshold = choose_threshold(metric, counts, c, calibration.evidence)

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import numpy as np
 import pandas as pd
 
-from .._core._checks import Floats, Rows, check_count
+from .._core._checks import Bools, Floats, Rows, check_count
 from .._core._saving import PathName, read_record, save_record
+from .._display._report import NotedFrame
 from .._display._summary import Summary
 from ._combined_file import added_in_version_2, from_record, to_record
 from ._labellers import RATES, busiest, plot_labellers
@@ -72,7 +73,8 @@ class CombinedLabels:
     probability : Series
         Each row's chance of being truly positive. It is 0 or 1 where the true label was given.
     label : Series
-        The likelier label, in the terms of the votes.
+        The likelier label, in the terms of the votes. Without features or true labels, it is
+        missing where there are rules for both classes and none fires.
     labellers : DataFrame
         For each labeller: its ``votes``; ``rho_pos`` and ``rho_neg``, the shares of the true
         positives and true negatives among its rows that it got wrong; and ``accuracy``, the
@@ -116,7 +118,12 @@ class CombinedLabels:
     @cached_property
     def label(self) -> "pd.Series[Any]":
         positive = self.probability.to_numpy() > 0.5
-        return pd.Series(named(positive, self._testimony.classes, self.probability.index))
+        label = pd.Series(named(positive, self._testimony.classes, self.probability.index))
+        return label.where(~self._undecided) if self._undecided.any() else label
+
+    @property
+    def _undecided(self) -> Bools:
+        return np.asarray((self._votes == 0) & (self.probability.to_numpy() == 0.5))
 
     @property
     def pos_label(self) -> Any:
@@ -149,7 +156,7 @@ class CombinedLabels:
         rows = self.label.to_frame().assign(
             probability=self.probability.to_numpy(), votes=self._votes
         )
-        return rows.iloc[order]
+        return NotedFrame(rows.iloc[order])
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the two error rates of each labeller, or of the 25 busiest.

@@ -24,6 +24,7 @@ from corruptlabels._core._saving import (
     sentences,
     stamp,
 )
+from .._display._report import NotedFrame
 from .._rates._estimate import NoiseEstimate
 from .._rates._estimate import from_record as estimate_fields
 from .._rates._estimate import to_record as estimate_record
@@ -99,7 +100,7 @@ def to_record(found: Any) -> Record:
 
 
 def labellers_from(record: Record) -> pd.DataFrame:
-    table = pd.DataFrame(record["table"], index_from(record["labellers"]))
+    table = NotedFrame(record["table"], index_from(record["labellers"]))
     table = table.astype(dict.fromkeys(table.columns.drop(["votes", "note"]), float))
     for name in table.filter(like="rho_"):
         numbers(table[name].dropna(), str(name), 0, 1)

@@ -15,7 +15,8 @@ import numpy as np
 import pandas as pd
 
 from .._columns._ballots import Ballots
-from .._columns._labels import Survey, survey
+from .._columns._inputs import as_array
+from .._columns._labels import Survey, label_column, survey
 from .._columns._table import in_memory
 from .._core._checks import Floats
 from .._display._report import verdict
@@ -23,7 +24,7 @@ from .._rates._posterior import FROM_VOTES, OPEN_ENDED
 from .._theory._settings import Noise, setting_of
 from ._amendment import drawn_chances
 from ._answers import all_answers
-from ._audit import Audit, as_answers, as_audit, without_blanks
+from ._audit import Audit, as_answers, as_audit
 from ._circular import vote_digests
 from ._combined import CombinedLabels
 from ._consensus import Consensus
@@ -47,7 +48,7 @@ class Checked(NamedTuple):
 def labels_in(*columns: Any) -> list[Survey]:
     """The values in those that hold true labels."""
     labels = [each.labels if isinstance(each, Audit) else each for each in columns]
-    return [survey(without_blanks(each)) for each in labels if np.ndim(each) == 1]
+    return [survey(label_column("audit", k)) for k in labels if as_array(k).ndim == 1]
 
 
 def read_true_labels(ballots: Ballots, alone: Consensus, audit: Any, verified: Any) -> Checked:
@@ -57,11 +58,11 @@ def read_true_labels(ballots: Ballots, alone: Consensus, audit: Any, verified: A
     digests = vote_digests(ballots.yes, ballots.no)
     if audit is not None:
         audit = as_audit(ballots.matched("audit", audit), **given)
-        audit = signed_over(audit, alone.log_odds, digests)
+        audit = signed_over(audit, alone.log_odds, digests, ballots.shared_index)
         cautions = read_sample(audit, table, setting).cautions
     if verified is not None:
         verified = as_answers("verified", ballots.matched("verified", verified), **given)
-        verified = signed_over(verified, alone.log_odds, digests)
+        verified = signed_over(verified, alone.log_odds, digests, ballots.shared_index)
     return Checked(audit, all_answers(table, setting, audit, verified), cautions, digests)
 
 
@@ -122,7 +123,7 @@ def dependence_notes(consensus: Consensus, audited: bool, notes: Notes) -> None:
 def unvoted_note(panel: Panel, rows: int) -> str:
     if panel.hint.any():
         return f"{rows:,} rows have no vote. Their labels rest on the features."
-    guess = "are a guess: pass X= or audit=" if panel.by_rules else "rest on the usual share"
+    guess = "need X= or audit=" if panel.by_rules else "rest on the usual share"
     return f"{rows:,} rows have no vote. Their labels {guess}."
 
 

@@ -103,7 +103,9 @@ class Consensus:
 
         vouched = self.assume_random and self.identified and not self.distrust.plain
         if panel.by_rules and not (vouched or panel.band.any()):
-            high[(votes == 0) & (panel.plain_log_odds < 0)] = 0
+            for_both = all(side.any() for side in panel.cast)
+            high[(votes == 0) & (for_both | (panel.plain_log_odds < 0))] = 0
+            low[(votes == 0) & (for_both | (panel.plain_log_odds > 0))] = 0
         return low[:, None], high[:, None]
 
     def drawn_log_odds(self) -> Iterator[Floats]:

@@ -18,6 +18,7 @@ from .._columns._ballots import Ballots
 from .._core._checks import TINY, Bools, Floats
 from .._core._draws import Draws
 from .._display._plots import BLUE, GREY, ORANGE
+from .._display._report import NotedFrame
 from .._theory._metrics import ratio
 from ._consensus import ERRORS, Consensus, youden
 from ._opinions import draw_truth
@@ -90,7 +91,7 @@ def remarks(ballots: Ballots, consensus: Consensus, rated: Panel) -> list[str]:
 def labeller_table(
     ballots: Ballots, consensus: Consensus, rated: Panel, rates: Draws, known: Bools
 ) -> pd.DataFrame:
-    table = pd.DataFrame({"votes": rated.votes.astype(int)}, ballots.labellers)
+    table = NotedFrame({"votes": rated.votes.astype(int)}, ballots.labellers)
     for k, name in enumerate(RATES):
         drawn = Draws(np.where(known, rates.stacked[:, k], np.nan))
         table[name] = drawn.estimate

@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._columns._frames import named_table
+from .._columns._frames import in_pandas, named_table
 from .._columns._inputs import check_rows, n_rows, shared_index
-from .._columns._labels import name_labels, survey
+from .._columns._labels import label_column, name_labels, survey
 from corruptlabels._columns._spreadsheets import (
     Cells,
     Lines,
@@ -35,7 +35,7 @@ from corruptlabels._core._saving import (
     reading,
     require,
 )
-from ._audit import Audit, changed, without_blanks
+from ._audit import Audit, changed
 from ._blanks import reached
 from ._keys import Keys, aligned, is_plain, keys_of, same_keys
 from corruptlabels._truth._plan_file import (
@@ -57,14 +57,14 @@ def plain(text: object) -> str:
 
 def rows_of(data: Any, rows: Rows) -> pd.DataFrame:
     if (table := named_table(data)) is None:
-        return pd.DataFrame(data).iloc[rows]
+        return pd.DataFrame(in_pandas(data)).iloc[rows]
     return pd.DataFrame(table[rows].to_dict(as_series=False), rows, dtype=object)
 
 
 def sheet_cells(plan: "AuditPlan", data: Any, index: bool) -> Cells:
     check_rows(data=data, **{"the plan": plan._strata})
     if plan._index is not None:
-        check_rows(data=data, y=pd.DataFrame(index=plan._index))
+        check_rows(y=pd.DataFrame(index=plan._index), data=data)
     shown = rows_of(data, plan.rows)
     if index:
         shown = shown.reset_index(allow_duplicates=True)
@@ -98,7 +98,7 @@ def in_order(plan: "AuditPlan", labels: Any) -> Any:
 def with_earlier(plan: "AuditPlan", labels: Any) -> tuple[Rows, Any]:
     """The rows and answers of every round. Booleans mean "positive", as they do elsewhere."""
     rows, earlier = zip(*plan._earlier, strict=True)
-    answers = np.array(without_blanks(labels), object)
+    answers = np.array(label_column("labels", labels), object)
     if survey(answers).found.dtype == bool and plan._classes != [0, 1]:
         known, classes = ~pd.isna(answers), np.array(plan._classes, object)
         answers[known] = name_labels(answers[known].astype(bool), classes, plan._pos_index)

@@ -7,7 +7,6 @@ __all__ = ['MARGIN', 'BY_LUCK', 'LEAST_EXPLAINED', 'FROM_THE_VOTES', 'FROM_THE_A
            'picks_fit', 'signed_over', 'named', 'Testimony']
 
 # %% ../../nbs/internals/truth/testimony.ipynb #e12bb07d
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,9 +25,10 @@ from .._rates._posterior import RatePosterior
 from .._rates._weights import LabelCounts
 from .._theory._knowledge import RangeDraws
 from .._theory._settings import Noise
-from ._audit import Audit, as_audit, digest
+from ._audit import Audit, as_audit, changed, digest
 from ._circular import made_from_answers, made_from_votes
 from ._in_sample import MOSTLY
+from ._keys import is_plain
 
 # %% ../../nbs/internals/truth/testimony.ipynb #fa86f18a
 MARGIN = 1e-6  # keeps the share of positive labels strictly between the floor and the ceiling
@@ -72,20 +72,22 @@ def picks_fit(audit: Audit, log_odds: Floats) -> bool:
     return bool(ndtr((rank[audit.rows].mean() - rank.mean()) / error) < BY_LUCK)
 
 
-def signed_over(audit: Audit, log_odds: Floats, digests: tuple[int, ...]) -> Audit:
+def signed_over(
+    audit: Audit, log_odds: Floats, digests: tuple[int, ...], index: "pd.Index[Any] | None"
+) -> Audit:
     if audit._digest is None or len(audit.strata) != len(log_odds):
         return audit  # it was not planned, or is refused for its length when it is read
     own, fits = digest(log_odds > 0), picks_fit if audit._picked else strata_fit
-    if {audit._digest, *audit._judges}.isdisjoint([own, *digests]) and not fits(audit, log_odds):
+    by_key = audit._keys is not None and index is not None and not is_plain(index)
+    by_checksum = not {audit._digest, *audit._judges}.isdisjoint([own, *digests])
+    if not (by_key or by_checksum or fits(audit, log_odds)):
         design = "" if audit._picked else ", strata=a.strata, groups=a.groups"
         raise ValueError(
             "These answers do not seem to have been planned for these votes in this order. Put the "
             "rows in the order that the plan was given. If they are, then for the answers a, pass "
             f"Audit(a.rows, a.labels{design})."
         )
-    signed = copy(audit)
-    vars(signed).update(_digest=own, _judges=())
-    return signed
+    return changed(audit, _digest=own, _judges=())
 
 # %% ../../nbs/internals/truth/testimony.ipynb #7abed151
 def named(positive: Bools, classes: Classes, index: "pd.Index[Any] | None") -> Any:
@@ -123,7 +125,12 @@ class Testimony:
         self.check_arguments(noise, pos_label)
         y = named(self.log_odds > 0, self.classes, self.index)
         if (audit := self.audit if audit is None else as_audit(audit, y=y)) is not None:
-            return y, None, signed_over(audit, self.log_odds, self.digests), self.classes.pos_label
+            return (
+                y,
+                None,
+                signed_over(audit, self.log_odds, self.digests, self.index),
+                self.classes.pos_label,
+            )
         if not self.rates.identified:
             raise ValueError(
                 "These votes cannot tell their own error rates, so nothing can be corrected. Pass "
