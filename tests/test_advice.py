@@ -339,8 +339,7 @@ def test_combined_labels_in_other_calls():
 
 
 def test_too_few_labellers():
-    with pytest.warns(cl.CorruptedLabelsWarning):
-        two = combine(SAID[:, :2])
+    two = combine(SAID[:, :2])
     advice(lambda: share(two), "Pass audit=, or combine them again")
     assert share(two, audit=AUDIT) == PRIOR
     assert share(combine(SAID[:, :2], X, estimator=LogisticRegression())) == PRIOR

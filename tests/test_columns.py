@@ -90,7 +90,7 @@ def test_indexes_are_kept_and_never_silently_crossed(factory):
     for call in [
         lambda: cl.estimate_noise(df["y"], other["s"]),
         lambda: cl.evaluate(df["y"], other["y"], noise=known),
-        lambda: cl.evaluate(df["y"], df["y"], audit=other["y"]),
+        lambda: cl.evaluate(df["y"], df["y"], audit=other["y"].rename(lambda key: key + 1)),
         lambda: cl.noise_by_group(df["y"], df["s"], other["y"]),
         lambda: cl.CorruptedLabelClassifier().fit(other[["s"]], df["y"]),
         lambda: cl.CorruptedLabelClassifier().fit(df[["s"]], df["y"], groups=other["y"]),

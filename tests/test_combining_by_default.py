@@ -93,6 +93,12 @@ def test_rows_that_no_rule_covers_get_no_label_on_a_guess(habits, pos_label):
     for each in (found, cl.CombinedLabels.from_json(found.to_json())):
         assert each.label.isna().equals(unvoted) and (each.probability[unvoted] == 0.5).all()
 
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+def test_a_classifier_learns_nothing_from_rows_that_no_rule_covers(pos_label):
+    truth, rng = classes(0.08)
+    votes = rules(truth, rng, (1, 0.4, 0.01), *[(0, 0.02, 0.3)] * 3, shared=1)
+    found, unvoted = combine(votes, pos_label=pos_label), votes.isna().all(axis=1)
     X = (3 * truth + rng.normal(size=ROWS))[:, None]
     clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X, found)
     assert np.mean(clf.predict(X)[unvoted] != truth[unvoted]) < 0.2

@@ -58,7 +58,7 @@ def test_empty_and_one_class_partitions_are_ordinary(n, tmp_path):
     np.testing.assert_allclose(a[["observed", "estimate"]], b[["observed", "estimate"]], atol=5e-4)
     a, b = (cl.find_label_errors(d["y"], d["s"], pos_label="spam") for d in (lazy, df))
     assert isinstance(a, dd.DataFrame)
-    pd.testing.assert_frame_equal(a.compute(), b, check_dtype=False)
+    pd.testing.assert_frame_equal(a.compute(), pd.DataFrame(b), check_dtype=False)
     joined = lazy.assign(p=a["p_wrong"]).compute()
     np.testing.assert_array_equal(joined["p"], b["p_wrong"])
 
@@ -78,7 +78,9 @@ def test_arrays_may_be_chunked_in_any_way():
             == cl.estimate_noise(y, p, assume_random=True).to_json()
         )
     found = cl.find_label_errors(lazy, da.from_array(p)).compute()
-    pd.testing.assert_frame_equal(found, cl.find_label_errors(y, p), check_index_type=False)
+    pd.testing.assert_frame_equal(
+        found, pd.DataFrame(cl.find_label_errors(y, p)), check_index_type=False
+    )
 
 
 @pytest.mark.parametrize(
@@ -181,4 +183,4 @@ def test_scores_over_parquet_pair_up_with_their_labels(tmp_path, how):
     dd.from_pandas(df.assign(a=0, b=0, c=0), npartitions=8).to_parquet(tmp_path)
     log = dd.read_parquet(tmp_path)
     found = cl.find_label_errors(log["y"], SCORES[how](log)).compute()
-    pd.testing.assert_frame_equal(found, cl.find_label_errors(df["y"], 2 * df["s"]))
+    pd.testing.assert_frame_equal(found, pd.DataFrame(cl.find_label_errors(df["y"], 2 * df["s"])))

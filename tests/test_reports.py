@@ -93,6 +93,7 @@ CALLS = {
     "compare": lambda: cl.compare_models(Y, X[:, 0] > 0, X[:, 0] > 1, audit=AUDIT),
     "curves": lambda: cl.corrected_curves(Y, X[:, 0].astype("float32"), audit=AUDIT),
     "confusion": lambda: cl.corrected_confusion_matrix(Y, X[:, 0] > 0, audit=AUDIT),
+    "wrong labels": lambda: cl.find_label_errors(Y, X[:, 0]),
     "dependence": lambda: cl.error_dependence(Y, X[:, 0], audit=AUDIT),
     "patterns": lambda: cl.error_patterns(X, Y, audit=AUDIT),
 }
