@@ -121,6 +121,7 @@ class AuditPlan:
         answer widen the intervals. A review has its worst suspect first.
     expected_wrong : float or None
         For a review, how many of `rows` should prove to have the wrong label. NaN if unknown.
+        Before any answers it counts only the errors that the scores can see.
     found_wrong : int or None
         For a review, how many labels the earlier answers have shown to be wrong.
     name : str
@@ -237,7 +238,9 @@ class AuditPlan:
         rows = f"{len(self.rows)} of {len(self._strata):,} rows"
         if self.expected_wrong is not None:
             known = np.isfinite(self.expected_wrong)
-            rows += f", suspects; expect {self.expected_wrong:.0f} wrong" if known else ", suspects"
+            about = "" if self._earlier else "at least "  # scores alone miss most real errors
+            expected = f"; expect {about}{self.expected_wrong:.0f} wrong" if known else ""
+            rows += f", suspects{expected}"
         return f"AuditPlan({self.name}: {rows})"
 
 # %% ../../nbs/internals/truth/sheets.ipynb #ce7c3004
