@@ -68,3 +68,10 @@ def test_given_rates_are_corrected_for_however_weak_the_features():
     y = cl.flip_labels(truth, rho_pos=0.4, rho_neg=0, random_state=0)
     clf = MODELS["threshold"](noise=cl.Noise("pu", rho_pos=0.4), random_state=0).fit(x[:, None], y)
     assert clf.predict_proba(x[:, None])[:, 1].mean() == pytest.approx(truth.mean(), abs=0.03)
+
+
+def test_heavy_noise_on_a_small_class_is_told_from_none():
+    for seed in range(20):
+        X, y, _ = cl.datasets.make_gaussians(1500, prior=0.14, separation=6, random_state=seed)
+        noisy = cl.flip_labels(y, rho_pos=0.2, rho_neg=0.4, random_state=seed)
+        assert cl.estimate_noise(noisy, X[:, 0]).interval("rho_neg")[0] > 0.3

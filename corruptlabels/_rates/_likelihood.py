@@ -63,6 +63,7 @@ def fit_sigmoid(
     ends: tuple[float | None, float | None] = (None, None),
     intercept: float | None = None,
     least_weight: float = -np.inf,
+    first_weight: float = 0.0,
     max_iter: int = 300,
     tol: float = 1e-10,
 ) -> Sigmoid:
@@ -72,7 +73,8 @@ def fit_sigmoid(
     floor = mean / 2 if ends[0] is None else ends[0]
     ceiling = (1 + mean) / 2 if ends[1] is None else ends[1]
     level = logit(np.clip((mean - floor) / (ceiling - floor), 1e-6, 1 - 1e-6))
-    start = np.r_[np.zeros(X.shape[1]), level if intercept is None else intercept, floor, ceiling]
+    weights = np.full(X.shape[1], first_weight)
+    start = np.r_[weights, level if intercept is None else intercept, floor, ceiling]
     bounds = [(least_weight, np.inf)] * X.shape[1]
     bounds += [(-np.inf, np.inf) if intercept is None else (intercept, intercept)]
     least, most = END_REACH
