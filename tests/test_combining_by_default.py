@@ -73,7 +73,8 @@ def test_votes_with_an_id_each_get_the_probabilities_of_bayes_rule(named):
     truth, rng = classes()
     votes = people(truth, rng, 0.15, 0.15, 0.15)
     lines = votes.rename_axis("item").reset_index().melt("item", None, "labeller", "label")
-    lines["labeller"] = lines["labeller"].where(rng.random(len(lines)) < named, lines.index + 3)
+    own_ids = lines.index.to_numpy() + 3
+    lines["labeller"] = lines["labeller"].where(rng.random(len(lines)) < named, own_ids)
     exact = expit(logit(0.3) + logit(0.85) * (2 * votes.sum(axis=1) - 3))
     assert abs(combine(lines).probability - exact).mean() < 0.03
 
