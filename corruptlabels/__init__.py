@@ -61,7 +61,7 @@ else:
         return sorted({*globals(), *_LAB})
 
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Audit",

@@ -19,8 +19,9 @@ from saved.make import SPAM, TRUTH, VOTES, Y
 import corruptlabels as cl
 
 SAVED = Path(__file__).with_name("saved")
-RELEASES = ["9014d3b", "ffeb655"]
+RELEASES = ["9014d3b", "ffeb655", "496ba77"]
 VERSIONS = [*RELEASES, "unreleased"]
+ASSUMED_RANDOM = RELEASES[:2]  # they had no assume_random=, and their intervals were closed
 PRIOR = make.POSITIVE.mean()
 
 
@@ -95,7 +96,7 @@ def test_a_further_round_follows_a_stored_one(version):
 @pytest.mark.parametrize("version", VERSIONS)
 def test_an_estimate_keeps_what_it_assumed(version):
     for estimate in (things(version)["estimate"], from_json(version, "estimate")):
-        assert estimate.assume_random == (version in RELEASES)
+        assert estimate.assume_random == (version in ASSUMED_RANDOM)
         assert (estimate.interval("rho_pos")[1] < 1) == estimate.assume_random
 
 
@@ -115,7 +116,7 @@ def test_rows_that_have_moved_are_followed_or_refused():
     assert moved.tolist() == Y.tolist() and not moved.index.equals(Y.index)
     with pytest.raises(ValueError, match="have moved"):
         cl.evaluate(moved, moved, audit=things("ffeb655")["audit"], **SPAM)
-    for audit in (things("unreleased")["audit"], cl.read_audit(SAVED / "unreleased/plan.csv")):
+    for audit in (things("496ba77")["audit"], cl.read_audit(SAVED / "496ba77/plan.csv")):
         found = cl.evaluate(moved, TRUTH[moved.index], audit=audit, **SPAM)
         assert found.loc["accuracy", "estimate"] > 0.97
 
@@ -145,7 +146,8 @@ def test_models_predict_as_they_did(version, name):
     model = pickle.loads(content(version, f"{name}.model"))
     expected = then(version)["models"][name.replace("_", " ")]
     assert_allclose(make.predicted_by(model, name), expected, atol=1e-5)
-    assert getattr(model, "assume_random", version in RELEASES) == (version in RELEASES)
+    assumed = version in ASSUMED_RANDOM
+    assert getattr(model, "assume_random", assumed) == assumed
     assert type(model).__name__ in repr(model)
 
 
@@ -175,7 +177,9 @@ def our_objects(thing):
         yield from our_objects(vars(thing))
 
 
-OLD_DEFAULT_MODELS = [("9014d3b", "table"), ("ffeb655", "table"), ("ffeb655", "wide")]
+OLD_DEFAULT_MODELS = [
+    pair for pair in files("table.model.gz", "wide.model.gz") if pair[0] in RELEASES
+]
 
 
 @pytest.mark.parametrize(("version", "name"), OLD_DEFAULT_MODELS)
