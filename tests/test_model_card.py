@@ -43,7 +43,19 @@ def test_the_file_holds_everything_and_users_text_stays_text(tmp_path):
     assert clf.evaluation_._repr_html_() in html and clf.noise_._repr_html_() in html
     assert not re.search("<(script|i|u)>|<img src=x|https?:", html)
     assert html.count('<img src="data:image/png') == 2 and html.count("Yorùbá") == 10
-    assert f">id{listed(html)[0]}<" in html and plt.get_fignums() == figures
+    assert plt.get_fignums() == figures
+
+
+def test_the_index_is_shown_only_if_asked_for():
+    clf, data = model().fit(X, Y), pd.Series("text", [f"id{k}" for k in range(1000)])
+    html = clf.to_html(data=data, index=True)
+    assert f">id{listed(html)[0]}<" in html and ">id" not in clf.to_html(data=data)
+
+
+def test_half_an_emoji_is_saved(tmp_path):
+    data = pd.Series(["cut \ud83d"] * 1000, dtype=object)
+    model().fit(X, Y).to_html(tmp_path / "report.html", data=data)
+    assert (tmp_path / "report.html").read_text("utf-8").count("cut \\ud83d") == 10
 
 
 def test_the_errors_are_those_of_find_label_errors():

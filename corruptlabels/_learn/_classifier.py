@@ -216,7 +216,9 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         labels, weights = rows.columns["y"], rows.columns.get("sample_weight")
         return float(balanced_accuracy_score(labels, called, sample_weight=weights))
 
-    def to_html(self, path: PathName | None = None, *, data: Any = None) -> str:
+    def to_html(
+        self, path: PathName | None = None, *, data: Any = None, index: bool = False
+    ) -> str:
         """Write a report that needs no other file: the grade, the noise and the likeliest errors.
 
         A fitted classifier shows the same in a notebook.
@@ -228,6 +230,8 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         data : DataFrame or Series with n_rows rows, optional
             Columns of the training rows, in their order, to show beside the likeliest errors.
             Without it, the report gives only their positions and labels.
+        index : bool, default False
+            Whether to show the index of `data` too. It is left out since it may hold ids.
 
         Returns
         -------
@@ -242,7 +246,7 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         >>> page = clf.to_html("report.html")  # doctest: +SKIP
         """
         check_is_fitted(self, "noise_")
-        html = page(card(self, data))
+        html = page(card(self, data, index))
         if path is not None:
             write_whole({Path(path): html.encode()})
         return html
@@ -282,7 +286,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         Any scikit-learn classifier with ``predict_proba`` or ``decision_function``. It is cloned,
         and receives X as given. If it takes only 0 and 1, as XGBoost does, 1 is the positive
         class. A model in a ``FrozenEstimator`` is corrected as it stands: give `fit` rows that
-        it has not seen. The default blends linear, kernel, tree and neighbour models, and takes
+        it has not seen. The default blends linear, kernel and tree models, and takes
         arrays, sparse matrices and tables with strings, dates and missing values.
     noise : str, Noise or NoiseEstimate, default "flip"
         "flip", "symmetric", "pu", "pu_case_control" or "mutual"; a `Noise` with known values;

@@ -64,7 +64,7 @@ def label_errors(clf: Any, taught: Taught) -> pd.DataFrame:
     return found.set_axis(rows).loc[~answered]
 
 
-def errors_html(clf: Any, taught: Taught, data: Any) -> str:
+def errors_html(clf: Any, taught: Taught, data: Any, index: bool) -> str:
     found = label_errors(clf, taught)
     worst = found.dropna().nlargest(SHOWN, "p_wrong")
     table = pd.DataFrame({"position": worst.index, "label": worst["label"].to_numpy()})
@@ -74,7 +74,7 @@ def errors_html(clf: Any, taught: Taught, data: Any) -> str:
         if taught.order is not None and order_of(own_index(data)) not in (None, taught.order):
             raise ValueError("data has another index than fit's rows had. Put it in their order.")
         shown = rows_of(data, worst.index.to_numpy())
-        shown = shown.reset_index(drop=own_index(data) is None, allow_duplicates=True)
+        shown = shown.reset_index(drop=not index or own_index(data) is None, allow_duplicates=True)
         table = pd.concat([table, shown], axis=1)
     if worst.empty:
         return "<p>No further label errors can be named.</p>"
@@ -107,15 +107,17 @@ def grade_html(evaluation: NotedFrame | None) -> str:
     return f"{evaluation._repr_html_()}{picture(partial(plot_prevalence, metrics), description)}"
 
 # %% ../../nbs/internals/learn/model_card.ipynb #48407d41
-def card(clf: Any, data: Any = None) -> str:
+def card(clf: Any, data: Any = None, index: bool = False) -> str:
     description = "The share of positive labels against the model's score."
     parts = [
         f"<p><code>{escape(repr(clf))}</code></p>",
         grade_html(clf._evaluation),
         clf.noise_._repr_html_() + picture(clf.noise_.plot, description),
-        "" if clf._taught is None else errors_html(clf, clf._taught, data),
+        "" if clf._taught is None else errors_html(clf, clf._taught, data, index),
     ]
-    return "<div>{}</div>".format("<hr>".join(filter(None, parts)))
+    html = "<div>{}</div>".format("<hr>".join(filter(None, parts)))
+    # Half of an emoji has no encoding, so it is written as Python prints it.
+    return html.encode(errors="backslashreplace").decode()
 
 
 STYLE = """
