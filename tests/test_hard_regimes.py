@@ -139,10 +139,10 @@ def test_nearly_empty_and_nearly_pure_pools(prior, tolerance):
 
 
 def test_the_default_model_spends_less_on_each_row_of_a_large_table(monkeypatch):
-    for name, rows in {"SAMPLE": 500, "BOOSTING": 1000, "NEIGHBOUR": 1000}.items():
+    for name, rows in {"SAMPLE": 500, "BOOSTING": 1000}.items():
         monkeypatch.setattr(f"corruptlabels._learn._default_model.{name}_ROWS", rows)
     monkeypatch.setattr("corruptlabels._learn._default_model.BLOCK", 700)
     X, y, eta, noisy = flipped(6000, 0.3, 0.1, 0)
     clf = cl.CorruptedLabelClassifier(random_state=0).fit(X, noisy)
-    assert "neighbours" not in repr(clf.estimator_) and len(clf.estimator_.committees) == 2
+    assert len(clf.estimator_.committees) == 2
     assert np.mean(clf.predict(X) != y) < np.mean((eta > 0.5) != y) + 0.015

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Fields', 'OLD_RECORDS', 'MODULE_IN_DIGESTS', 'OLD_FIELDS', 'STABLE_MODULE', 'STORED', 'RENAMED', 'OLD_MODULES',
            'estimate_1', 'plan_3', 'plan_1', 'settled_by', 'combined_1', 'design_in', 'classifier_fields',
-           'combined_fields', 'upgrade_on_opening', 'check_unmoved', 'defined_as', 'home_of', 'present_in', 'look_up',
-           'prepare_pickles']
+           'coder_fields', 'nearer_counts_more', 'combined_fields', 'upgrade_on_opening', 'check_unmoved', 'defined_as',
+           'home_of', 'present_in', 'look_up', 'prepare_pickles']
 
 # %% ../../nbs/internals/core/migrations.ipynb #b8de9cc9
 import inspect
@@ -85,6 +85,17 @@ def classifier_fields(fields: Fields) -> Fields:
     return {"assume_random": True} | fields
 
 
+def coder_fields(fields: Fields) -> Fields:
+    if isinstance(fields["levels"], list):  # the values themselves, which are now hashed
+        fields["levels"] = pd.Index(fields["levels"], dtype=object)
+    return fields
+
+
+def nearer_counts_more(distance: Any) -> Any:
+    """Weigh the neighbours in a stored default model that has a nearest-neighbour member."""
+    return 1.05 - distance / (distance[:, -1:] + 1e-9)
+
+
 def combined_fields(fields: Fields) -> Fields:
     if "_testimony" in fields:
         fields.update(_posterior=fields.pop("_testimony"), krippendorff_alpha=np.nan)
@@ -100,6 +111,7 @@ def combined_fields(fields: Fields) -> Fields:
 
 
 OLD_FIELDS: dict[str, Callable[[Fields], Fields]] = {
+    "ColumnCoder": coder_fields,
     "CombinedLabels": combined_fields,
     "CorrectedLossClassifier": classifier_fields,
     "CorruptedLabelClassifier": classifier_fields,
@@ -123,8 +135,8 @@ def check_unmoved(audit: Any, index: "pd.Index[Any]") -> None:
 # %% ../../nbs/internals/core/migrations.ipynb #f03dd442
 STABLE_MODULE = "corruptlabels._stored"
 STORED = """
-    Blend Calibration Classes ColumnCoder Encoder Filler Keys Labels Learnt NotedFrame Pool Report
-    Screened Sigmoid Summariser Taught Views VotePosterior
+    Blend Calibration Classes ColumnCoder Encoder Filler HashedLevels HashedText Keys Labels Learnt
+    NotedFrame Pool Report Screened Sigmoid Summariser Taught Views VotePosterior
     clip_outliers to_seven_digits corrected_score nearer_counts_more
 """
 RENAMED = {"Testimony": "VotePosterior"}
