@@ -2,6 +2,7 @@
 
 import os
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import dask.array as da
@@ -10,6 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from dask import delayed
 from dask.distributed import Client, LocalCluster, futures_of
 from sklearn.linear_model import LogisticRegression
 
@@ -199,3 +201,43 @@ def test_planning_waits_for_persisted_columns():
     scores = log["s"].map_partitions(slowly, meta=("s", float)).persist()
     partitioned({"y": log["y"], "scores": scores})
     assert [future.status for future in futures_of(scores)] == ["finished"] * 2
+
+
+def in_parts(column, bounds):
+    parts = [delayed(column.iloc[start:stop]) for start, stop in pairwise(bounds)]
+    return dd.from_delayed(parts, column.iloc[:0])
+
+
+CUTS = {
+    "series": in_parts,
+    "arrays of unknown length": lambda *cut: in_parts(*cut).values,
+    "known divisions": lambda column, bounds: dd.from_pandas(column, npartitions=1).repartition(
+        divisions=[*bounds[:-1], bounds[-1] - 1]
+    ),
+}
+
+
+@pytest.mark.parametrize("how", CUTS)
+def test_as_many_partitions_of_other_lengths_are_lined_up(how):
+    df = table(1000)
+    y, scores = CUTS[how](df["y"], [0, 100, 500, 1000]), CUTS[how](df["s"], [0, 400, 900, 1000])
+    found, expected = cl.find_label_errors(y, scores), cl.find_label_errors(df["y"], df["s"])
+    np.testing.assert_array_equal(found.compute(), expected)
+
+
+def test_partitions_that_hold_other_rows_are_refused():
+    df = table(1000)
+    y = in_parts(df["y"], [0, 300, 1000])
+    with pytest.raises(ValueError, match="y has 1000 rows and scores has 900 rows"):
+        cl.estimate_noise(y, in_parts(df["s"], [0, 600, 900]))
+    with pytest.raises(ValueError, match="indexes of y and scores differ"):
+        cl.estimate_noise(y, in_parts(df["s"][::-1], [0, 600, 1000]))
+
+
+def test_columns_of_one_table_are_not_read_to_line_them_up():
+    def unreadable(part):
+        raise AssertionError("A partition was read.")
+
+    df = table(40)
+    log = in_parts(df, [0, 10, 40]).map_partitions(unreadable, meta=df[:0])
+    assert partitioned({"y": log["y"], "scores": 2 * log["s"]})["y"].npartitions == 2
