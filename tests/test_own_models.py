@@ -9,11 +9,21 @@ import pytest
 from conftest import booster_library
 from sklearn import config_context
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupKFold, ShuffleSplit, TimeSeriesSplit
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.metrics import accuracy_score, make_scorer
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    HalvingGridSearchCV,
+    RandomizedSearchCV,
+    ShuffleSplit,
+    TimeSeriesSplit,
+)
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import corruptlabels as cl
@@ -227,3 +237,59 @@ def test_thread_limits_are_left_as_they_were_found():
             fits = pool.map(lambda n: wrap(cv=2).fit(X[:n], Y[:n]), range(1000, 2200, 200))
             assert len(list(fits)) == 6
         assert threadpool_info() == before
+
+
+def scaled_logistic():
+    return make_pipeline(StandardScaler(), LogisticRegression())
+
+
+def searched(search, model, **options):
+    return search(model, {"logisticregression__C": [1.0]}, cv=2, **options)
+
+
+NESTED = {
+    "a search over a pipeline": lambda pipe: searched(GridSearchCV, pipe),
+    "a randomized search": lambda pipe: searched(RandomizedSearchCV, pipe, n_iter=1),
+    "a halving search": lambda pipe: searched(HalvingGridSearchCV, pipe),
+    "a pipeline that ends in one": lambda pipe: make_pipeline(
+        FunctionTransformer(), searched(GridSearchCV, pipe)
+    ),
+    "a search over a search": lambda pipe: GridSearchCV(searched(GridSearchCV, pipe), {}, cv=2),
+    "a search that picks the last step": lambda pipe: GridSearchCV(
+        Pipeline([pipe.steps[0], ("last", "passthrough")]),
+        {"last": [pipe[-1]]},
+        cv=2,
+        scoring="accuracy",
+    ),
+}
+
+
+def innermost(model):
+    while not isinstance(model, LogisticRegression):
+        model = model[-1] if isinstance(model, Pipeline) else model.best_estimator_
+    return model
+
+
+@pytest.mark.parametrize(
+    ("nesting", "routing"), [(k, False) for k in NESTED] + [(k, True) for k in list(NESTED)[:-1]]
+)
+def test_weights_reach_the_last_step_however_deep(nesting, routing):
+    rows, y = X[:400], Y[:400]
+    weights = np.where(y == 1, 5.0, 1.0)
+    with config_context(enable_metadata_routing=routing):
+        pipe, scorer = scaled_logistic(), make_scorer(accuracy_score)
+        if routing:
+            pipe[0].set_fit_request(sample_weight=False)
+            pipe[1].set_fit_request(sample_weight=True)
+            scorer.set_score_request(sample_weight=True)
+        model = NESTED[nesting](pipe)
+        model.set_params(**{name: scorer for name in model.get_params() if "scoring" in name})
+        clf = wrap(model).fit(rows, y, sample_weight=weights)
+    direct = scaled_logistic().fit(rows, y, logisticregression__sample_weight=weights)
+    np.testing.assert_allclose(innermost(clf.estimator_).intercept_, direct[-1].intercept_)
+
+
+def test_a_search_whose_last_step_takes_no_weights_is_refused():
+    search = GridSearchCV(make_pipeline(StandardScaler(), KNeighborsClassifier()), {})
+    with pytest.raises(TypeError, match="KNeighborsClassifier takes no sample_weight"):
+        wrap(search).fit(X, Y, sample_weight=1 + Y)

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['Params', 'LEAST_COPY', 'last_step', 'predictors_in', 'check_gives_scores', 'seeded_clone', 'for_rows', 'is_routed',
-           'named_in', 'requested', 'group_params', 'routed', 'fit_arguments', 'with_zero_and_one', 'takes_any_labels',
-           'fit_model', 'positive_column', 'score_rows', 'Soft', 'takes_copies', 'fit_soft', 'fit_rows',
-           'fit_and_score', 'cross_fit']
+           'named_in', 'requested', 'group_params', 'routed', 'hands_on_arguments', 'weighted_step', 'fit_arguments',
+           'with_zero_and_one', 'takes_any_labels', 'fit_model', 'positive_column', 'score_rows', 'Soft',
+           'takes_copies', 'fit_soft', 'fit_rows', 'fit_and_score', 'cross_fit']
 
 # %% ../../nbs/internals/learn/own_model.ipynb #d327a182
 from dataclasses import replace
@@ -111,10 +111,26 @@ def routed(model: Any, params: Params) -> Params:
     return dict(router.route_params(caller="fit", params=params)["model"]["fit"])
 
 
-def fit_arguments(model: Any, weights: Floats | None, params: Params) -> Params:
+def hands_on_arguments(model: Any) -> bool:
+    """Tell whether `fit` takes arguments of any name, as that of a search does."""
+    return any(has_fit_parameter(model, name) for name in ("params", "fit_params"))
+
+
+def weighted_step(model: Any) -> tuple[Any, str]:
+    """Find the last step inside any Pipelines and searches, and the prefix of its arguments."""
     last, prefix = last_step(model)
+    wraps = hasattr(last, "estimator") and hands_on_arguments(last)
+    if not wraps or has_fit_parameter(last, "sample_weight"):
+        return last, prefix
+    inner, inner_prefix = weighted_step(last.estimator)
+    return inner, prefix + inner_prefix
+
+
+def fit_arguments(model: Any, weights: Floats | None, params: Params) -> Params:
+    last, prefix = weighted_step(model)
     weighted = {} if weights is None else {"sample_weight": weights}
-    takes = any(has_fit_parameter(last, name) for name in ("sample_weight", "params", "fit_params"))
+    to_be_chosen = not hasattr(last, "fit")  # a placeholder, which a search replaces
+    takes = to_be_chosen or has_fit_parameter(last, "sample_weight") or hands_on_arguments(last)
     if weighted and not takes and not (is_routed() and "sample_weight" in requested(model)):
         raise TypeError(f"{type(last).__name__} takes no sample_weight. Choose another model.")
     if not is_routed() or not (params or weighted):
