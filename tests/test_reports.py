@@ -106,3 +106,33 @@ def test_every_result_keeps_its_notes(call):
     np.testing.assert_array_equal(again, found)
     assert again.attrs["assumes"] == list(found.attrs["assumes"]) != []
     assert "Assumes:" in found.round(2).head().to_html()
+
+
+AUDITED = cl.estimate_prevalence(Y, audit=AUDIT, by=SIDE)
+JOINS = {
+    "rows": lambda a, b: pd.concat([a, b]),
+    "columns": lambda a, b: pd.concat({"a": a, "b": b}, axis=1),
+    "with a plain table": lambda a, b: pd.concat([a, pd.DataFrame(a.to_dict()), b]),
+    "twice": lambda a, b: pd.concat([pd.concat([a, b]), a]),
+    "merge": lambda a, b: a.reset_index(drop=True).merge(b, how="cross"),
+    "join": lambda a, b: a.join(b.add_suffix("_b")),
+    "join of several": lambda a, b: a.join([b.add_suffix("_b")]),
+}
+
+
+@pytest.mark.parametrize("join", JOINS)
+def test_joined_reports_keep_each_note_once(join):
+    joined = JOINS[join](FOUND, AUDITED)
+    assert FOUND.attrs["assumes"] != AUDITED.attrs["assumes"]
+    for kind in ("assumes", "cautions"):
+        assert sorted(joined.attrs[kind]) == sorted({*FOUND.attrs[kind], *AUDITED.attrs[kind]})
+    assert CAUTION in joined.to_html() and CAUTION in " ".join(repr(joined).split())
+    assert not {"subtitle", "kappa"} & set(joined.attrs)
+
+
+def test_joined_tables_keep_a_shared_title_but_no_totals():
+    errors = cl.find_label_errors(Y, X[:, 0], noise=KNOWN)
+    doubled = pd.concat([errors, errors])
+    assert "expected_wrong" in errors.attrs and set(doubled.attrs) == {"assumes", "cautions"}
+    assert pd.concat([FOUND, FOUND]).attrs["title"] == FOUND.attrs["title"]
+    assert "title" not in pd.concat([FOUND, cl.evaluate(Y, X[:, 0] > 0, noise=KNOWN)]).attrs
