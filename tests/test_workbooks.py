@@ -3,6 +3,7 @@
 import io
 import shutil
 import subprocess
+import textwrap
 import time
 import zipfile
 from pathlib import Path
@@ -153,7 +154,7 @@ def test_any_text_is_kept_whole_within_the_limit_of_a_cell(tmp_path):
     data = pd.DataFrame({"log": pd.Series(AWKWARD * 3, dtype=object), "ratio": np.inf})
     plan.to_excel(tmp_path / "audit.xlsx", data)
     heading, *rows = openpyxl.load_workbook(tmp_path / "audit.xlsx").active.values
-    assert heading[1:-1] == ("log", "log (continued)", "log (continued)", "ratio")
+    assert heading[1:-1] == ("log", *["log (continued)"] * (len(heading) - 4), "ratio")
     for row, (_, *parts, ratio, _) in zip(plan.rows, rows, strict=True):
         assert "".join(unescape(part or "") for part in parts) == data["log"][row]
         assert max(len((part or "").encode("utf-16-le")) for part in parts) <= 2 * 32_767
@@ -162,6 +163,26 @@ def test_any_text_is_kept_whole_within_the_limit_of_a_cell(tmp_path):
     assert r"half \ud83d of" in (tmp_path / "same.csv").read_text("utf-8-sig")
     with pytest.raises(ValueError, match=r"ends in \.xlsx"):
         plan.to_excel(tmp_path / "audit.csv", data)
+
+
+LONG = {
+    "prose": "the parcel came late and nobody answered my letters " * 100,
+    "short lines": "\n".join(f"step {k}" for k in range(100)),
+    "capitals": "WARNING MEMORY LOW " * 150,
+    "no spaces": "0123456789" * 400,
+    "long words": ("x" * 31 + " ") * 100,
+}
+
+
+def test_long_text_goes_on_in_cells_that_their_row_shows_whole(tmp_path):
+    plan, texts = cl.plan_audit(Y[:5], n=5, random_state=0), [*LONG.values()]
+    plan.to_excel(tmp_path / "audit.xlsx", pd.DataFrame({"text": texts}))
+    sheet = openpyxl.load_workbook(tmp_path / "audit.xlsx").active
+    for line, row in enumerate(plan.rows, 2):
+        parts = [cell.value for cell in sheet[line][1:-1] if cell.value]
+        assert "".join(parts) == texts[row]
+        needed = max(sum(len(textwrap.wrap(k, 60)) for k in part.splitlines()) for part in parts)
+        assert 15 * needed <= sheet.row_dimensions[line].height <= 409  # points
 
 
 def test_an_answer_that_looks_like_an_escape(tmp_path):

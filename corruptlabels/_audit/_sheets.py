@@ -329,6 +329,7 @@ class AuditPlan:
         """Write a sheet for someone to fill in, and beside it the plan that `read_audit` needs.
 
         The sheet offers the two answers in a drop-down. Text, dates and long ids stay as written.
+        Text that is too long for a row to show goes on in the next columns.
 
         Parameters
         ----------
