@@ -12,9 +12,10 @@ from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import corruptlabels as cl
+from corruptlabels._learn._features import Encoder
 
 RNG = np.random.default_rng(0)
 N = 600
@@ -352,3 +353,46 @@ def test_a_model_that_gives_scores_only_once_it_is_fitted(model):
 def test_a_model_that_never_gives_scores_is_refused():
     with pytest.raises(TypeError, match="VotingClassifier has neither"):
         fitted(VotingClassifier([("line", LogisticRegression())]), y=Y)
+
+
+def from_polars(kind, export):
+    """The words of every test here as an Arrow table, and as a DataFrame of Python's strings."""
+    words = {"y": Y, "level": LEVEL, "group": np.char.mod("g%d", np.arange(N) // 3)}
+    words |= {f"judge {k}": column for k, column in enumerate(VOTES.T)}
+    columns = {name: values.tolist() for name, values in words.items()}
+    kinds = {name: kind(sorted(set(values) - {None})) for name, values in columns.items()}
+    return export(pl.DataFrame(columns, kinds)), pd.DataFrame(columns, dtype=object)
+
+
+def own_model_on(table, columns):
+    model = make_pipeline(OneHotEncoder(), LogisticRegression())
+    clf = cl.CorruptedLabelClassifier(model, noise=KNOWN, random_state=0, **FAULTY)
+    return clf.fit(columns, table["y"], groups=table["group"]).predict_proba(columns)
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+@pytest.mark.parametrize(
+    "kind",
+    [lambda _: pl.Categorical, pl.Enum, lambda _: pl.String],
+    ids=["categorical", "enum", "text"],
+)
+@pytest.mark.parametrize("export", [pl.DataFrame.to_arrow, pa.table])
+def test_polars_words_in_an_arrow_table_are_read_as_words(kind, export, tmp_path):
+    if export is pa.table:
+        pytest.importorskip("pyarrow", "18", "an older Arrow cannot convert string views")
+
+    def results(table, select):
+        votes = select(["judge 0", "judge 1", "judge 2"])
+        options = {"by": table["level"], "groups": table["group"], "noise": KNOWN, **FAULTY}
+        plan = cl.plan_audit(table["y"], n=30, random_state=0, **FAULTY)
+        plan.to_csv(tmp_path / "audit.csv", table, overwrite=True)
+        return [
+            cl.estimate_prevalence(table["y"], **options).to_numpy(),
+            cl.combine_labels(votes, random_state=0, **FAULTY).probability.to_numpy(),
+            Encoder(0)(votes).dense,
+            own_model_on(table, select(["level", "y"])),
+            (tmp_path / "audit.csv").read_bytes(),
+        ]
+
+    arrow, frame = from_polars(kind, export)
+    np.testing.assert_equal(results(arrow, arrow.select), results(frame, frame.get))

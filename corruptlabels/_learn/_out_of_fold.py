@@ -21,7 +21,7 @@ from sklearn.utils import _safe_indexing
 
 from .._core._checks import Bools, Floats, Rows, warn
 from .._core._counts import count_labels
-from .._inputs._frames import as_words, in_pandas, is_prose
+from .._inputs._frames import as_words, in_pandas, is_prose, without_views
 from .._inputs._labels import Labels
 from .._inputs._table import in_memory
 from ._default_model import fit_blend
@@ -259,7 +259,9 @@ def dealt_split(data: Training, weights: Floats, n_folds: int, seed: int) -> Spl
     labels = replace(data.labels, positive=data.labels.positive[rows])
     folds = make_folds(dealt, labels.positive, seed, weights=counts)
     params, share = for_rows(data.params, rows, len(weights)), counts / np.maximum(weights[rows], 1)
-    return Split(_safe_indexing(data.X, rows), labels, counts, folds, rows, params, share)
+    return Split(
+        _safe_indexing(without_views(data.X), rows), labels, counts, folds, rows, params, share
+    )
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #81a84688
 def fit_split(estimator: Any, split: Split, seed: int, **how: Any) -> tuple[Any, Floats]:

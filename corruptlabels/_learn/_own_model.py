@@ -25,7 +25,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._core._checks import Floats, Rows
 from .._inputs._columns import n_rows, read_scores
-from .._inputs._frames import without_tensors
+from .._inputs._frames import without_tensors, without_views
 from .._inputs._labels import Classes, Labels, name_labels
 from ._parallel import run_all
 from ._scikit import Fold, Folds, gather, take
@@ -180,7 +180,7 @@ def positive_column(model: Any, of: Classes) -> int:
 def score_rows(model: Any, X: Any, of: Classes) -> Floats:
     """A fitted model's scores, higher for more positive rows."""
     check_gives_scores(model, fitted=True)
-    X, column = without_tensors(X), positive_column(model, of)
+    X, column = without_views(without_tensors(X)), positive_column(model, of)
     if hasattr(model, "predict_proba"):
         scores = np.asarray(model.predict_proba(X))[:, column]
     else:
@@ -279,7 +279,7 @@ def cross_fit(
         return model, score_rows(model, X, labels)
     if get_tags(model).input_tags.pairwise:
         raise ValueError("Precomputed kernels and distances are not supported. Pass the features.")
-    shared = model, indexable(X)[0], labels, weights, params or {}
+    shared = model, indexable(without_views(X))[0], labels, weights, params or {}
     targets = [soft and soft.line(k) for k in range(len(folds) + 1)]
     jobs = [delayed(fit_and_score)(*shared, targets[k], fold) for k, fold in enumerate(folds)]
     whole = delayed(fit_rows)(*shared, targets[-1], None)
