@@ -14,9 +14,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._core._checks import Rows
+from .._core._text import encodable_values
 
 # %% ../../nbs/internals/audit/keys.ipynb #1cd5ff9f
 def key_numbers(index: "pd.Index[Any]") -> NDArray[Any]:
+    index = encodable_values(index)
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(np.asarray(index))
     if index.nlevels == 1:

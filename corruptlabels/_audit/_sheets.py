@@ -48,6 +48,7 @@ from corruptlabels._core._saving import (
     stamp,
     write_whole,
 )
+from .._core._text import encodable, encodable_axes, with_any_text
 from .._inputs._columns import check_rows, n_rows, shared_index
 from .._inputs._frames import in_pandas, named_table
 from .._inputs._labels import label_column, name_labels, survey
@@ -58,7 +59,7 @@ SHEET_VERSION = 1
 
 def folded(text: object) -> str:
     """The same in any case, and however its accents and wide letters were typed."""
-    return normalize("NFKC", str(text)).casefold()
+    return normalize("NFKC", encodable(str(text))).casefold()
 
 
 def plain(text: object) -> str:
@@ -68,7 +69,10 @@ def plain(text: object) -> str:
 
 def rows_of(data: Any, rows: Rows) -> pd.DataFrame:
     if (table := named_table(data)) is None:
-        return pd.DataFrame(in_pandas(data)).iloc[rows]
+        data = in_pandas(data)
+        if isinstance(data, pd.Series):
+            data = data.rename(encodable(data.name))
+        return with_any_text(pd.DataFrame, data).iloc[rows]
     return pd.DataFrame(table[rows].to_dict(as_series=False), rows, dtype=object)
 
 
@@ -78,7 +82,7 @@ def sheet_cells(plan: "AuditPlan", data: Any, index: bool) -> Cells:
         check_rows(y=pd.DataFrame(index=plan._index), data=data)
     shown = rows_of(data, plan.rows)
     if index:
-        shown = shown.reset_index(allow_duplicates=True)
+        shown = encodable_axes(shown).reset_index(allow_duplicates=True)
     if taken := [name for name in shown.columns if plain(name) in ("answer", "audit_id")]:
         raise ValueError(f"The sheet needs the column name {taken[0]!r} for itself. Rename yours.")
     heading = [f"answer ({' or '.join(map(str, plan._classes))})", *shown.columns, "audit_id"]

@@ -20,11 +20,12 @@ import pandas as pd
 
 from ._checks import warn
 from ._draws import Estimates
+from ._text import encodable, encodable_table
 
 # %% ../../nbs/internals/core/report.ipynb #dcb0505f
 def listed(assumptions: Sequence[str], cautions: Sequence[str]) -> list[tuple[str, str]]:
     kinds = {"Caution": cautions, "Assumes": assumptions}
-    return [(kind, note) for kind, notes in kinds.items() for note in notes]
+    return [(kind, encodable(note)) for kind, notes in kinds.items() for note in notes]
 
 
 def notes_as_lines(assumptions: Sequence[str], cautions: Sequence[str]) -> list[str]:
@@ -48,10 +49,12 @@ class Summary:
     cautions: Sequence[str]
 
     def text(self) -> str:
-        widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
-        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in self.rows]
+        rows = [[*map(encodable, row)] for row in self.rows]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         notes = notes_as_lines(self.assumptions, self.cautions)
-        return "\n".join([fill(self.title, 79), fill(self.subtitle, 79), "", *table, "", *notes])
+        titles = [fill(encodable(title), 79) for title in (self.title, self.subtitle)]
+        return "\n".join([*titles, "", *table, "", *notes])
 
     def html(self) -> str:
         def line(row: Sequence[str], tag: str) -> str:
@@ -60,7 +63,7 @@ class Summary:
 
         head, body = line(self.rows[0], "th"), "".join(line(row, "td") for row in self.rows[1:])
         notes = notes_as_html(self.assumptions, self.cautions)
-        return (
+        return encodable(
             f"<div><p><b>{escape(self.title)}</b><br>{escape(self.subtitle)}</p>"
             f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{notes}</div>"
         )
@@ -110,20 +113,24 @@ class NotedFrame(pd.DataFrame):
             self.attrs = joined_attrs([part.attrs for part in parts])
         return self
 
+    def _plain(self) -> pd.DataFrame:
+        """Give an ordinary DataFrame whose text can be printed and saved."""
+        return encodable_table(pd.DataFrame(self))
+
     def _notes(self) -> tuple[Sequence[str], Sequence[str]]:
         return self.attrs.get("assumes", ()), self.attrs.get("cautions", ())
 
     def __repr__(self) -> str:
         notes = "\n".join(notes_as_lines(*self._notes()))
-        return f"{pd.DataFrame(self)!r}\n\n{notes}" if notes else repr(pd.DataFrame(self))
+        return f"{self._plain()!r}\n\n{notes}" if notes else repr(self._plain())
 
     def _repr_html_(self) -> str | None:
-        table = pd.DataFrame(self)._repr_html_()  # type: ignore[operator]
+        table = self._plain()._repr_html_()  # type: ignore[operator]
         return None if table is None else table + notes_as_html(*self._notes())
 
     def to_html(self, buf: Any = None, *, encoding: str | None = None, **options: Any) -> Any:
         """As in pandas, with the notes below the table."""
-        page = pd.DataFrame(self).to_html(**options) + notes_as_html(*self._notes())
+        page = self._plain().to_html(**options) + notes_as_html(*self._notes())
         if buf is None:
             return page
         if hasattr(buf, "write"):
@@ -132,10 +139,14 @@ class NotedFrame(pd.DataFrame):
             Path(buf).expanduser().write_text(page, encoding or "utf-8")
         return None
 
+    def to_csv(self, *args: Any, **options: Any) -> Any:
+        """As in pandas, with any half of an emoji spelt out."""
+        return self._plain().to_csv(*args, **options)
+
     def to_parquet(self, *args: Any, **options: Any) -> Any:
         """As in pandas, with names of mixed types as text."""
-        table = pd.DataFrame(self).apply(of_one_type)
-        table = table.set_axis(of_one_type(self.index)).set_axis(of_one_type(self.columns), axis=1)
+        table = self._plain().apply(of_one_type)
+        table.index, table.columns = of_one_type(table.index), of_one_type(table.columns)
         table.attrs = json.loads(json.dumps(self.attrs, default=str))
         return table.to_parquet(*args, **options)
 

@@ -31,6 +31,7 @@ from corruptlabels._core._saving import (
     sentences,
     stamp,
 )
+from .._core._text import encodable, encodable_table, has_surrogates, multi_index
 from ._grading import VotePosterior, named
 from ._labellers import RATES, busiest, plot_labellers
 from .._inputs._labels import Classes, survey
@@ -43,14 +44,29 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/internals/crowd/combined.ipynb #4df92b63
 def index_from(record: Record) -> "pd.Index[Any]":
-    levels = pd.read_json(StringIO(json.dumps(record["levels"])), orient="table")
-    return levels.set_index(list(levels)).index.set_names(record["names"])
+    # Pandas can neither read nor write half an emoji in JSON, so such names go around it.
+    rows = record["levels"]["data"]
+    safe = [{name: encodable(value) for name, value in row.items()} for row in rows]
+    table = pd.read_json(StringIO(json.dumps(record["levels"] | {"data": safe})), orient="table")
+    levels = [
+        pd.Index(level)
+        if all(row[name] == spelt[name] for row, spelt in zip(rows, safe, strict=True))
+        else pd.Index([row[name] for row in rows], dtype=object)
+        for name, level in table.items()
+    ]
+    index = levels[0] if len(levels) == 1 else multi_index(levels, record["names"])
+    return index.set_names(record["names"])
 
 
 def index_record(index: "pd.Index[Any]") -> Record:
     levels = pd.DataFrame({f"level{k}": index.get_level_values(k) for k in range(index.nlevels)})
-    text = levels.to_json(orient="table", index=False, date_unit="ns", double_precision=15)
+    safe = encodable_table(levels)
+    text = safe.to_json(orient="table", index=False, date_unit="ns", double_precision=15)
     record = {"levels": json.loads(text), "names": list(index.names)}
+    for name, level in levels.items():
+        if has_surrogates(level):
+            for row, value in zip(record["levels"]["data"], level, strict=True):
+                row[name] = value
     try:
         survives = index_from(record).equals(index)
     except (NotImplementedError, TypeError, ValueError):

@@ -24,6 +24,7 @@ from .._audit._record import Audit, as_audit, changed, digest
 from .._core._checks import TINY, Bools, Floats, Rows, warn
 from .._core._counts import count_labels
 from .._core._draws import N_DRAWS, Draws
+from .._core._text import with_any_text
 from ._agreement import busiest_of
 from ._dawid_skene import NEVER, Rates
 from ._matrix import AnnotationMatrix
@@ -205,7 +206,7 @@ def varies_with(values: Floats, column: Any) -> bool:
 # %% ../../nbs/internals/crowd/grading.ipynb #92d9a166
 def named(positive: Bools, classes: Classes, index: "pd.Index[Any] | None") -> Any:
     labels = name_labels(positive, classes.classes, classes.pos_index)
-    return labels if index is None else pd.Series(labels, index, name="label")
+    return labels if index is None else with_any_text(pd.Series, labels, index=index, name="label")
 
 
 JUDGED = ("y_pred", "scores", "by")  # the columns that a call tells rows apart by

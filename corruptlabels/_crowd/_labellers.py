@@ -22,6 +22,7 @@ from .._core._checks import Bools, Floats, Rows
 from .._core._draws import Draws
 from .._core._plots import GREEN, GREY, PINK
 from .._core._report import NotedFrame
+from .._core._text import encodable
 from ._dawid_skene import ENOUGH_DRAWS, affordable, draw_truth, log_odds, youden
 from ._matrix import AnnotationMatrix, merged
 from ._tempering import Tempered
@@ -215,7 +216,8 @@ def plot_labellers(labellers: pd.DataFrame, is_open: bool, ax: "Axes | None") ->
         ax.hlines(place, shown[f"{name}_low"], shown[f"{name}_high"], color=color, alpha=alpha)
         ax.plot(shown[name], place, marker, color=color, ms=4, label=label, clip_on=False)
     ax.axvline(0.5, color=GREY, linestyle=":", linewidth=1)
-    ax.set_yticks(range(len(shown)), [str(name) for name in shown.index], parse_math=False)
+    names = [encodable(str(name)) for name in shown.index]
+    ax.set_yticks(range(len(shown)), names, parse_math=False)
     shows = "at least where the bar starts, and at the dot if errors are random"
     ax.set_xlabel(f"error rate: {shows}" if is_open else "error rate, with 95% interval")
     ax.set(xlim=(0, 1), ylim=(len(shown) - 0.5, -0.5))

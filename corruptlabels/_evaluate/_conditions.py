@@ -16,6 +16,7 @@ import pandas as pd
 from sklearn.feature_extraction.text import CountVectorizer
 
 from .._core._checks import Bools, Floats, Rows
+from .._core._text import encodable_table
 from corruptlabels._inputs._frames import (
     DATES,
     DURATIONS,
@@ -93,7 +94,7 @@ def on_column(name: str, column: "pd.Series[Any]") -> Iterator[Condition]:
 def some_rows(X: Any, rows: Rows) -> pd.DataFrame:
     table = X.to_frame() if isinstance(X, pd.Series) else as_table(X)
     if isinstance(table, pd.DataFrame):
-        return table.iloc[rows].reset_index(drop=True)
+        return encodable_table(table.iloc[rows].reset_index(drop=True))
     part, columns = table[rows], np.arange(table.shape[1])
     if not isinstance(part, np.ndarray):
         columns = np.sort(np.argsort(-np.bincount(part.indices, minlength=len(columns)))[:MOST])

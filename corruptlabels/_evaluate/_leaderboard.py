@@ -14,6 +14,7 @@ from .._audit._blanks import completed, is_incomplete
 from .._audit._record import Audit
 from .._core._checks import Bools, Floats, Rows
 from .._core._report import report
+from .._core._text import multi_index
 from .._crowd._combined import CombinedLabels
 from ._arguments import read_judged
 from ._from_audit import FromAudit, fit_outcome
@@ -163,9 +164,7 @@ def leaderboard(
     best_first = np.argsort(-found.true.estimate, kind="stable")
     if pairs:
         first, second = (best_first[k] for k in np.triu_indices(len(names), 1))
-        index = pd.MultiIndex.from_arrays(
-            [names[first], names[second]], names=["level", "baseline"]
-        )
+        index = multi_index([names[first], names[second]], ["level", "baseline"])
         result = pair_table(found, compared, first, second).set_axis(index)
         title = "Difference in the true share of positives"
     else:

@@ -14,6 +14,7 @@ import pandas as pd
 
 from .._core._checks import need_prior
 from .._core._plots import BLUE, GREY, ORANGE, axes_or_new
+from .._core._text import encodable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -169,8 +170,8 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     if is_pairs or "baseline" in found.attrs:
         ax.axvline(0, color=GREY, linewidth=1, linestyle=":")
     # Matplotlib would read the text between two dollar signs as a formula.
-    ax.set_yticks(line, names, parse_math=False)
-    ax.set_xlabel(found.attrs.get("title", ""), parse_math=False)
+    ax.set_yticks(line, [*map(encodable, names)], parse_math=False)
+    ax.set_xlabel(encodable(found.attrs.get("title", "")), parse_math=False)
     ax.set_ylim(len(found) - 0.5, -0.5)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax

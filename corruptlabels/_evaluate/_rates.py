@@ -22,6 +22,7 @@ from .._audit._sample import read_sample
 from .._core._checks import CorruptedLabelsWarning, Floats, Rows, warn
 from .._core._draws import Draws
 from .._core._report import Notes, report, verdict
+from .._core._text import encodable_values, with_any_text
 from ._audited_rates import clustering, process_draws, rates_from_audit
 from ._from_audit import FromAudit
 from ._given_labels import Grouping
@@ -248,10 +249,11 @@ MOST_GROUPS = 100  # each is estimated by itself, and a longer table would not b
 def group_report(found: GroupRates, names: Any, setting: Setting) -> pd.DataFrame:
     quantities = ["rho_pos", "rho_neg", "kappa"][: found.rates.shape[1]]
     columns = [f"{name}{end}" for name in quantities for end in ("", "_low", "_high")]
-    table = pd.DataFrame(found.rates.reshape(len(names), -1), names, columns)
+    index = with_any_text(pd.Index, names)
+    table = pd.DataFrame(found.rates.reshape(len(names), -1), index, columns)
     table.insert(0, "rows", found.rows.round().astype(int))
     table = table.sort_index(
-        key=lambda index: index.astype(str) if index.dtype == object else index
+        key=lambda index: encodable_values(index).astype(str) if index.dtype == object else index
     )
     tested, claim = found.rates, "the rates differ"
     if found.visible is not None:

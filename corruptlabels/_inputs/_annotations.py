@@ -18,6 +18,7 @@ import pandas as pd
 from scipy import sparse
 
 from .._core._checks import Rows
+from .._core._text import factorize, has_surrogates, multi_index, with_any_text
 from ._columns import as_array, check_rows
 from ._frames import in_pandas
 from corruptlabels._inputs._labels import (
@@ -88,7 +89,7 @@ def named_votes(table: pd.DataFrame, columns: Any) -> "pd.Series[Any]":
         for name in names
     )
     ids = [in_pandas(item), in_pandas(labeller)]
-    return label.set_axis(pd.MultiIndex.from_arrays(ids, names=names[:2]))
+    return label.set_axis(multi_index(ids, names[:2]))
 
 
 def as_frame(votes: Any) -> pd.DataFrame:
@@ -103,7 +104,9 @@ def as_frame(votes: Any) -> pd.DataFrame:
             "the columns item, labeller and label. For one column of labels, use "
             "CorruptedLabelClassifier."
         )
-    return pd.DataFrame(array).infer_objects()
+    table = with_any_text(pd.DataFrame, array)
+    has_halves = any(has_surrogates(column) for _, column in table.items())
+    return table if has_halves else table.infer_objects()
 
 
 def as_votes(votes: Any, columns: Any) -> "pd.DataFrame | pd.Series[Any]":
@@ -184,8 +187,8 @@ def read_wide(
 def numbered(kind: str, ids: "pd.Index[Any]") -> tuple[Rows, "pd.Index[Any]"]:
     if missing := np.count_nonzero(pd.isna(label_column(kind, ids))):
         raise ValueError(f"{missing} votes have no {kind}. Fill it in, or drop those lines.")
-    code, distinct = ids.factorize(sort=True)
-    return code, pd.Index(distinct, name=ids.name)
+    code, distinct = factorize(ids, sort=True)
+    return code, with_any_text(pd.Index, distinct, name=ids.name)
 
 
 def in_order_of(X: Any, row: Rows, items: "pd.Index[Any]") -> tuple[Rows, "pd.Index[Any]"]:

@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from .._core._checks import Bools, Floats, Rows
+from .._core._text import factorize
 from ._frames import in_pandas, without_tensors
 
 # %% ../../nbs/internals/inputs/columns.ipynb #44165859
@@ -116,7 +117,7 @@ def as_column(name: str, values: Any) -> NDArray[Any]:
 
 def read_groups(groups: ArrayLike, name: str = "groups") -> tuple[Rows, NDArray[Any]]:
     """Number the groups from 0, and give their names."""
-    ids, names = pd.factorize(as_column(name, groups))
+    ids, names = factorize(as_column(name, groups))
     if missing := np.count_nonzero(ids < 0):
         raise ValueError(f"{name} has {missing} missing values. Give each such row a group.")
     return ids, names

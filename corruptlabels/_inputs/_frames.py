@@ -18,6 +18,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._core._checks import Floats
+from .._core._text import factorize, with_any_text
 
 # %% ../../nbs/internals/inputs/frames.ipynb #66528f1d
 def plain_type(kind: Any) -> Any:
@@ -113,7 +114,7 @@ def as_table(X: Any) -> Any:
             and array.dtype.kind in "OU"
             and any(isinstance(v, str) for v in array.flat)
         ):
-            X = pd.DataFrame(X if isinstance(X, list) else array)
+            X = with_any_text(pd.DataFrame, X if isinstance(X, list) else array)
     if isinstance(X, pd.DataFrame) and min(X.shape) > 0:
         return X
     kinds = np.float64 if sparse.issparse(X) else [np.float64, np.float32]  # dense X can be huge
@@ -179,7 +180,7 @@ def as_floats(column: "pd.Series[Any]", kind: str) -> list[Floats]:
 def as_words(column: "pd.Series[Any]") -> "pd.Series[Any]":
     """Values as text, so that 3 and 3.0 are one category and all missing values another."""
     try:
-        codes, values = pd.factorize(column.astype(object).where(column.notna(), None))
+        codes, values = factorize(column.astype(object).where(column.notna(), None))
     except TypeError:
         raise ValueError(
             f"Column {column.name!r} holds lists or other nested values. Spread it into columns."

@@ -20,6 +20,7 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 
 from .._core._checks import Bools, Floats, Rows
+from .._core._text import with_any_text
 from corruptlabels._inputs._columns import (
     ROLES,
     Role,
@@ -169,8 +170,9 @@ class Table(Classes):
         """A DataFrame of the given labels, beside new columns made from each block."""
         parts = list(each_block(describe, self.columns, self.threads))
         new = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        label = label_column("y", self.given["y"]).copy()
-        return pd.DataFrame({"label": label, **new}, index=shared_index(**self.given), copy=False)
+        given, index = label_column("y", self.given["y"]), shared_index(**self.given)
+        label = with_any_text(pd.Series, given, index=index, copy=True)
+        return pd.DataFrame({"label": label, **new}, index=label.index, copy=False)
 
 
 @dataclass(frozen=True)

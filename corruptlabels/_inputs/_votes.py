@@ -18,6 +18,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._core._checks import Bools, Floats, Rows
+from .._core._text import factorize
 from corruptlabels._inputs._columns import (
     as_array,
     as_numbers,
@@ -109,7 +110,7 @@ def one_column(scores: Any, of: Classes, both_seen: bool) -> Any:
 
 def read_levels(by: Any) -> tuple[Rows, "pd.Index[Any]"]:
     """Number the levels from 0, in their own order."""
-    code, names = pd.factorize(label_column("by", by), sort=True)
+    code, names = factorize(label_column("by", by), sort=True)
     if missing := np.count_nonzero(code < 0):
         raise ValueError(f"by has {missing} missing values. Give each such row a level.")
     if len(names) > MOST_LEVELS:

@@ -41,6 +41,7 @@ from corruptlabels._core._saving import (
     to_text,
     write_whole,
 )
+from .._core._text import encodable_table, with_any_text
 from .._learn._parallel import in_order
 
 # %% ../../nbs/internals/lab/journal.ipynb #919f3504
@@ -56,8 +57,10 @@ def describe(estimator: Any) -> str:
 
 def fingerprint(X: Any, positive: Bools) -> str:
     """A short digest of the features and labels."""
-    table = pd.DataFrame(np.column_stack(sparse.find(X)) if hasattr(X, "tocoo") else X)
-    rows = pd.util.hash_pandas_object(table, index=False)
+    table = with_any_text(
+        pd.DataFrame, np.column_stack(sparse.find(X)) if hasattr(X, "tocoo") else X
+    )
+    rows = pd.util.hash_pandas_object(encodable_table(table), index=False)
     return f"{zlib.crc32(rows.to_numpy().tobytes() + positive.tobytes()):08x}"
 
 # %% ../../nbs/internals/lab/journal.ipynb #1c5c4563

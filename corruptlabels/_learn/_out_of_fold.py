@@ -21,6 +21,7 @@ from sklearn.utils import _safe_indexing
 
 from .._core._checks import Bools, Floats, Rows, warn
 from .._core._counts import count_labels
+from .._core._text import encodable_table, with_any_text
 from .._inputs._frames import as_words, in_pandas, is_prose, without_views
 from .._inputs._labels import Labels
 from .._inputs._table import in_memory
@@ -40,7 +41,8 @@ def comparable(X: Any) -> Any:
     if hasattr(X, "tocsr"):
         return sparse.csr_array(X).sorted_indices()
     X = in_pandas(X)
-    return pd.DataFrame(X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X, copy=False)
+    X = X.reshape(len(X), -1) if isinstance(X, np.ndarray) else X
+    return encodable_table(with_any_text(pd.DataFrame, X, copy=False))
 
 
 def row_ids(X: Any) -> Rows:
