@@ -35,24 +35,49 @@ def test_the_unbiased_loss_averages_to_the_clean_risk_of_the_population():
 @pytest.mark.parametrize(("setting", "unlabelled"), [("pu_case_control", ~Y), ("pu", Y | ~Y)])
 @pytest.mark.parametrize("memorised", [False, True])
 def test_nnpu_is_the_formula_of_kiryo_et_al(setting, unlabelled, memorised):
-    logits = np.where(Y, 5.0, -5.0) if memorised else LOGITS
-    positive, negative = np.logaddexp(0, -logits), np.logaddexp(0, logits)
-    on_negatives = negative[unlabelled].mean() - 0.5 * negative[Y].mean()
-    assert (on_negatives < 0) == memorised
-    noise = cl.Noise(setting, prior=0.5)
-    for loss, second in {"nnpu": max(on_negatives, 0), "unbiased": on_negatives}.items():
-        found = cl.corrected_loss(logits, Y, noise, loss=loss)
-        assert_allclose(found, 0.5 * positive[Y].mean() + second)
+    logits, noise = (
+        np.where(Y, 5.0, -5.0) if memorised else LOGITS + 1,
+        cl.Noise(setting, prior=0.5),
+    )
+    losses = {
+        "nnpu": (lambda m: expit(-m), 0),
+        "unbiased": (lambda m: np.logaddexp(0, -m), -np.inf),
+    }
+    for loss, (of_margin, least) in losses.items():
+        on_negatives = of_margin(-logits[unlabelled]).mean() - 0.5 * of_margin(-logits[Y]).mean()
+        assert (on_negatives < 0) == memorised
+        wanted = 0.5 * of_margin(logits[Y]).mean() + max(on_negatives, least)
+        assert_allclose(cl.corrected_loss(logits, Y, noise, loss=loss), wanted)
 
 
 @pytest.mark.parametrize("loss", ["likelihood", "unbiased", "weighted", "nnpu"])
 def test_the_classifier_minimises_the_same_loss(factory, loss):
     noise, X = cl.Noise("pu", rho_pos=0.5), factory.X[:2000]
     y = cl.flip_labels(factory.y[:2000], rho_pos=0.5, rho_neg=0, random_state=0)
-    clf = cl.CorrectedLossClassifier(loss, noise=noise, l2=1e-6).fit(X, y)
-    best = cl.corrected_loss(logits := clf.decision_function(X), y, noise, loss=loss)
-    for step in [*(0.05 * X.T), *(-0.05 * X.T), 0.05, -0.05]:
-        assert cl.corrected_loss(logits + step, y, noise, loss=loss) > best
+    clf = cl.CorrectedLossClassifier(loss, noise=noise).fit(X, y)
+
+    def penalised(theta):
+        total = cl.corrected_loss(X @ theta[:-1] + theta[-1], y, noise, loss=loss, reduction="sum")
+        return total + np.sum((theta[:-1] * X.std(axis=0)) ** 2) / 2
+
+    best = np.r_[clf.coef_[0], clf.intercept_]
+    for step in 0.05 * np.eye(len(best)):
+        assert min(penalised(best + step), penalised(best - step)) > penalised(best)
+
+
+def test_the_classifiers_probabilities_are_calibrated_after_nnpu(factory):
+    y = cl.flip_labels(factory.y, rho_pos=0.5, rho_neg=0, random_state=0)
+    clf = cl.CorrectedLossClassifier("nnpu", noise=cl.Noise("pu", rho_pos=0.5)).fit(factory.X, y)
+    positive = clf.predict_proba(factory.X)[:, 1]
+    unscaled = expit(clf.decision_function(factory.X))
+    assert np.abs(positive - factory.eta).mean() < 0.02 < np.abs(unscaled - factory.eta).mean()
+    assert np.array_equal(positive > 0.5, clf.predict(factory.X))
+
+
+@pytest.mark.parametrize(("shape", "unreduced"), [((40, 1), (40, 1)), ((20, 2), (20,))])
+def test_an_unreduced_loss_has_one_value_for_each_margin(shape, unreduced):
+    found = cl.corrected_loss(LOGITS.reshape(shape), Y[: shape[0]], FLIPS, reduction="none")
+    assert found.shape == unreduced
 
 
 @pytest.mark.parametrize("loss", ["likelihood", "unbiased", "weighted", "nnpu"])
@@ -88,7 +113,7 @@ def test_every_usual_shape_gives_the_same_loss(logits, y):
         ({"y": np.where(Y, "spam", "ham")}, "1 for the positive label"),
         ({"y": np.ma.masked_equal(Y * 1, 1)}, "missing values"),
         ({"logits": pd.Series(LOGITS), "y": pd.Series(Y)[::-1]}, "index"),
-        ({"y": Y[:5]}, "40 rows"),
+        ({"y": Y[:5]}, r"\(5,\) .* \(40,\)"),
         ({"logits": np.zeros((40, 3))}, r"\(40, 3\)"),
         ({"noise": cl.Noise("flip", rho_pos=0.3)}, "needs rho_neg"),
         ({"noise": cl.Noise("mutual", alpha=0.1, beta=0.1)}, "true share of positives"),

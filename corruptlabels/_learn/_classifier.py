@@ -40,7 +40,7 @@ from ._correction import Correction, correct_by_rates
 from ._cross_fitting import grade, held_out, source_for
 from ._default_model import Blend
 from ._from_combined import learn_combined
-from ._losses import check_loss, fit_corrected
+from ._losses import check_loss, fit_corrected, fit_scale
 from ._model_card import Taught, card, order_of, page
 from ._out_of_fold import OutOfFold, Training, out_of_fold, weights_are_counts
 from ._own_model import Params, group_params, requested, score_rows
@@ -537,7 +537,8 @@ class CorrectedLossClassifier(NoiseAware):
     Parameters
     ----------
     loss : {"likelihood", "unbiased", "weighted", "nnpu"}, default "likelihood"
-        As in `corrected_loss`. "weighted" gives no probabilities.
+        As in `corrected_loss`. "weighted" gives no probabilities. The margins of "nnpu" are not
+        log odds, so `predict_proba` first scales them by a factor fitted to the likelihood.
     noise : str, Noise or NoiseEstimate, default "flip"
         The setting and what is known of it. Rates left open are estimated by a default
         `CorruptedLabelClassifier`. For control over that step, pass its ``noise_``.
@@ -570,6 +571,8 @@ class CorrectedLossClassifier(NoiseAware):
     >>> round(cl.CorrectedLossClassifier(noise=known).fit(X, noisy).coef_[0, 0])
     3
     """
+
+    _scale = 1.0  # from the margins to log odds
 
     def __init__(
         self,
@@ -613,15 +616,14 @@ class CorrectedLossClassifier(NoiseAware):
         scaler.fit(features, sample_weight=weights)
         rows = np.ones(len(features)) if weights is None else weights
         rows = rows if counted else effective_weights(rows)  # so that l2 keeps its meaning
+        standard, noisy = scaler.transform(features), labels.positive.astype(float)
+        corruption = evident(self.noise_).corruption
         with ONE_BLAS_THREAD:
-            w, b = fit_corrected(
-                self.loss,
-                scaler.transform(features),
-                labels.positive.astype(float),
-                rows,
-                evident(self.noise_).corruption,
-                self.l2,
-            )
+            w, b = fit_corrected(self.loss, standard, noisy, rows, corruption, self.l2)
+            self._scale = 1.0
+            if self.loss == "nnpu":
+                penalty = self.l2 / 2 * float(w @ w)
+                self._scale = fit_scale(standard @ w + b, noisy, rows, corruption, penalty)
         sign = 1 if labels.pos_index else -1
         self.classes_, self.coef_ = labels.classes, sign * (w / scaler.scale_)[None]
         self.intercept_ = sign * b - self.coef_ @ scaler.mean_
@@ -636,7 +638,7 @@ class CorrectedLossClassifier(NoiseAware):
     @available_if(lambda self: self.loss != "weighted")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: ArrayLike) -> Floats:
         """Give the probability of each true class, in the order of `classes_`."""
-        margin = self.decision_function(X)
+        margin = self.decision_function(X) * self._scale
         return np.column_stack([expit(-margin), expit(margin)])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:

@@ -45,6 +45,9 @@ class Corruption:
         if self.prior is not None:
             check_share("prior", self.prior, strict=True)
         check_share("noisy_prior", self.noisy_prior, strict=True)
+        for name in ("alpha", "beta", "prior", "noisy_prior"):
+            if (value := getattr(self, name)) is not None:  # a NumPy number cannot be compiled
+                object.__setattr__(self, name, float(value))
 
     @classmethod
     def from_flips(cls, *, rho_pos: float, rho_neg: float, prior: float) -> Self:

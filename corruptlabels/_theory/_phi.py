@@ -6,7 +6,6 @@
 __all__ = ['phi', 'shift_prior', 'phi_inverse']
 
 # %% ../../nbs/book/paper/02_phi.ipynb #64226c04
-from array_api_compat import array_namespace
 from numpy.typing import ArrayLike
 
 from .._core._arrays import Array, as_probabilities, like, widened
@@ -80,5 +79,5 @@ def phi_inverse(noisy_eta: ArrayLike, corruption: CorruptionLike) -> Array:
     c = read_corruption(corruption, "phi_inverse", flips_suffice=True)
     given = as_probabilities("noisy_eta", noisy_eta)
     t, prior = widened(given), need_prior(c.prior, "phi_inverse")
-    in_sample = array_namespace(t).clip((t - c.rho_neg) / (1 - c.rho_pos - c.rho_neg), 0.0, 1.0)
+    in_sample = ((t - c.rho_neg) / (1 - c.rho_pos - c.rho_neg)).clip(0.0, 1.0)
     return like(given, shift_prior(in_sample, sample_prior(c), prior))
