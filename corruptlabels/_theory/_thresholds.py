@@ -11,7 +11,7 @@ import numpy as np
 from .._core._checks import Floats
 from .._core._counts import Counts
 from ._corruption import Corruption
-from ._objectives import Costs, Metric, measure_each, read_metric
+from ._objectives import EQUAL_COSTS, Costs, Metric, measure_each, read_metric
 
 # %% ../../nbs/book/paper/03_thresholds.ipynb #439c7eaa
 def optimal_threshold(metric: Metric = "accuracy", *, prior: float | None = None) -> float:
@@ -65,7 +65,7 @@ def sweep(counts: Counts, c: Corruption) -> tuple[Floats, Floats, Floats]:
     cuts = np.r_[-np.inf, between(counts.score[:-1], counts.score[1:]), np.inf]
     ones, zeros = (np.r_[0, np.cumsum(k)] for k in (counts.ones, counts.rows - counts.ones))
     fpr, fnr = clean_rates(1 - zeros / zeros[-1], ones / ones[-1], c)
-    return cuts, np.clip(fpr, 0, 1), np.clip(fnr, 0, 1)
+    return cuts, fpr, fnr
 
 
 def best_cut(counts: Counts, c: Corruption, metric: Metric) -> float:
@@ -74,6 +74,10 @@ def best_cut(counts: Counts, c: Corruption, metric: Metric) -> float:
     if metric == "balanced_accuracy":  # its best threshold is the same for any rates
         c = Corruption(alpha=0, beta=0, noisy_prior=c.noisy_prior)
     cuts, fpr, fnr = sweep(counts, c)
-    values = measure_each(measure, fpr, fnr, prior)
-    best = np.flatnonzero(values == np.nanmax(values))
+    if isinstance(measure, Costs):
+        values = measure(fpr, fnr, prior)
+    else:
+        clipped = measure_each(measure, fpr.clip(0, 1), fnr.clip(0, 1), prior)
+        values = np.where(clipped == np.nanmax(clipped), EQUAL_COSTS(fpr, fnr, prior), -np.inf)
+    best = np.flatnonzero(values == values.max())
     return float(cuts[best[len(best) // 2]])
