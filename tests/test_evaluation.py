@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from conftest import assert_honest
 from sklearn import metrics
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_predict, cross_val_score, cross_validate
 
@@ -247,3 +248,65 @@ def test_a_scorer_does_not_disturb_the_others(factory):
 def test_reversed_scores_are_pointed_out(factory):
     with pytest.warns(cl.CorruptedLabelsWarning, match="reversed"):
         cl.evaluate(factory.noisy, factory.scores > 0, scores=-factory.scores, audit=factory.y)
+
+
+class Given(ClassifierMixin, BaseEstimator):
+    """A model whose one feature is its score."""
+
+    classes_ = np.array([0, 1])
+
+    def decision_function(self, X):
+        return X
+
+    def predict(self, X):
+        return (X > 0) * 1
+
+
+def two_good_models():
+    """The first makes no mistake. The stated rates are too high, so both seem beyond perfect."""
+    rng = np.random.default_rng(0)
+    truth = rng.random(20_000) < 0.4
+    noisy = cl.flip_labels(truth * 1, rho_pos=0.2, rho_neg=0.1, random_state=1)
+    perfect = truth - 0.5 + rng.uniform(-0.1, 0.1, len(truth))
+    good = np.where(rng.random(len(truth)) < 0.02, -perfect, perfect)
+    return noisy, perfect, good, cl.Noise("flip", rho_pos=0.28, rho_neg=0.16)
+
+
+@pytest.mark.filterwarnings("ignore:The labels contradict")
+@pytest.mark.parametrize(
+    "metric",
+    [
+        "accuracy",
+        "balanced_accuracy",
+        "precision",
+        "recall",
+        "specificity",
+        "f1",
+        "auc",
+        "average_precision",
+    ],
+)
+def test_models_that_both_reach_the_limit_are_still_told_apart(metric):
+    noisy, perfect, good, noise = two_good_models()
+    scorer = cl.corrected_scorer(metric, noise=noise)
+    gap = scorer(Given(), perfect, noisy) - scorer(Given(), good, noisy)
+    lead = cl.compare_models(
+        noisy, perfect > 0, good > 0, scores_a=perfect, scores_b=good, noise=noise
+    ).loc[metric]
+    assert lead["a"] == lead["b"] == 1
+    assert 0.01 < gap < 0.08 and lead["estimate"] == pytest.approx(gap)
+
+
+def test_an_uncut_precision_does_not_blow_up_at_a_rare_prior():
+    noisy, perfect, _, _ = two_good_models()
+    noise = cl.Noise("mutual", alpha=0.16, beta=0.17, prior=0.05)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="contradict"):
+        assert 1 <= cl.corrected_scorer("precision", noise=noise)(Given(), perfect, noisy) < 1.1
+
+
+def test_systems_that_all_reach_the_limit_stand_in_the_order_of_their_verdicts():
+    verdicts = np.concatenate([np.arange(100) < passed for passed in (81, 85, 40, 83)])
+    board = cl.leaderboard(
+        verdicts, by=np.repeat([*"abcd"], 100), noise=cl.Noise("flip", rho_pos=0.2, rho_neg=0.1)
+    )
+    assert board.index.tolist() == [*"bdac"]

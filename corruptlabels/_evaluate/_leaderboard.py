@@ -161,7 +161,8 @@ def leaderboard(
 
     found = shares(table, source, by_levels(len(names)), population)
     compared = comparisons(approximation(table, source, found, population), found, each_look)
-    best_first = np.argsort(-found.true.estimate, kind="stable")
+    # Estimates that are cut off at 0 or 1 tie, and the verdicts then give the order.
+    best_first = np.lexsort((-ratio(found.passed, found.judged), -found.true.estimate))
     if pairs:
         first, second = (best_first[k] for k in np.triu_indices(len(names), 1))
         index = multi_index([names[first], names[second]], ["level", "baseline"])

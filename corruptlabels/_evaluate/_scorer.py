@@ -57,7 +57,7 @@ def corrected_score(
     else:
         source = read_source(noise, None, positive, y=y, y_pred=output, sample_weight=sample_weight)
         (found,) = prediction_estimates(source, ["y_pred"])
-    return float(np.nan_to_num(found[metric].estimate))
+    return float(np.nan_to_num(found.uncut[metric].estimate))
 
 
 def corrected_scorer(metric: str, *, noise: NoiseLike, pos_label: object = None) -> Any:
@@ -76,7 +76,9 @@ def corrected_scorer(metric: str, *, noise: NoiseLike, pos_label: object = None)
     Returns
     -------
     scorer
-        Pass it as ``scoring=``. It gives the ``estimate`` of `evaluate`, or 0 where that is NaN.
+        Pass it as ``scoring=``. It gives the ``estimate`` of `evaluate` before that is cut to
+        [0, 1], or 0 where it is NaN. So good models do not tie at 1. A score passes 1 by chance,
+        or if the rates are too high. To report a metric, use `evaluate`.
 
     Examples
     --------

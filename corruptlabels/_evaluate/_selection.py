@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from .._audit._record import Audit
 from .._core._checks import Floats
+from .._core._draws import Draws
 from .._core._report import with_intervals
 from .._crowd._combined import CombinedLabels
 from ._arguments import read_source
@@ -106,7 +107,8 @@ def compare_models(
     -------
     DataFrame
         For each metric, the estimates ``a`` and ``b``, and then the difference A minus B as
-        ``observed``, ``estimate``, ``low`` and ``high``. The interval is about these rows. To
+        ``observed``, ``estimate``, ``low`` and ``high``. The difference is taken before ``a`` and
+        ``b`` are cut to [0, 1], so it holds where both show 1. The interval is about these rows. To
         claim a lead on new rows, it should clear zero with room to spare. Without an audit,
         ``attrs["errors_to_reverse"]`` gives for each metric of the predictions how many hidden
         label errors, among the rows where the models differ, would end the lead (None if no
@@ -131,12 +133,12 @@ def compare_models(
     )
     plain_a, plain_b = model_estimates(FaceValue(source.given), [*predictions], [*scores])
     a, b = model_estimates(source, [*predictions], [*scores])
-    metrics = [name for name in a if name != "prior"]
-    observed = {name: plain_a[name] - plain_b[name] for name in metrics}
-    lead = {name: a[name] - b[name] for name in metrics}
+    metrics = [name for name in a.reported if name != "prior"]
+    observed = {name: plain_a.reported[name] - plain_b.reported[name] for name in metrics}
+    lead = {name: Draws((a.uncut[name] - b.uncut[name]).stacked.clip(-1, 1)) for name in metrics}
     table = with_intervals(observed, lead, level, limits=(-1, 1))
-    table.insert(0, "a", [a[name].estimate for name in metrics])
-    table.insert(1, "b", [b[name].estimate for name in metrics])
+    table.insert(0, "a", [a.reported[name].estimate for name in metrics])
+    table.insert(1, "b", [b.reported[name].estimate for name in metrics])
     attrs = {}
     if source.assumes_random_errors:
         attrs["errors_to_reverse"] = fragility(source, [k for k in lead if k not in SCORE_METRICS])

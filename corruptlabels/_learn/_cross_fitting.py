@@ -133,7 +133,7 @@ CROSS_FITTED = (
 
 
 def leads_over_labels(source: Source) -> Estimates:
-    model, labels = model_estimates(source, ["y_pred", "y"], [])
+    model, labels = (each.uncut for each in model_estimates(source, ["y_pred", "y"], []))
     return {f"{name}_vs_labels": model[name] - labels[name] for name in HEADLINES if name in model}
 
 

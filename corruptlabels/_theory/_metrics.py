@@ -57,9 +57,10 @@ def class_weights(neg: Floats, pos: Floats, prior: float | None) -> tuple[Floats
     return ratio((1 - prior) * rows, negatives), ratio(prior * rows, positives)
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #12dee755
-def confusion(neg: Floats, pos: Floats, prior: float | None = None) -> Values:
+def confusion(neg: Floats, pos: Floats, prior: float | None = None, cut: bool = True) -> Values:
     """From the true classes' counts, whose last axis is the prediction."""
-    neg, pos = in_range(neg, pos)
+    if cut:
+        neg, pos = in_range(neg, pos)
     for_neg, for_pos = class_weights(neg, pos, prior)
     (tn, fp), (fn, tp) = (for_neg * neg).T, (for_pos * pos).T
     return {
@@ -70,17 +71,24 @@ def confusion(neg: Floats, pos: Floats, prior: float | None = None) -> Values:
     }
 
 
-def prediction_metrics(neg: Floats, pos: Floats, prior: float | None = None) -> Values:
-    tn, fp, fn, tp = confusion(neg, pos, prior).values()
+def prediction_metrics(
+    neg: Floats, pos: Floats, prior: float | None = None, cut: bool = True
+) -> Values:
+    """Give the metrics of some predictions. Unless `cut`, they can lie outside [0, 1]."""
+    tn, fp, fn, tp = confusion(neg, pos, prior, cut).values()
+    called = tp + fp
+    if not cut:  # a count below zero, weighted up to the prior, must not cancel the other
+        least = np.minimum(*class_weights(neg, pos, prior)) * (neg + pos)
+        called = np.maximum(called, least[..., 1])
     recall, specificity = ratio(tp, tp + fn), ratio(tn, tn + fp)
     return {
         "prior": ratio(tp + fn, tn + fp + fn + tp),
         "accuracy": ratio(tp + tn, tn + fp + fn + tp),
         "balanced_accuracy": (recall + specificity) / 2,
-        "precision": ratio(tp, tp + fp),
+        "precision": ratio(tp, called),
         "recall": recall,
         "specificity": specificity,
-        "f1": ratio(2 * tp, 2 * tp + fp + fn),
+        "f1": ratio(2 * tp, called + tp + fn),
     }
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #9e32192d
