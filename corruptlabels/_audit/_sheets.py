@@ -70,7 +70,7 @@ def plain(text: object) -> str:
 def rows_of(data: Any, rows: Rows) -> pd.DataFrame:
     if (table := named_table(data)) is None:
         data = in_pandas(data)
-        if isinstance(data, pd.Series):
+        if isinstance(data, pd.Series) and isinstance(data.name, str):
             data = data.rename(encodable(data.name))
         return with_any_text(pd.DataFrame, data).iloc[rows]
     return pd.DataFrame(table[rows].to_dict(as_series=False), rows, dtype=object)

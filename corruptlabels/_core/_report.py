@@ -84,7 +84,7 @@ def of_one_type(values: Any) -> Any:
 
 def joined_attrs(parts: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
     """Keep every note of the parts once, and any text, such as a title, that they all share."""
-    joined = {
+    joined: dict[Any, Any] = {
         name: value
         for name, value in parts[0].items()
         if isinstance(value, str) and all(part.get(name) == value for part in parts)

@@ -9,7 +9,7 @@ __all__ = ['T', 'SURROGATE', 'encodable', 'has_surrogates', 'encodable_values', 
 # %% ../../nbs/internals/core/text.ipynb #3060fcc8
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,11 @@ T = TypeVar("T")
 SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
-def encodable(value: Any) -> Any:
+def encodable(value: T) -> T:
     """Spell out any half of an emoji in a string. Leave other values as they are."""
-    return value.encode("utf-8", "backslashreplace").decode() if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return cast(T, value.encode("utf-8", "backslashreplace").decode())
 
 
 def has_surrogates(values: Any) -> bool:
@@ -75,7 +77,7 @@ def factorize(values: Any, *, sort: bool = False) -> tuple[Rows, Any]:
     return codes[:-1], distinct.astype(values.dtype)
 
 
-def multi_index(columns: Sequence[Any], names: Sequence[Any]) -> pd.MultiIndex:
+def multi_index(columns: Sequence[Any], names: list[Any]) -> pd.MultiIndex:
     """Make an index with a level from each column, whatever text they hold."""
     if not any(map(has_surrogates, columns)):
         return pd.MultiIndex.from_arrays(columns, names=names)
