@@ -115,8 +115,7 @@ def test_lambdas_run_in_workers():
         ({"methods": {"auto": guess}}, "keep their names"),
         ({"methods": ["plateau"]}, "Unknown method"),
         ({"methods": {"one": lambda y, scores: 0.1}}, "'one' must return"),
-        ({"methods": {"lost": lambda y, scores: (np.nan, 0)}}, "'lost' must return"),
-        ({"methods": {"percent": lambda y, scores: (30, 10)}}, "'percent' must return"),
+        ({"methods": {"lost": lambda y, scores: (None, 0)}}, "'lost' must return"),
         ({"noises": {"short": lambda X, y, rng: y[1:]}}, "'short' must return"),
         ({"noises": {"reversed": lambda X, y, rng: 1 - y}}, "flipped 100%"),
     ],
@@ -124,3 +123,46 @@ def test_lambdas_run_in_workers():
 def test_a_bad_function_is_named(options, message):
     with pytest.raises(ValueError, match=message):
         run(**options)
+
+
+@pytest.mark.parametrize("said", [(0.2, -0.9), (-0.3, 0.2), (0.9, 0.8), (30, 10)])
+@pytest.mark.parametrize("noise", [*FLIP, cl.Noise("pu", rho_pos=0.3), cl.Noise("pu_case_control")])
+def test_an_impossible_estimate_is_scored_as_it_stands(noise, said):
+    row = run(
+        noises=[noise], methods={"minmax": "minmax", "wild": lambda y, scores: said}, trials=1
+    ).iloc[-1]
+    found = [row[name] + row[f"{name}_error"] for name in ("rho_pos", "rho_neg")]
+    assert found == pytest.approx(said, abs=1e-5) and 0 < row["error"] < 1
+
+
+@pytest.mark.parametrize(
+    "noise", [*FLIP, cl.Noise("pu_case_control"), cl.Noise("mutual", alpha=0.1, beta=0.2)]
+)
+def test_an_own_copy_of_a_method_has_all_of_its_errors(noise):
+    def copy(y, scores):
+        return cl.estimate_noise(y, scores, noise=noise.setting)
+
+    ours, own = (
+        run(noises=[noise], methods=["auto", copy], trials=1).filter(like="error").to_numpy()
+    )
+    np.testing.assert_allclose(own, ours, atol=1e-5)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_a_failed_estimate_is_kept_as_missing_and_pointed_out(tmp_path, bad):
+    how = {"methods": {"minmax": "minmax", "lost": lambda y, scores: (0.2, bad)}}
+    path = tmp_path / "a.jsonl"
+    with pytest.warns(cl.CorruptedLabelsWarning, match="'lost' in 1 of 1 trials"):
+        run(**how, path=path, trials=1)
+    tables = []
+    for call in (
+        lambda: run(**how, trials=2),
+        lambda: run(**how, path=path, trials=2),
+        lambda: cl.load_results(path),
+    ):
+        with pytest.warns(cl.CorruptedLabelsWarning, match="rates: 'lost' in 2 of 2 trials"):
+            tables.append(call())
+        assert_frame_equal(tables[-1], tables[0])
+    lost = tables[0].query("method == 'lost'")
+    assert lost[["rho_neg_error", "prior_error", "error"]].isna().all(axis=None)
+    assert lost["rho_pos_error"].tolist() == pytest.approx([-0.1, -0.1])

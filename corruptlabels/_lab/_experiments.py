@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['LABELLED', 'USED', 'Process', 'Method', 'FOLDS', 'COLUMNS', 'STANDARD', 'true_corruption', 'corrupt', 'Corrupted',
-           'by_setting', 'by_process', 'paper_range', 'range_from_labels', 'estimated_corruption', 'Split', 'is_papers',
-           'run_trial', 'with_names', 'read_methods', 'read_noises', 'own_digests', 'unfinished', 'run_experiment']
+           'by_setting', 'by_process', 'paper_range', 'range_from_labels', 'estimated_corruption', 'as_said', 'Split',
+           'is_papers', 'as_stored', 'run_trial', 'with_names', 'read_methods', 'read_noises', 'own_digests',
+           'unfinished', 'run_experiment']
 
 # %% ../../nbs/internals/lab/experiments.ipynb #ab5678cb
 import warnings
@@ -41,6 +42,7 @@ from corruptlabels._lab._journal import (
     fingerprint,
     run_jobs,
     saved_jobs,
+    warn_of_failures,
 )
 from ._own_code import digest_of_own
 from .._learn._own_model import cross_fit, seeded_clone
@@ -51,9 +53,10 @@ from .._rates._posterior import quantities
 from .._rates._pu_estimators import METHODS, check_method
 from .._rates._range import PAPER_METHODS, around_the_mean
 from .._theory._corruption import Corruption, sample_prior
+from .._theory._identification import Range, rates_from_range
 from .._theory._knowledge import RangeDraws, impose
 from .._theory._phi import phi
-from .._theory._settings import Noise, Setting, setting_of
+from .._theory._settings import QUANTITIES, Noise, Setting, setting_of
 
 # %% ../../nbs/internals/lab/experiments.ipynb #90c1bc13
 LABELLED = 1 / 3  # the share of positive labels when the two labels are sampled apart
@@ -142,8 +145,7 @@ def range_from_labels(
     else:
         found = method(data.noisy * 1, scores.copy())
     rates = (found.rho_pos, found.rho_neg) if hasattr(found, "rho_pos") else found
-    # An estimator may overshoot [0, 1], but not as far as a percentage would.
-    if np.shape(rates) != (2,) or not all(isinstance(r, Real) and abs(float(r)) < 2 for r in rates):
+    if np.shape(rates) != (2,) or not all(isinstance(rate, Real) for rate in rates):
         raise ValueError(
             f"The method {name!r} must return the two shares (rho_pos, rho_neg), not {found!r}."
         )
@@ -156,6 +158,17 @@ def estimated_corruption(floor: float, ceiling: float, mean: float, known: Noise
     found = quantities(impose(RangeDraws(*map(Draws.exact, (*ends, mean))), known), known)
     alpha, beta, prior = (float(found[name].estimate) for name in ("alpha", "beta", "prior"))
     return Corruption(alpha=alpha, beta=beta, prior=prior, noisy_prior=mean)
+
+
+def as_said(floor: float, ceiling: float, mean: float, known: Noise) -> Floats:
+    """Give the five quantities that a range implies, possible or not."""
+    with np.errstate(all="ignore"):
+        rates = rates_from_range(Range(*np.array([floor, ceiling, mean])))
+    if setting_of(known).pool_only:
+        rates["prior"] = rates["beta"]
+    elif known.prior is not None:
+        rates["prior"] = np.array(known.prior)
+    return np.array([rates[name] for name in QUANTITIES])
 
 # %% ../../nbs/internals/lab/experiments.ipynb #78bd82c6
 COLUMNS = [
@@ -183,6 +196,11 @@ class Split:
 # %% ../../nbs/internals/lab/experiments.ipynb #e73c0a5b
 def is_papers(method: Method) -> bool:
     return isinstance(method, str) and method in PAPER_METHODS
+
+
+def as_stored(value: float) -> float:
+    """Give a value as a results file holds it: rounded, and NaN if it is not finite."""
+    return round(float(value), 6) if np.isfinite(value) else np.nan
 
 
 def run_trial(
@@ -216,17 +234,21 @@ def run_trial(
             ends = paper_range(name, p)
         else:
             ends = range_from_labels(name, method, data, scores)
-        c = estimated_corruption(*ends, mean, data.known)
-        found = np.array([c.rho_pos, c.rho_neg, c.alpha, c.beta, c.prior], dtype=float)
-        cuts = phi(0.5, c), phi(0.5, truth), 0.5
+        found, error = as_said(*ends, mean, data.known), np.nan
+        if np.isfinite(ends).all():
+            c = estimated_corruption(*ends, mean, data.known)
+            error = split.error(p > phi(0.5, c), data.tested_at)
+            if isinstance(method, str):
+                found = np.array([getattr(c, quantity) for quantity in QUANTITIES])
         values = [
             *(found - np.array([*true, truth.prior], dtype=float)),
             roc_auc_score(split.y_test, order),
             split.error(p > mean, 0.5),
-            *(split.error(p > cut, data.tested_at) for cut in cuts),
+            error,
+            *(split.error(p > cut, data.tested_at) for cut in (phi(0.5, truth), 0.5)),
         ]
         labels = [split.name, setting, *np.round(true, 6).tolist(), trial, name]
-        table.append([*labels, *np.round(values, 6).tolist()])
+        table.append([*labels, *map(as_stored, values)])
     return table
 
 # %% ../../nbs/internals/lab/experiments.ipynb #00e63281
@@ -351,11 +373,17 @@ def run_experiment(
     DataFrame
         One row for each data set, noise, trial and method. ``rho_pos``, ``rho_neg``, ``alpha``
         and ``beta`` are the true rates: for a function, the shares that it flipped in that trial.
-        ``rho_pos_error`` to ``prior_error`` are estimate minus truth. An estimate is first moved
-        into the range that the setting and the share of positive labels allow.
+        ``rho_pos_error`` to ``prior_error`` are estimate minus truth. Your functions are scored
+        by what they return, even outside [0, 1]. If that is NaN or infinite, the errors that
+        depend on it are NaN.
         On the true test labels, ``auc`` and ``ber`` are the AUC and balanced error;
-        ``error`` uses the estimated rates, ``error_true_rates`` the true ones, and
-        ``error_uncorrected`` a threshold of one half.
+        ``error`` uses the possible rates nearest to the estimate, ``error_true_rates`` the true
+        ones, and ``error_uncorrected`` a threshold of one half.
+
+    Warns
+    -----
+    CorruptedLabelsWarning
+        If a method has NaN errors, which means and plots would skip. So does `load_results`.
 
     Examples
     --------
@@ -394,4 +422,6 @@ def run_experiment(
         design[OWN] = own
     jobs = unfinished(runs, named, saved_jobs(path))
     table = run_jobs(jobs, COLUMNS, design, path=path, n_jobs=n_jobs, progress=progress)
-    return table[table["method"].isin(list(named))].reset_index(drop=True)
+    table = table[table["method"].isin(list(named))].reset_index(drop=True)
+    warn_of_failures(table)
+    return table

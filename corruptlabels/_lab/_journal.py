@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['JobRows', 'OWN', 'describe', 'fingerprint', 'is_from_a_library', 'names_in', 'parts_of', 'digest_of', 'is_job',
-           'read_journal', 'load_results', 'job_line', 'saved_jobs', 'with_earlier_functions', 'open_journal',
-           'run_jobs']
+           'read_journal', 'warn_of_failures', 'load_results', 'job_line', 'saved_jobs', 'with_earlier_functions',
+           'open_journal', 'run_jobs']
 
 # %% ../../nbs/internals/lab/journal.ipynb #2dc809ef
 import re
@@ -26,7 +26,7 @@ from sklearn import config_context
 from sklearn.utils.parallel import delayed
 from tqdm import tqdm
 
-from .._core._checks import Bools
+from .._core._checks import Bools, warn
 from .._core._migrations import MODULE_IN_DIGESTS, design_in
 from corruptlabels._core._saving import (
     PathName,
@@ -141,6 +141,18 @@ def read_journal(path: Path) -> tuple[dict[str, Any], dict[str, JobRows]]:
     return header, done
 
 # %% ../../nbs/internals/lab/journal.ipynb #601f4162
+def warn_of_failures(table: pd.DataFrame) -> None:
+    """Name the methods of an experiment that have missing errors, which a mean would skip."""
+    if not {"method", "trial", "error_true_rates"} <= set(table.columns):  # another kind of run
+        return
+    failed = table.filter(regex="_error$").isna().any(axis=1).groupby(table["method"], sort=False)
+    if said := [f"{name!r} in {k.sum()} of {len(k)} trials" for name, k in failed if k.any()]:
+        warn(
+            f"Some methods gave no usable rates: {', '.join(said)}. Those errors are NaN. Means "
+            "and plots skip them, which flatters such a method, so report its failures too."
+        )
+
+
 def load_results(path: PathName) -> pd.DataFrame:
     """Read the finished trials from a results file.
 
@@ -162,6 +174,7 @@ def load_results(path: PathName) -> pd.DataFrame:
     header, done = read_journal(Path(path))
     table = pd.DataFrame([row for rows in done.values() for row in rows], columns=header["columns"])
     table.attrs = header["design"]
+    warn_of_failures(table)
     return table
 
 # %% ../../nbs/internals/lab/journal.ipynb #19ab5230
