@@ -213,3 +213,77 @@ def test_features_that_show_the_truth_help():
     votes, X = people(truth, rng, 0.2, 0.2, 0.2), rng.normal(2 * truth)[:, None]
     alone, helped = combine(votes), combine(votes, X, estimator=LogisticRegression())
     assert np.mean(helped.label != truth) < 0.75 * np.mean(alone.label != truth)
+
+
+def generous(labellers):
+    """Votes on a blurred quality, by people who all say yes too readily."""
+    rng = np.random.default_rng(7)
+    quality = rng.normal(-0.3, 1, ROWS)
+    seen = quality + rng.normal(0, 0.3, ROWS)
+    votes = seen[:, None] + rng.normal(0.7, 0.8, (ROWS, labellers)) > 0
+    return quality > 0, pd.DataFrame(1 * votes)
+
+
+@pytest.mark.parametrize("pos_label", [0, 1])
+@pytest.mark.parametrize("labellers", [4, 8])
+def test_an_even_split_goes_against_the_overused_answer(labellers, pos_label):
+    truth, votes = generous(labellers)
+    split = votes.mean(axis=1) == 0.5
+    assert votes.mean(axis=None) > 0.5 > truth[split].mean()
+    assert np.mean(combine(votes, pos_label=pos_label).label[split] != truth[split]) < 0.25
+
+
+def test_features_break_the_splits_of_two_against_the_overused_answer():
+    truth, rng = classes(0.4)
+    votes = pd.DataFrame(1 * (rng.random((ROWS, 2)) < np.where(truth, 0.97, 0.45)[:, None]))
+    found = combine(votes, rng.normal(truth)[:, None], estimator=LogisticRegression())
+    split = votes[0] != votes[1]
+    assert np.mean(found.label[split] != truth[split]) < 0.25
+
+
+@pytest.fixture(scope="module")
+def two_people():
+    truth, rng = classes(0.7)
+    votes = people(truth, rng, 0.15, 0.15)
+    return truth, votes, votes[0] != votes[1]
+
+
+@pytest.mark.parametrize("names", [(0, 1), (False, True), ("no", "yes")])
+def test_the_splits_of_two_have_no_label_and_are_asked_about_first(two_people, names):
+    _, votes, split = two_people
+    votes = votes.map(lambda vote: names[int(vote)])
+    found = combine(votes)
+    saved = cl.CombinedLabels.from_json(found.to_json()), pickle.loads(pickle.dumps(found))
+    for each in (found, *saved):
+        assert each.label.isna().equals(split) and (each.probability[split] == 0.5).all()
+        assert (each.label == votes[0])[~split].all()
+        assert split[each.doubtful(split.sum()).index].all()
+        assert f"split evenly on {split.sum()} rows" in repr(each)
+
+
+def test_the_splits_of_two_are_blanks_in_an_audit(two_people):
+    truth, votes, split = two_people
+    judge = truth ^ (np.random.default_rng(1).random(ROWS) < 0.2)
+    plan = cl.plan_audit(1 * judge, n=500, random_state=0)
+    audit = plan.with_labels(combine(votes.iloc[plan.rows]).label)
+    share = cl.estimate_prevalence(1 * judge, audit=audit).loc["all"]
+    assert audit.unanswered == split[plan.rows].sum()
+    assert share["low"] < truth.mean() < share["high"]
+
+
+def test_an_audit_planned_on_labels_with_gaps_decides_the_splits(two_people):
+    truth, votes, split = two_people
+    found = combine(votes)
+    plan = cl.plan_audit(found.label, found.probability, n=300, random_state=0)
+    audit = plan.with_labels(1 * truth[plan.rows])
+    checked = combine(votes, audit=audit)
+    assert split[plan.rows].any() and checked.label.notna().all()
+    for share in cl.estimate_prevalence(found, audit=audit), cl.estimate_prevalence(checked):
+        assert share.loc["all", "estimate"] == pytest.approx(truth.mean(), abs=0.05)
+
+
+def test_a_classifier_learns_from_two_who_split(two_people):
+    truth, votes, split = two_people
+    X = np.random.default_rng(1).normal(3 * truth)[:, None]
+    clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X, combine(votes))
+    assert np.mean(clf.predict(X)[split] != truth[split]) < 0.1

@@ -217,17 +217,20 @@ class CombinedLabels:
     Print it for a summary. Pass it as `y` to `CorruptedLabelClassifier.fit`, `evaluate`,
     `compare_models`, `corrected_curves`, `corrected_confusion_matrix` or `estimate_prevalence`.
     The reports then use its audit if it has one, and otherwise its rates. Their ``observed``
-    values, rates and kappa are those of the label that the votes alone would give. They refuse
-    to grade a column by labels that it helped to make: without an audit, a voter or anything made
-    from the votes, and with one, the `label` and `probability` that its answers went into.
+    values, rates and kappa are those of the label that the votes alone would give, with a split
+    that they cannot break counted as negative. They refuse to grade a column by labels that it
+    helped to make: without an audit, a voter or anything made from the votes, and with one, the
+    `label` and `probability` that its answers went into.
 
     Attributes
     ----------
     probability : Series
         Each row's chance of being truly positive. It is 0 or 1 where the true label was given.
     label : Series
-        The likelier label, in the terms of the votes. Without features or true labels, it is
-        missing where there are rules for both classes and none fires.
+        The likelier label, in the terms of the votes. It is missing where nothing favours either
+        class, and the probability is one half: where the votes split evenly and the labellers
+        cannot be rated, as when there are two, and where there are rules for both classes and
+        none fires. Features or true labels can decide such rows.
     labellers : DataFrame
         For each labeller: its ``votes``; ``rho_pos`` and ``rho_neg``, the shares of the true
         positives and true negatives among its rows that it got wrong; and ``accuracy``, the
@@ -284,7 +287,7 @@ class CombinedLabels:
 
     @property
     def _undecided(self) -> Bools:
-        return np.asarray((self._votes == 0) & (self.probability.to_numpy() == 0.5))
+        return np.asarray(self.probability.to_numpy() == 0.5)
 
     @property
     def pos_label(self) -> Any:

@@ -26,7 +26,13 @@ from corruptlabels._crowd._dawid_skene import (
     log_odds,
     skill,
 )
-from ._matrix import AnnotationMatrix, merged, plain_vote, usual_share
+from corruptlabels._crowd._matrix import (
+    AnnotationMatrix,
+    imagined_share,
+    margins,
+    merged,
+    plain_vote,
+)
 
 # %% ../../nbs/book/truth/33_tempering.ipynb #c618c54b
 def cross_products(matrix: AnnotationMatrix, rates: Rates, pos: Floats, tested: Bools) -> Floats:
@@ -94,25 +100,37 @@ class Tempered:
     power: float
     predicted: Floats | None = None  # each row's chance by its features alone
     evidence: Floats | float = 0.0  # what the features add to the model's log odds
+    tie_breaker: Floats | float = 0.5  # each row's chance, with the features as one more labeller
+
+    @cached_property
+    def counted(self) -> AnnotationMatrix:
+        """The votes as the plain vote counts them."""
+        matrix = self.fit.matrix
+        if self.fit.identified:
+            return matrix
+        return replace(matrix, weight=np.sign(matrix.weight))  # copies may be excellent labellers
 
     @cached_property
     def row_power(self) -> Floats:
-        """The least where no voter ever met an informative one, as in a batch of one class."""
+        """The least where the model cannot rate the voters, and none where those split evenly."""
         matrix = self.fit.matrix
         informative = abs(skill(matrix, self.fit.draws)) * ~matrix.lone
-        rated = matrix.voted.T @ (matrix.voted @ informative) > 0
-        guessed = (matrix.voted @ (1.0 * rated) == 0) & (matrix.voted.sum(axis=1) > 0)
-        return np.where(guessed, LEAST_POWER, self.power)
+        rated = matrix.voted.T @ (matrix.voted @ informative) > 0  # not so in a batch of one class
+        voted = matrix.voted.sum(axis=1) > 0
+        guessed = voted & ((matrix.voted @ (1.0 * rated) == 0) | (not self.fit.identified))
+        tied = margins(self.counted) == 0
+        return np.where(guessed, LEAST_POWER * ~tied, self.power)
 
     @cached_property
     def offset(self) -> Floats:
         """The part of the log odds that does not depend on the labellers' rates."""
-        matrix = self.fit.matrix
-        if not self.fit.identified:  # then copies may be excellent labellers, so each head counts
-            matrix = replace(matrix, weight=np.sign(matrix.weight))
-        imagined = self.predicted
-        if imagined is not None and self.dependence.p_value < RISK and not matrix.by_rules:
-            imagined = np.where(matrix.voted.sum(axis=1) == 0, imagined, usual_share(matrix))
+        matrix = self.counted
+        imagined = imagined_share(matrix)
+        if self.predicted is not None:
+            err_together = self.dependence.p_value < RISK and not matrix.by_rules
+            voted = matrix.voted.sum(axis=1) > 0
+            imagined = np.where(voted & err_together, imagined, self.predicted)
+        imagined = np.where(self.row_power == 0, self.tie_breaker, imagined)
         plain = logit(plain_vote(matrix, imagined))
         return np.asarray(self.row_power * self.evidence + (1 - self.row_power) * plain)
 
@@ -137,6 +155,6 @@ def with_features(
     joint = fit_tempered(AnnotationMatrix.of(sparse.hstack([matrix.yes - matrix.no, vote])), rng)
     unvoted = matrix.voted.sum(axis=1) == 0  # these have no error to count twice
     evidence *= np.where(unvoted, 1, joint.power)
-    return replace(alone, predicted=predicted, evidence=evidence), replace(
-        joint, predicted=predicted
-    )
+    tie_breaker = joint.fit.probability if joint.fit.identified else 0.5
+    posterior = replace(alone, predicted=predicted, evidence=evidence, tie_breaker=tie_breaker)
+    return posterior, replace(joint, predicted=predicted)

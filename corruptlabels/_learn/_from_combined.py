@@ -46,11 +46,12 @@ def learn_combined(
     p, posterior = np.asarray(found.probability, float), found._posterior
     weights = weights_to_fit(data, own_model=estimator is not None)
     split = split_rows(data, weights, cv, seed, score_all=True)
-    soft = soft_for(split.folds, p, np.where(found._undecided, 0.0, 1.0))  # they teach nothing
+    unknown = found._undecided & (found._votes == 0)  # these teach nothing, unlike an even split
+    soft = soft_for(split.folds, p, np.where(unknown, 0.0, 1.0))
     model, scores = fit_split(estimator, split, seed, soft=soft, **how)
 
     size = np.ones(len(p)) if weights is None else effective_weights(weights)
-    size = size * ~found._undecided
+    size = size * ~unknown
     counts, c = count_labels(p, scores, size), soft_corruption(p, size, posterior.featureless)
     calibration = calibrate(counts, c)
     threshold = choose_threshold(metric, counts, c, calibration.evidence)
