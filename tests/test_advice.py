@@ -128,6 +128,20 @@ def test_soft_labels(gaps):
     np.testing.assert_array_equal(cut, np.where(GAPS & gaps, np.nan, Y))
 
 
+def test_probabilities_of_a_rare_class_are_still_cut_at_one_half():
+    y = np.r_[expit(X[:-30, 1] - 6), np.full(30, 0.9)]
+    cut = follow(lambda: cl.estimate_noise(y, SCORES), r"as with (.*)\. If", y=y)
+    assert np.flatnonzero(cut).tolist() == [*range(N - 30, N)]
+
+
+@pytest.mark.parametrize("least, most", [(1, 2), (0, 100), (-1, 1)])
+def test_the_cut_of_a_rating_is_left_to_the_caller(least, most):
+    y = least + (most - least) * (Y + expit(X[:, 1] - 3)) / 2
+    middle = (least + most) / 2
+    cut = follow(lambda: cl.estimate_noise(y, SCORES), r"as with (.*)\. If", y=y, cut=middle)
+    np.testing.assert_array_equal(cut, Y)
+
+
 def test_missing_labels():
     y = np.where(TRUTH & Y, 1, np.nan)
     setting = follow(lambda: cl.estimate_noise(y, SCORES), "use noise=('pu')")

@@ -97,11 +97,14 @@ def too_many(name: str, seen: Survey) -> str:
             f"classes ({show(found)}). Reduce them to two. If a value means that there was no "
             "verdict, make it missing. Give each other value the name of its class."
         )
-    middle = 0.5 if 0 <= found.min() < 0.5 < found.max() <= 1 else np.median(found)
-    cut = f"{name} > {middle:.12g}"
+    # The values cannot say where one class ends, unless they are probabilities.
+    if found.min() >= 0 and found.max() <= 1:
+        advice, cut = "If they are probabilities, cut them at one half", f"{name} > 0.5"
+    else:
+        advice, cut = "Cut them where you hold that the positive class begins", f"{name} > cut"
     cut = f"np.where(pd.isna({name}), np.nan, {cut})" if seen.missing else cut
     return (
-        f"continuous values ({show(found)}). Cut soft labels or ratings in two, as with {cut}. "
+        f"continuous values ({show(found)}). {advice}, as with {cut}. "
         "If they are shares of votes, give the votes themselves to combine_labels. The "
         "classifier's fit can learn from probabilities as well, in probability=."
     )
