@@ -142,6 +142,40 @@ def test_the_cut_of_a_rating_is_left_to_the_caller(least, most):
     np.testing.assert_array_equal(cut, Y)
 
 
+def listed_export(container=list):
+    """A line for each item. Some items have fewer votes than others, and one has none."""
+    seen = np.r_[0, np.where(GAPS, 1, 3)[1:]]
+    users = [container(["ann", "bob", "cy"][:k]) for k in seen]
+    answers = [container(row[:k].tolist()) for row, k in zip(SAID, seen, strict=True)]
+    return {"id": range(N), "users": users, "answers": answers}
+
+
+LISTED = {
+    "lists": lambda: pd.DataFrame(listed_export()),
+    "tuples": lambda: pd.DataFrame(listed_export(tuple)),
+    "arrays": lambda: pd.DataFrame(listed_export(np.array)),
+    "indexed": lambda: pd.DataFrame(listed_export()).set_index("id"),
+    "polars": lambda: pl.DataFrame(listed_export()),
+    "arrow": lambda: pa.table(listed_export()),
+    "arrow in pandas": lambda: pa.table(listed_export()).to_pandas(types_mapper=pd.ArrowDtype),
+}
+
+
+@pytest.mark.parametrize("form", LISTED)
+def test_lists_of_labellers_and_answers(form):
+    votes, columns = LISTED[form](), ("id", "users", "answers")
+    lines = follow(lambda: combine(votes, columns=columns), votes=votes)
+    label = combine(lines, columns=columns).label
+    assert label.index.tolist() == [*range(1, N)]
+    assert np.mean(label == np.where(GAPS, Y, MAJORITY)[1:]) > 0.99
+    advice(lambda: combine(votes), r"explode\(\['users', 'answers'\]\), and then name")
+
+
+def test_labels_that_are_tuples():
+    y = pd.Series([("class", label) for label in Y])
+    advice(lambda: cl.estimate_noise(y, SCORES), "hold tuples")
+
+
 def test_missing_labels():
     y = np.where(TRUTH & Y, 1, np.nan)
     setting = follow(lambda: cl.estimate_noise(y, SCORES), "use noise=('pu')")

@@ -57,6 +57,8 @@ def survey(column: Any) -> Survey:
     missing = pd.isna(column)
     found = np.asarray(pd.unique(column[~missing]))[: MOST_SHOWN + 1]
     if found.dtype == object and not any(isinstance(value, str) for value in found):
+        if any(isinstance(value, tuple) for value in found):  # NumPy would make them columns
+            raise ValueError(f"The labels hold tuples ({show(found)}). Give each row one value.")
         found = np.array(found.tolist())
     return Survey(found, int(missing.sum()))
 
