@@ -9,16 +9,21 @@ import re
 import shutil
 import subprocess
 import sys
+import uuid
 import warnings
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import cloudpickle
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from saved import make
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
 
@@ -133,3 +138,45 @@ def test_an_estimate_goes_to_json_and_back(factory, noise, tmp_path):
 def test_a_bad_file_is_refused(fresh, spoil, message):
     with pytest.raises(ValueError, match=message):
         cl.NoiseEstimate.from_json(spoil(fresh[0]["estimate"].to_json()))
+
+
+NAMES = {
+    "uuid": lambda k: uuid.UUID(bytes=bytes([224, k]) * 8),
+    "date": lambda k: date.fromordinal(738_000 + k),
+    "tuple": lambda k: ("batch", k),
+    "decimal": Decimal,
+    "bytes": lambda k: bytes([224, k]),
+    "path": lambda k: Path(f"{k}.png"),
+    "huge": lambda k: 2**70 + k,
+}
+VOTES = pd.DataFrame([[1, 1, 1], [1, 0, 1], [0, 0, 0]] * 10)
+
+
+@pytest.mark.parametrize("place", ["items", "categories", "labellers", "heading"])
+@pytest.mark.parametrize("kind", NAMES)
+def test_names_come_back_whole_or_nothing_is_written(kind, place, tmp_path):
+    names = pd.Index([*map(NAMES[kind], range(len(VOTES)))], tupleize_cols=False)
+    votes = {
+        "items": VOTES.set_axis(names),
+        "categories": VOTES.set_axis(pd.CategoricalIndex(names)),
+        "labellers": VOTES.set_axis(names[:3], axis=1),
+        "heading": VOTES.set_axis(pd.RangeIndex(len(VOTES), name=names[0])),
+    }[place]
+    found, path = cl.combine_labels(votes, random_state=0), tmp_path / "labels.json"
+    if (kind, place) == ("huge", "heading"):
+        again = cl.CombinedLabels.from_json(found.to_json())
+    else:
+        with pytest.raises(TypeError, match="to strings"):
+            found.to_json(path)
+        assert not path.exists()
+        again = pickle.loads(pickle.dumps(found))
+    pd.testing.assert_index_equal(again.label.index, votes.index, exact=False)
+    assert again.labellers.index.equals(votes.columns)
+
+
+def test_a_data_set_named_by_a_tuple_keeps_its_name(tmp_path):
+    data = {("toy", 1): cl.datasets.make_gaussians(300, random_state=0)[:2]}
+    noise, path = cl.Noise("flip", rho_pos=0.1, rho_neg=0.1), tmp_path / "results.jsonl"
+    how = {"estimator": LogisticRegression(), "trials": 1, "progress": False}
+    ran = cl.run_experiment(data, [noise], path=path, **how)
+    pd.testing.assert_frame_equal(cl.load_results(path), ran)

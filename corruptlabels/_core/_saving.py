@@ -123,7 +123,8 @@ def to_text(record: Record) -> str:
     try:
         return json.dumps(record, separators=(",", ":"), allow_nan=False) + "\n"
     except TypeError as error:
-        raise TypeError(f"{error}. Use labels that are strings, numbers or booleans.") from None
+        advice = "Use labels and names that are strings, numbers or booleans."
+        raise TypeError(f"{error}. {advice}") from None
 
 
 def write_draft(draft: Path, content: bytes, path: Path) -> None:

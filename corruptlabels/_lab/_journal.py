@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['JobRows', 'OWN', 'describe', 'fingerprint', 'is_from_a_library', 'names_in', 'parts_of', 'digest_of', 'is_job',
-           'read_journal', 'warn_of_failures', 'load_results', 'job_line', 'saved_jobs', 'with_earlier_functions',
-           'open_journal', 'run_jobs']
+           'restore_cell', 'read_journal', 'warn_of_failures', 'load_results', 'job_line', 'saved_jobs',
+           'with_earlier_functions', 'open_journal', 'run_jobs']
 
 # %% ../../nbs/internals/lab/journal.ipynb #2dc809ef
 import re
@@ -123,6 +123,13 @@ def is_job(record: Record, width: int) -> bool:
     return all(isinstance(row, list) and len(row) == width for row in rows)
 
 
+def restore_cell(value: Any) -> Any:
+    """Undo what JSON did to a cell: NaN became null, and a name that is a tuple became a list."""
+    if isinstance(value, list):
+        return tuple(map(restore_cell, value))
+    return np.nan if value is None else value
+
+
 def read_journal(path: Path) -> tuple[dict[str, Any], dict[str, JobRows]]:
     """The header, and the rows of each finished job."""
     lines = read_bytes(path, "results").rstrip().splitlines() or [b""]
@@ -137,7 +144,7 @@ def read_journal(path: Path) -> tuple[dict[str, Any], dict[str, JobRows]]:
     for number, record in enumerate(records, 2):
         if not is_job(record, width):
             raise ValueError(f"Line {number} of {path} is damaged. Delete that line.")
-        done[record["key"]] = [[np.nan if v is None else v for v in row] for row in record["rows"]]
+        done[record["key"]] = [[*map(restore_cell, row)] for row in record["rows"]]
     return header, done
 
 # %% ../../nbs/internals/lab/journal.ipynb #601f4162
