@@ -35,7 +35,7 @@ LABELLED = PAIRED | {
     [
         (np.ones(24), "only one class.*Include rows of both"),
         (np.arange(24) % 3, "3 classes.*Reduce them to two"),
-        (np.linspace(0, 1, 24), "continuous.*Cut soft labels"),
+        (np.linspace(0, 1, 24), "continuous.*cut them at one half"),
         (np.r_[np.nan, np.nan, Y[2:]], "2 missing.*Drop or label"),
         (np.array([1, "a"] * 12, dtype=object), "mixes types.*Convert"),
     ],

@@ -125,7 +125,7 @@ def test_durations_of_any_unit(dtype):
     np.testing.assert_array_equal(as_floats(column, kind_of(column)), [[3456e6, np.nan]])
 
 
-@pytest.mark.parametrize(("scale", "advice"), [(1, r"y > 0\.5\. "), (10, r"y > [3-6]")])
+@pytest.mark.parametrize(("scale", "advice"), [(1, r"y > 0\.5\. "), (10, r"y > cut")])
 def test_soft_labels_get_advice_that_gives_two_classes(scale, advice):
     with pytest.raises(ValueError, match=f"continuous.*{advice}.*combine_labels"):
         cl.estimate_noise(scale * np.random.default_rng(0).random(600), X[:, 0])

@@ -90,8 +90,8 @@ def index_record(index: "pd.Index[Any]") -> Record:
                 return record
     raise TypeError(
         f"Names such as {index[:1].tolist()[0]!r}, under the heading {list(index.names)}, would "
-        "not survive JSON. Convert the items' and the labellers' names and headings to strings "
-        "before you combine the votes, or use pickle."
+        "not survive JSON. Convert the items' and the labellers' names to strings before you "
+        "combine the votes, and their headings too, or use pickle."
     )
 
 
