@@ -22,7 +22,7 @@ from corruptlabels._learn._out_of_fold import (
     split_rows,
     weights_to_fit,
 )
-from .._rates._calibration import calibrate
+from .._rates._calibration import calibrate, shrink_to_model
 from .._rates._weights import LabelCounts, effective_weights
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric
@@ -53,7 +53,7 @@ def learn_combined(
     size = np.ones(len(p)) if weights is None else effective_weights(weights)
     size = size * ~unknown
     counts, c = count_labels(p, scores, size), soft_corruption(p, size, posterior.featureless)
-    calibration = calibrate(counts, c)
+    calibration = calibrate(shrink_to_model(counts), c)
     threshold = choose_threshold(metric, counts, c, calibration.evidence)
     first = OutOfFold(model, scores, split, LabelCounts(counts))
     return first, Correction(posterior.rates, calibration, threshold)
