@@ -201,7 +201,7 @@ class Soft(NamedTuple):
         return self.emphasis if weights is None else self.emphasis * weights
 
 
-LEAST_COPY = 0.02  # a lighter copy costs as much time as any, and teaches next to nothing
+LEAST_COPY = 0.02  # of the mean copy. Lighter ones cost as much time, and teach next to nothing.
 
 
 def takes_copies(model: Any) -> bool:
@@ -218,7 +218,7 @@ def fit_soft(
     rows = np.arange(len(chance))
     if takes_copies(model):
         likelier, other = chance > 0.5, np.minimum(chance, 1 - chance)
-        copied = other >= min(LEAST_COPY, other.max() or 1)  # some, so that both classes appear
+        copied = other > LEAST_COPY * other.mean()
         rows, positive = np.r_[rows, rows[copied]], np.r_[likelier, ~likelier[copied]]
         weights = np.r_[1 - other * copied, other[copied]] * soft.stressed(weights)[rows]
     else:
