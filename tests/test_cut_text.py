@@ -109,7 +109,8 @@ def test_names_of_items_and_labellers_survive_json(form, tmp_path):
 @pytest.mark.parametrize("held", [pd.Series.tolist, pd.Series.to_numpy, pd.Series.to_frame])
 def test_features_tell_the_texts_apart_and_find_their_copies(held):
     cut, whole = held(column(5)), held(column(5, "x"))
-    np.testing.assert_array_equal(Encoder(0)(cut).dense, Encoder(0)(whole).dense)
+    ours, theirs = (Encoder(0)(each).dense for each in (cut, whole))
+    np.testing.assert_array_equal(ours @ ours.T, theirs @ theirs.T)  # the levels' order may differ
     assert row_ids(cut).tolist() == [k % 5 for k in range(N)]
 
 

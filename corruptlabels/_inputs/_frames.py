@@ -18,7 +18,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from .._core._checks import Floats
-from .._core._text import factorize, with_any_text
+from .._core._text import encodable, factorize, with_any_text
 
 # %% ../../nbs/internals/inputs/frames.ipynb #66528f1d
 def plain_type(kind: Any) -> Any:
@@ -186,7 +186,7 @@ def as_words(column: "pd.Series[Any]") -> "pd.Series[Any]":
             f"Column {column.name!r} holds lists or other nested values. Spread it into columns."
         ) from None
     plain = (int(value) if isinstance(value, bool | np.bool_) else value for value in values)
-    words = [str(value).removesuffix(".0") for value in plain]
+    words = [encodable(str(value)).removesuffix(".0") for value in plain]
     return pd.Series(np.array([*words, ""], dtype=object)[codes], dtype=object)
 
 

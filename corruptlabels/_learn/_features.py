@@ -4,11 +4,10 @@
 
 # %% auto #0
 __all__ = ['BUCKETS', 'MOST_WORDS', 'LITTLE_TEXT', 'PIECE', 'TEXT_LENGTH', 'OUTLIER', 'ROW_LENGTH', 'FULLEST', 'DIRECTIONS',
-           'SVD_ROWS', 'repeated', 'as_bytes', 'hash_words', 'HashedLevels', 'HashedText', 'fit_text', 'ColumnCoder',
-           'Filler', 'without_gaps', 'Summariser', 'Features', 'precision_of', 'Encoder']
+           'SVD_ROWS', 'repeated', 'hash_words', 'HashedLevels', 'HashedText', 'fit_text', 'ColumnCoder', 'Filler',
+           'without_gaps', 'Summariser', 'Features', 'precision_of', 'Encoder']
 
 # %% ../../nbs/internals/learn/features.ipynb #8cd79007
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,15 +47,10 @@ def repeated(buckets: Rows) -> "pd.Index[Any]":
     return pd.Index(distinct[order][count[order] > 1])
 
 
-def as_bytes(words: Iterable[str]) -> list[bytes]:
-    """Encode text for hashing. Half of an emoji has no encoding, and becomes a question mark."""
-    return [word.encode(errors="replace") for word in words]
-
-
 def hash_words(words: "pd.Index[Any]") -> Rows:
     """Give the bucket of each word, hashing each distinct one once."""
     code, distinct = words.factorize()
-    hashes = [murmurhash3_32(word, positive=True) for word in as_bytes(distinct)]
+    hashes = [murmurhash3_32(word, positive=True) for word in distinct]
     return np.asarray(np.array(hashes, np.intp)[code] % BUCKETS)
 
 
@@ -87,7 +81,7 @@ class HashedText:
         self.hasher = HashingVectorizer(
             n_features=BUCKETS, alternate_sign=False, norm=None, **analyser
         )
-        counts = self.hasher.transform(as_bytes(texts))
+        counts = self.hasher.transform(texts)
         self.buckets = repeated(counts.indices)[:MOST_WORDS]
         self.weigher = TfidfTransformer(sublinear_tf=True)
         if len(self.buckets):
@@ -102,7 +96,7 @@ class HashedText:
         return sparse.csr_matrix(entries, shape=(counts.shape[0], len(self.buckets)))
 
     def __call__(self, texts: "pd.Series[Any]") -> Any:
-        return self.weigher.transform(self.select(self.hasher.transform(as_bytes(texts))))
+        return self.weigher.transform(self.select(self.hasher.transform(texts)))
 
 
 def fit_text(texts: "pd.Series[Any]") -> FeatureUnion | None:
