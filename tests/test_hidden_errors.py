@@ -29,7 +29,7 @@ RESULTS = {
 @pytest.mark.parametrize("result", RESULTS)
 def test_the_blind_spot_and_its_cure_are_named(factory, result):
     text = " ".join(str(RESULTS[result](factory.noisy, factory.scores)).split())
-    assert re.search("lower bound on the noise|Errors are random|the scores can see", text)
+    assert re.search("lower bound on the noise|Errors are random|a best guess", text)
     assert "plan_audit" in text
 
 

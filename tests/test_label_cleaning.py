@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import QuantileTransformer
 
 import corruptlabels as cl
 
@@ -71,8 +73,8 @@ def test_rates_of_zero_still_give_an_order(factory):
 def test_answers_stand_in_for_rates_that_cannot_be_told(factory):
     useless = factory.X[:, 1]
     plan, answers = review(factory.noisy, useless, factory.y, n=5)
-    assert np.isnan(plan.expected_wrong) and "expect" not in repr(plan)
-    assert cl.find_label_errors(factory.noisy, useless, verified=answers)["p_wrong"].count() == 5
+    assert 0 < plan.expected_wrong < 3 and "expect about" in repr(plan)
+    assert cl.find_label_errors(factory.noisy, useless, verified=answers)["p_wrong"].notna().all()
     answers = np.where(np.arange(8000) < 400, factory.y, np.nan)
     found = cl.find_label_errors(factory.noisy, useless, verified=answers)
     assert found["p_wrong"][400:].mean() == pytest.approx(0.18, abs=0.04)
@@ -151,3 +153,17 @@ def test_categories_gain_the_class_that_they_lack(factory):
 def test_there_is_an_end(factory):
     with pytest.raises(ValueError, match="nothing left"):
         cl.plan_review(factory.noisy, factory.scores, verified=factory.y)
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+def test_rounds_that_find_only_errors_do_not_turn_every_label_round():
+    X, spam = cl.datasets.load_spambase()
+    rule = ((X["remove"] > 0) | (X["charDollar"] > 0.2)) * 1
+    model = make_pipeline(QuantileTransformer(n_quantiles=50), LogisticRegression())
+    clf, answers = cl.CorruptedLabelClassifier(model, cv=3, random_state=0), None
+    for _ in range(5):
+        scores = clf.fit(X, rule, verified=answers).oof_scores_
+        assert np.mean((scores > 0.5) != spam) < np.mean(rule != spam) + 0.01
+        plan = cl.plan_review(rule, scores, n=40, verified=answers)
+        answers = plan.with_labels(spam.iloc[plan.rows])
+    assert plan.found_wrong > 120

@@ -98,10 +98,10 @@ def test_every_kind_of_fit_can_be_shown():
         model(noise="pu").fit(X, np.where(Y == TRUTH, Y, NAMES[0])),
         model().fit(X, Y, np.arange(1000) % 3),
         model().fit(X, cl.combine_labels(votes, pos_label=NAMES[1], random_state=0)),
+        model().fit(np.ones((1000, 1)), Y),
     ]
-    assert [len(listed(clf.to_html())) for clf in fits] == [10] * 5
-    for clf in (model().fit(np.ones((1000, 1)), Y), model().fit(X, Y, audit=TRUTH)):
-        assert "No further label errors can be named" in clf.to_html()
+    assert [len(listed(clf.to_html())) for clf in fits] == [10] * 6
+    assert "No further label errors can be named" in model().fit(X, Y, audit=TRUTH).to_html()
 
 
 def test_data_of_another_length_or_order_is_refused():

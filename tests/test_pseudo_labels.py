@@ -182,7 +182,7 @@ def test_rows_kept_for_their_answers_settle_only_themselves(kept):
     with pytest.warns(cl.CorruptedLabelsWarning, match="log of corrections"):
         clf = fit(FLIPS, verified=log)
     assert np.mean(clf.predict(TEST) != TRUE) < np.mean(fit(FLIPS).predict(TEST) != TRUE) + 0.01
-    found = cl.find_label_errors(FLIPS, X[:, 0], verified=log)
+    found = cl.find_label_errors(FLIPS, X[:, 0], assume_random=True, verified=log)
     assert found.attrs["expected_wrong"] == pytest.approx((found["label"] != Y).sum(), rel=0.3)
 
 
@@ -260,3 +260,26 @@ def test_each_folds_pseudo_labels_come_from_its_own_answers(monkeypatch):
 def test_answers_overrule_rates_of_zero():
     clean = {"noise": cl.Noise("flip", rho_pos=0.0, rho_neg=0.0)}
     assert error(fit(RULE, settings=clean, verified=first(200))) < error(fit(RULE)) / 5
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+@pytest.mark.parametrize("model", [None, LogisticRegression(C=100)], ids=str)
+@pytest.mark.parametrize(("level", "likelier"), [(-5, 0), (-5, 1), (-5, 3), (5, 0)])
+def test_the_probabilities_of_a_rare_class_are_learnt(model, level, likelier):
+    """Only `likelier` rows, or none, are more likely to be of the rare class than not."""
+    x = np.random.default_rng(0).uniform(-2, 2, (800, 2))
+    x[:likelier, 0] = 5.5
+    chance = 1 / (1 + np.exp(-x[:, 0] - level))
+    y = pd.Series(np.where(chance > 0.5, "ill", "well"))
+    clf = cl.CorruptedLabelClassifier(model, pos_label="ill", random_state=0)
+    found = clf.fit(x, y, probability=chance).predict_proba(x)[:, 0]
+    assert abs(found - chance).mean() < 0.4 * min(chance.mean(), 1 - chance.mean())
+    assert ("fewer than two rows" in clf.to_html()) == (likelier < 2)
+
+
+def test_one_class_with_probabilities_is_refused_if_it_cannot_be_named_or_disagrees():
+    clf, chance = cl.CorruptedLabelClassifier(), np.full(len(X), 0.1)
+    with pytest.raises(ValueError, match="pos_label"):
+        clf.fit(X, ["well"] * len(X), probability=chance)
+    with pytest.raises(ValueError, match="no higher where y is 1"):
+        clf.fit(X, np.ones(len(X), int), probability=chance)

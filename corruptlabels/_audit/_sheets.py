@@ -249,8 +249,8 @@ class AuditPlan:
         if you stop early, what you have is still a fair sample. Rows left blank above the last
         answer widen the intervals. A review has its likeliest label error first.
     expected_wrong : float or None
-        For a review, how many of `rows` should prove to have the wrong label. NaN if unknown.
-        Before any answers it counts only the errors that the scores can see.
+        For a review, how many of `rows` should prove to have the wrong label. It is a guess:
+        the sum of their ``p_wrong`` in `find_label_errors`.
     found_wrong : int or None
         For a review, how many labels the earlier answers have shown to be wrong.
     name : str
@@ -390,10 +390,7 @@ class AuditPlan:
     def __repr__(self) -> str:
         rows = f"{len(self.rows)} of {len(self._strata):,} rows"
         if self.expected_wrong is not None:
-            known = np.isfinite(self.expected_wrong)
-            about = "" if self._earlier else "at least "  # scores alone miss most real errors
-            expected = f"; expect {about}{self.expected_wrong:.0f} wrong" if known else ""
-            rows += f", likely errors{expected}"
+            rows += f", likely errors; expect about {self.expected_wrong:.0f} wrong"
         return f"AuditPlan({self.name}: {rows})"
 
 # %% ../../nbs/internals/audit/sheets.ipynb #ce7c3004

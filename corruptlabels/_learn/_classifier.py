@@ -36,7 +36,7 @@ from .._inputs._columns import check_rows, read_groups, shared_index
 from .._inputs._frames import as_table, by_name, column_names, in_pandas
 from .._inputs._labels import Classes, name_labels
 from .._inputs._table import Table, in_memory, read_table
-from ._correction import Correction, correct_by_rates
+from ._correction import Correction, correct_by_rates, note_if_uncorrected
 from ._cross_fitting import grade, held_out, source_for
 from ._default_model import Blend
 from ._from_combined import learn_combined
@@ -46,9 +46,13 @@ from ._out_of_fold import OutOfFold, Training, out_of_fold, weights_are_counts
 from ._own_model import Params, group_params, requested, score_rows
 from ._parallel import ONE_BLAS_THREAD
 from corruptlabels._learn._pseudo_labels import (
+    RELABELLED,
     as_true_labels,
     audited_estimate,
+    has_both_classes,
+    likeliest_rows,
     read_soft,
+    stand_in_labels,
     train_on_pseudo_labels,
 )
 from ._scikit import BinaryClassifier, draw_seed, read_target
@@ -294,7 +298,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         missing one.
     assume_random : bool, default False
         Whether you know that the errors depend on the true class alone. It closes the intervals
-        of `noise_`, as in `estimate_noise`, and changes no prediction.
+        of `noise_`, as in `estimate_noise`, and its rates are then corrected for in full.
     metric : str, Costs, FBeta or callable, default "accuracy"
         What `predict` optimises on the true labels: "accuracy", "balanced_accuracy", "f1", or
         any function of (fpr, fnr, prior) to maximise.
@@ -320,8 +324,9 @@ class CorruptedLabelClassifier(CorrectedModel):
     classes_ : ndarray of shape (2,)
         The labels, sorted.
     noise_ : NoiseEstimate
-        The noise rates, with intervals. Without true labels, the predictions correct only for
-        rates that the labels can tell from none.
+        The noise rates, with intervals. Without true labels, `assume_random` or a PU setting, the
+        predictions correct only for rates that the labels can tell from none. If nothing was
+        corrected, its ``cautions`` say so.
     oof_scores_ : ndarray of shape (n_rows,)
         The out-of-fold scores behind `noise_`, higher for more positive rows. After a fit with
         true labels or `probability`, each row's out-of-fold chance of being truly positive.
@@ -411,7 +416,8 @@ class CorruptedLabelClassifier(CorrectedModel):
         probability : array-like of shape (n_rows,) or (n_rows, 2), optional
             Each row's chance of being truly positive, from a label model such as Snorkel's or
             from a language model. It is learnt in place of `y`, which should be the likelier
-            class. It is taken as it is, unless true labels are given to correct it.
+            class, even if that is the same for every row. It is taken as it is, unless
+            true labels are given to correct it.
         **params
             Further arguments for the ``fit`` of your own model, such as ``eval_set``. Those with
             an entry for each row are split with the rows. With metadata routing on, the model
@@ -429,6 +435,10 @@ class CorruptedLabelClassifier(CorrectedModel):
                 raise ValueError("Combined labels bring their own probabilities. Pass only one.")
             return self._fit_combined(X, y, sample_weight, groups, params)
         noise, notes = read_noise(self.noise), Notes()
+        made = (
+            None if probability is None else stand_in_labels(y, probability, noise, self.pos_label)
+        )
+        y = y if made is None else made
         data = self._read(X, y, sample_weight, groups, noise, params)
         seed, label = draw_seed(self.random_state), data.labels.pos_label
         how = {"n_jobs": self.n_jobs, "progress": self.progress}
@@ -456,6 +466,8 @@ class CorruptedLabelClassifier(CorrectedModel):
             estimate = audited_estimate(scored, sample, first.labels, noise, notes)
         else:
             estimate = self._estimate(first, noise)
+        if made is not None:
+            estimate = replace(estimate, cautions=(RELABELLED, *estimate.cautions))
         trained = train_on_pseudo_labels(
             self.estimator, first, sample, estimate, soft, self.metric, seed, **how
         )
@@ -480,14 +492,17 @@ class CorruptedLabelClassifier(CorrectedModel):
     def _estimate(self, first: OutOfFold, noise: Noise | NoiseEstimate) -> NoiseEstimate:
         ours = not isinstance(self.estimator, FrozenEstimator)  # which may have seen these rows
         label = first.split.labels.pos_label
-        return estimate_from_counts(first.labels, noise, self.method, label, out_of_fold=ours)
+        estimate = estimate_from_counts(first.labels, noise, self.method, label, out_of_fold=ours)
+        return stating(estimate, self.assume_random)
 
     def _fit_combined(
         self, X: Any, found: CombinedLabels, weights: Any, groups: Any, params: Params
     ) -> Self:
         posterior = found._posterior
         posterior.check_arguments(self.noise, self.pos_label)
-        y = named(found.probability.to_numpy() > 0.5, posterior.classes, posterior.index)
+        chance = np.asarray(found.probability, float)
+        positive = chance > 0.5 if has_both_classes(chance > 0.5) else likeliest_rows(chance)
+        y = named(positive, posterior.classes, posterior.index)
         data = self._read(X, y, weights, groups, posterior.rates, params)
         seed, how = draw_seed(self.random_state), {"n_jobs": self.n_jobs, "progress": self.progress}
         first, correction = learn_combined(
@@ -545,7 +560,7 @@ class CorrectedLossClassifier(NoiseAware):
         Given rates are not checked against the features.
     assume_random : bool, default False
         Whether you know that the errors depend on the true class alone. It closes the intervals
-        of `noise_`, as in `estimate_noise`, and changes no prediction.
+        of `noise_`, as in `estimate_noise`, and its rates are then corrected for in full.
     l2 : float, default 1.0
         The loss is a sum over rows, plus `l2` / 2 times the squared standardised weights.
     pos_label : label, optional
@@ -560,7 +575,7 @@ class CorrectedLossClassifier(NoiseAware):
     coef_, intercept_ : ndarray of shapes (1, n_features) and (1,)
         The linear function that is positive for ``classes_[1]``, in the units of X.
     noise_ : NoiseEstimate
-        The rates. Any that cannot be told from none are not corrected for.
+        The rates. They are corrected for as in `CorruptedLabelClassifier`.
 
     Examples
     --------
@@ -611,7 +626,7 @@ class CorrectedLossClassifier(NoiseAware):
                 noise=noise, pos_label=labels.pos_label, random_state=self.random_state
             )
             estimate = first.fit(features, y, weights).noise_
-        self.noise_ = stating(estimate, self.assume_random)
+        self.noise_ = note_if_uncorrected(stating(estimate, self.assume_random))
         scaler = StandardScaler().set_output(transform="default")
         scaler.fit(features, sample_weight=weights)
         rows = np.ones(len(features)) if weights is None else weights

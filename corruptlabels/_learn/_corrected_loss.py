@@ -145,7 +145,7 @@ def corrected_loss(
         The noise in the training set, from which these rows were drawn at random. Under flips,
         give both rates. For PU data the prior will do, and the share of positive labels then
         comes from `y`, so a batch with only one label has no loss.
-        An estimate's rates that cannot be told from none are not corrected for.
+        An estimate's rates are corrected for as in `CorruptedLabelClassifier`.
     loss : {"likelihood", "unbiased", "weighted", "nnpu"}, default "likelihood"
         The negative log-likelihood through `phi`, also called forward correction; the unbiased
         (backward) or class-weighted loss of Natarajan et al. (2013); or the non-negative PU risk

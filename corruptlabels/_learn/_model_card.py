@@ -24,6 +24,7 @@ from .._audit._record import Audit, changed, own_index
 from .._audit._sheets import rows_of
 from .._core._checks import Bools, CorruptedLabelsWarning, Floats
 from .._core._report import NotedFrame, Summary
+from .._core._text import encodable
 from .._evaluate._plots import plot_prevalence
 from .._inputs._columns import check_rows
 from .._inputs._labels import Labels, name_labels
@@ -66,8 +67,8 @@ def label_errors(clf: Any, taught: Taught) -> pd.DataFrame:
 
 def errors_html(clf: Any, taught: Taught, data: Any, index: bool) -> str:
     found = label_errors(clf, taught)
-    worst = found.dropna().nlargest(SHOWN, "p_wrong")
-    table = pd.DataFrame({"position": worst.index, "label": worst["label"].to_numpy()})
+    worst = found.nlargest(SHOWN, "p_wrong")
+    table = pd.DataFrame({"position": worst.index, "label": [*map(encodable, worst["label"])]})
     table["p_wrong"] = [f"{chance:.2f}" for chance in worst["p_wrong"]]
     if data is not None:
         check_rows(data=data, y=taught.truth)
@@ -115,9 +116,7 @@ def card(clf: Any, data: Any = None, index: bool = False) -> str:
         clf.noise_._repr_html_() + picture(clf.noise_.plot, description),
         "" if clf._taught is None else errors_html(clf, clf._taught, data, index),
     ]
-    html = "<div>{}</div>".format("<hr>".join(filter(None, parts)))
-    # Half of an emoji has no encoding, so it is written as Python prints it.
-    return html.encode(errors="backslashreplace").decode()
+    return encodable("<div>{}</div>".format("<hr>".join(filter(None, parts))))
 
 
 STYLE = """

@@ -36,7 +36,7 @@ def curvature(X: Floats, log_odds: Floats, weight: Floats, spread: Floats) -> Fl
 
 
 def fit_ridge(
-    X: Floats, offset: Floats, truth: Bools, weight: Floats, spread: Floats, coef: Floats
+    X: Floats, offset: Floats, truth: Bools | Floats, weight: Floats, spread: Floats, coef: Floats
 ) -> Floats:
     """Newton's method from `coef`, halving any step that overshoots."""
 
@@ -63,7 +63,7 @@ SPREAD_TOLERANCE = 0.05  # of a spread, which the answers never fix as closely
 
 
 def fit_spreads(
-    X: Floats, offset: Floats, truth: Bools, weight: Floats, block: Rows
+    X: Floats, offset: Floats, truth: Bools | Floats, weight: Floats, block: Rows
 ) -> tuple[Floats, Floats]:
     """Each column's coefficient and its prior spread. `block` numbers the columns' blocks."""
     squared_length = np.bincount(block, weight @ X**2) / max(weight.sum(), TINY)
@@ -105,7 +105,7 @@ def narrowed(block: Any) -> tuple[Floats, Callable[[Floats], Floats]]:
 class OutcomeModel:
     """A ridge logistic regression of the answers: the rows to which `weight` gives any."""
 
-    def __init__(self, covariates: Covariates, truth: Bools, weight: Floats) -> None:
+    def __init__(self, covariates: Covariates, truth: Bools | Floats, weight: Floats) -> None:
         offset = covariates.offset
         self.offset = offset
         # Scaled over all the rows, since hand-picked ones have offsets far nearer to 0.

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MEANINGS', 'PU_MEANINGS', 'POINT_ROWS', 'FEWEST_POINTS', 'MOST_POINTS', 'NoiseLike', 'to_record', 'ends_from',
-           'counts_from', 'from_record', 'EstimatedRates', 'posterior_of', 'stating', 'evident', 'corroborated',
-           'came_from', 'meanings_under', 'rows_text', 'open_interval', 'rate_cells', 'rates_table', 'summarise',
-           'plot_posterior', 'NoiseEstimate', 'build_estimate', 'read_noise']
+           'counts_from', 'from_record', 'EstimatedRates', 'posterior_of', 'stating', 'takes_errors_as_random',
+           'evident', 'came_from', 'meanings_under', 'rows_text', 'open_interval', 'rate_cells', 'rates_table',
+           'summarise', 'plot_posterior', 'NoiseEstimate', 'build_estimate', 'read_noise']
 
 # %% ../../nbs/internals/rates/estimate.ipynb #622a46c7
 from dataclasses import dataclass, replace
@@ -187,18 +187,24 @@ def stating(est: "NoiseEstimate", assume_random: object) -> "NoiseEstimate":
     return replace(est, assume_random=True) if assume_random and posterior_of(est).is_open else est
 
 
+def takes_errors_as_random(est: "NoiseEstimate") -> bool:
+    """Tell whether the caller stated random errors: in those words, by rates or by the design."""
+    has_values = any(known_values(est.known).values())
+    return has_values or setting_of(est).pool_only or not posterior_of(est).is_open
+
+
 def evident(est: "NoiseEstimate") -> "NoiseEstimate":
-    """The noise to act on: an unproven rate counts for no more than a proven one, or for none."""
-    stated = any(known_values(est.known).values()) or setting_of(est).pool_only
-    if stated or est.method != "auto" or not est._unproven:
+    """Give the noise to correct for.
+
+    What the caller stated is acted on, as far as the scores give any rates. Otherwise an unproven
+    rate counts for no more than a proven one, or for none.
+    """
+    has_values = any(known_values(est.known).values()) or setting_of(est).pool_only
+    stated = est.assume_random or setting_of(est).unlabelled or est.method != "auto"
+    if has_values or (stated and est.identified) or not est._unproven:
         return est
     proven = [getattr(est, rate) for rate in ("rho_pos", "rho_neg") if rate not in est._unproven]
     return replace(est, _ends=capped(est._ends, est._unproven, max(proven, default=0.0)))
-
-
-def corroborated(est: "NoiseEstimate") -> "NoiseEstimate":
-    """The estimate, once a true label has shown that there is noise."""
-    return replace(est, _unproven=())
 
 
 def came_from(est: EstimatedRates, counts: Counts) -> bool:
