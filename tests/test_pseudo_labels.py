@@ -283,3 +283,22 @@ def test_one_class_with_probabilities_is_refused_if_it_cannot_be_named_or_disagr
         clf.fit(X, ["well"] * len(X), probability=chance)
     with pytest.raises(ValueError, match="no higher where y is 1"):
         clf.fit(X, np.ones(len(X), int), probability=chance)
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+def test_a_plan_for_one_class_is_refused_with_code_that_works():
+    rng = np.random.default_rng(0)
+    chance = 0.4 / (1 + np.exp(1 - X[:, 0]))
+    truth, y = (rng.random(len(X)) < chance) * 1, np.zeros(len(X), int)
+    plan = cl.plan_audit(y, chance, n=300, random_state=0)
+    audit, clf = (
+        plan.with_labels(truth[plan.rows]),
+        cl.CorruptedLabelClassifier(LogisticRegression()),
+    )
+    with pytest.raises(ValueError, match="stand in") as refusal:
+        clf.fit(X, y, audit=audit, probability=chance)
+    stated = eval(
+        str(refusal.value).partition("audit=")[2][:-1], {"Audit": cl.Audit, "audit": audit}
+    )
+    low, high = clf.fit(X, y, audit=stated, probability=chance).noise_.interval("prior")
+    assert low < chance.mean() < high < low + 0.15

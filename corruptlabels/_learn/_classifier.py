@@ -435,9 +435,7 @@ class CorruptedLabelClassifier(CorrectedModel):
                 raise ValueError("Combined labels bring their own probabilities. Pass only one.")
             return self._fit_combined(X, y, sample_weight, groups, params)
         noise, notes = read_noise(self.noise), Notes()
-        made = (
-            None if probability is None else stand_in_labels(y, probability, noise, self.pos_label)
-        )
+        made = stand_in_labels(y, probability, noise, self.pos_label, audit)
         y = y if made is None else made
         data = self._read(X, y, sample_weight, groups, noise, params)
         seed, label = draw_seed(self.random_state), data.labels.pos_label

@@ -115,9 +115,11 @@ def likeliest_rows(chance: Floats) -> Bools:
     return np.asarray(rankdata(-chance, "ordinal") <= count)
 
 
-def stand_in_labels(y: Any, values: Any, noise: Noise | NoiseEstimate, pos_label: object) -> Any:
+def stand_in_labels(
+    y: Any, values: Any, noise: Noise | NoiseEstimate, pos_label: object, audit: Any
+) -> Any:
     """Make labels from the probabilities in `values` if `y` lacks a class, or else give None."""
-    if setting_of(noise).unlabelled:  # a positive label would be taken as beyond doubt
+    if values is None or setting_of(noise).unlabelled:  # PU labels would be beyond doubt
         return None
     refuse_lazy("CorruptedLabelClassifier", y=y, probability=values)
     check_rows(y=y, probability=values)
@@ -126,6 +128,12 @@ def stand_in_labels(y: Any, values: Any, noise: Noise | NoiseEstimate, pos_label
     labels = Labels(table.classes, table.pos_index, table.columns["y"])
     if has_both_classes(labels.positive):
         return None
+    if isinstance(audit, Audit) and audit._digest is not None:
+        raise ValueError(
+            "y has fewer than two rows of one class, so other labels stand in for it, which the "
+            "plan does not know. With the rows in the plan's order, pass audit=Audit(audit.rows, "
+            "audit.labels, strata=audit.strata, groups=audit.groups)."
+        )
     return named(likeliest_rows(read_soft(values, labels)), labels, shared_index(y=y))
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #61f69533
