@@ -42,6 +42,7 @@ def test_stored_outputs_hold_no_warning_error_or_local_path(path):
 @pytest.mark.parametrize(
     ("file", "board", "measure", "ours", "peer", "form"),
     [
+        ("real", "flags", "F1 of flags", "ours", "cleanlab", ".2f"),
         ("real", "taught", "Brier", "ours, same model, no audit", "plain, no audit", ".3f"),
         ("real", "taught", "Brier", "ours, same model", "recalibrated", ".3f"),
         ("real", "mend", "labels mended", "ours, same model", "cleanlab", ".0f"),
