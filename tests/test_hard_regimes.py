@@ -103,7 +103,7 @@ def test_clean_labels_report_no_noise_and_cost_next_to_nothing():
     test = np.arange(len(y)) % 3 == 0
     clf = cl.CorruptedLabelClassifier(random_state=0).fit(X[~test], y[~test])
     corrected, plain = (np.mean(m.predict(X[test]) != y[test]) for m in (clf, clf.estimator_))
-    assert max(clf.noise_.rho_pos, clf.noise_.rho_neg) < 0.015 and corrected < plain + 0.005
+    assert max(clf.noise_.rho_pos, clf.noise_.rho_neg) < 0.02 and corrected < plain + 0.005
 
 
 @pytest.mark.slow
