@@ -165,7 +165,7 @@ def test_mismatched_audits_are_refused(factory, rule):
     audit = plan.with_labels(answers)
     for call, message in [
         (lambda: cl.evaluate(rule[::-1], rule, audit=audit), "planned for"),
-        (lambda: cl.evaluate(rule[1:], rule[1:], audit=audit), "lengths differ"),
+        (lambda: cl.evaluate(rule[1:], rule[1:], audit=audit), "planned for"),
         (lambda: cl.evaluate(rule, rule, audit=plan), "with_labels"),
         (
             lambda: cl.evaluate(rule, rule, audit=audit, noise=cl.Noise("pu", rho_pos=0.1)),
@@ -222,9 +222,11 @@ def test_reversed_scores_do_not_make_every_labeller_a_swapper(factory):
 def test_an_audit_of_flagged_rows_does_not_speak_for_the_rest(factory):
     called = factory.scores > 0
     column = np.where(called & (np.arange(8000) % 15 == 0), factory.y, np.nan)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="no answers that speak for|at random"):
-        found = cl.evaluate(factory.noisy, called, audit=column)
-    assert len(found.attrs["cautions"]) == 2
+    with pytest.raises(ValueError, match="strata=y_pred"):
+        cl.evaluate(factory.noisy, called, audit=column)
+    rows = np.flatnonzero(~np.isnan(column))
+    found = cl.evaluate(factory.noisy, called, audit=cl.Audit(rows, column[rows], strata=called))
+    assert "no answers that speak for" in found.attrs["cautions"][0]
     assert found.loc["precision", "high"] - found.loc["precision", "low"] < 0.1
     true = cl.evaluate(factory.noisy, called, audit=factory.y)["estimate"]
     assert true.between(found["low"], found["high"])[["prior", "specificity", "precision"]].all()

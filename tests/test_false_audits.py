@@ -1,19 +1,24 @@
-"""Audits that cannot be what they claim are refused or noticed, and honest ones left in peace."""
+"""Audits that cannot be what they claim are refused, and honest ones left in peace."""
 
-import warnings
+import re
 from functools import partial
 from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import assert_honest
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 import corruptlabels as cl
-from corruptlabels._audit._checks import imbalance
-from corruptlabels._evaluate._arguments import read_source
+from corruptlabels._audit import _checks
+from corruptlabels._audit._record import as_audit
+from corruptlabels._audit._sample import read_sample
+from corruptlabels._core._report import Notes
+from corruptlabels._inputs._votes import read_votes
+from corruptlabels._theory._settings import setting_of
 
 DOORS = {
     "evaluate": lambda f, audit: cl.evaluate(
@@ -29,41 +34,103 @@ PICKS = {
     "suspects": lambda f: np.argsort(np.where(f.noisy, f.scores, -f.scores))[:3000:10],
     "the upper half": lambda f: np.flatnonzero(f.scores > np.median(f.scores))[:300],
     "the doubtful": lambda f: np.argsort(abs(f.scores))[:300],
-    "a plan's rows": lambda f: cl.plan_audit(f.noisy, f.scores, n=300, random_state=0).rows,
 }
 
 
-def complaints(call):
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        call()
-    return " ".join(str(each.message) for each in caught)
+def read(audit, **columns):
+    """Both tests, without the estimate."""
+    table = read_votes(flips := cl.Noise("flip"), 1, [], **columns)
+    return read_sample(table, setting_of(flips), Notes(), as_audit(audit, **columns))
 
 
-# A plan's spacing shows only in the scores that it was made from, and fit makes its own.
-@pytest.mark.parametrize(
-    ("door", "pick"), [pair for pair in product(DOORS, PICKS) if pair != ("fit", "a plan's rows")]
-)
-@pytest.mark.filterwarnings("ignore:The audit.s answers look unrelated")  # fit says so first
+def follow(refusal, place, **names):
+    """Write the line that a refusal gives."""
+    line = re.findall(r"Audit\((?:[^()]|\([^()]*\))*\)", str(refusal.value))[place]
+    return eval(line, {"Audit": cl.Audit, **names})
+
+
+def holds(row, true):
+    return row["low"] <= true <= row["high"]
+
+
+@pytest.mark.parametrize(("door", "pick"), list(product(DOORS, PICKS)))
 def test_rows_picked_by_their_scores(factory, door, pick):
     rows = PICKS[pick](factory)
-    with pytest.raises(ValueError, match="do not look drawn at random"):
+    with pytest.raises(ValueError, match=r"do not look drawn at random|other rows"):
         DOORS[door](factory, cl.Audit(rows, factory.y[rows]))
 
 
-def test_a_mild_preference_brings_a_caution_and_a_strong_one_a_refusal(factory):
-    high, low = np.flatnonzero(factory.scores > 0), np.flatnonzero(factory.scores <= 0)
-    share, outcomes = len(high) / 8000, []
-    for extra in range(0, 100, 5):
-        from_high = round(300 * share) + extra
-        rows = np.r_[high[:from_high], low[: 300 - from_high]]
-        try:
-            said = complaints(
-                partial(DOORS["dependence"], factory, cl.Audit(rows, factory.y[rows]))
-            )
-            outcomes.append("caution" if said else "none")
-        except ValueError:
-            outcomes.append("refusal")
-    assert list(dict.fromkeys(outcomes)) == ["none", "caution", "refusal"]
+def in_date_order(seed, drift=(0.1, 0.7)):
+    rng = np.random.default_rng(seed)
+    truth = rng.random(5000) < np.linspace(*drift, 5000)
+    return truth, truth ^ (rng.random(5000) < 0.15), rng
+
+
+@pytest.mark.parametrize("block", [slice(200), slice(2400, 2600), slice(-100, None)])
+def test_a_block_of_rows_is_a_sample_only_of_a_shuffled_table(block):
+    truth, y, rng = in_date_order(0, drift=(0.3, 0.55))
+    rows, order = np.arange(5000)[block], rng.permutation(5000)
+    with pytest.raises(ValueError, match="not known to be shuffled") as refusal:
+        cl.estimate_prevalence(y, audit=cl.Audit(rows, truth[rows]))
+    stated = follow(refusal, 0, rows=rows, answers=truth[rows], batch=np.isin(range(5000), rows))
+    assert holds(cl.estimate_prevalence(y, audit=stated).loc["all"], truth.mean())
+    read(cl.Audit(rows, truth[order][rows]), y=y[order])
+
+
+def test_the_first_rows_of_each_label_or_system_of_a_shuffled_table():
+    truth, y, _ = in_date_order(0, drift=(0.2, 0.2))
+    system = np.arange(5000) // 1000
+    for cell, columns in ((y, {}), (system, {"by": system})):
+        first = pd.Series(cell).groupby(cell).cumcount() < 50
+        assert read(np.where(first, truth, np.nan), y=y, **columns).audited.sum() == first.sum()
+
+
+def test_so_many_from_each_system_must_be_stated():
+    by = np.repeat([0, 1, 2], [4000, 700, 300])
+    truth, y, rng = in_date_order(1)
+    rows = np.concatenate([rng.choice(np.flatnonzero(by == k), 60, False) for k in range(3)])
+    with pytest.raises(ValueError, match="in by they lie") as refusal:
+        cl.estimate_prevalence(y, by=by, audit=cl.Audit(rows, truth[rows]))
+    stated = follow(refusal, 0, rows=rows, answers=truth[rows], by=by)
+    assert read(stated, y=y, by=by).strata.tolist() == by.tolist()
+
+
+def test_strata_that_leave_out_the_label_that_was_drawn_by():
+    truth, y, rng = in_date_order(2, drift=(0.05, 0.05))
+    region = np.arange(5000) % 2
+    rows = np.concatenate(
+        [rng.choice(np.flatnonzero(2 * region + y == k), 60, False) for k in range(4)]
+    )
+    with pytest.raises(ValueError, match="in y they lie"):
+        read(cl.Audit(rows, truth[rows], strata=region), y=y)
+    read(cl.Audit(rows, truth[rows], strata=2 * region + y), y=y)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("thin_chance", [1e-5, 5e-4, 2e-3, 0.012])
+def test_rows_with_next_to_no_chance_open_their_part(thin_chance):
+    runs = []
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        truth, thin = rng.random((2, 5000)) < 0.4
+        y = truth ^ (rng.random(5000) < np.where(thin, 0.6 * truth, 0.03))
+        chance = np.where(thin, thin_chance, 0.07)
+        rows = np.flatnonzero(rng.random(5000) < chance)
+        found = cl.estimate_prevalence(y, audit=cl.Audit(rows, truth[rows], probability=chance))
+        runs.append(found.assign(true=truth.mean()))
+    assert_honest(
+        pd.concat(runs), covers=0.92, width=0.5 if thin_chance < 0.01 else 0.2, error=0.16
+    )
+
+
+def test_chances_of_the_audited_rows_alone_must_account_for_the_table():
+    truth, y, rng = in_date_order(0)
+    chances = np.where(np.arange(5000) < 2000, 1e-5, 0.07)
+    rows = np.flatnonzero(rng.random(5000) < chances)
+    with pytest.raises(ValueError, match="next to no chance") as refusal:
+        read(cl.Audit(rows, truth[rows], probability=chances[rows]), y=y)
+    stated = follow(refusal, 0, rows=rows, answers=truth[rows], chances=chances)
+    assert read(stated, y=y).unrepresented.sum() == 2000
 
 
 def test_the_advice_to_name_the_strata_gives_the_true_accuracy(factory):
@@ -78,13 +145,15 @@ def test_the_advice_to_name_the_strata_gives_the_true_accuracy(factory):
     )
 
 
-@pytest.mark.parametrize("design", ["plan", "groups", "by hand"])
+@pytest.mark.parametrize("design", ["plan", "groups", "by hand", "chances"])
 def test_what_was_fitted_to_the_answers_is_not_judged_by_them(factory, design):
     X, y, truth = factory.X[:2000], factory.noisy[:2000], factory.y[:2000]
     groups = np.arange(2000) // 4 if design == "groups" else None
     plan = cl.plan_audit(y, n=200, groups=groups, random_state=0)
     audit = plan.with_labels(truth[plan.rows])
-    audit = cl.Audit(plan.rows, audit.labels) if design == "by hand" else audit
+    if design in ("by hand", "chances"):
+        chances = np.full(2000, 0.1) if design == "chances" else None
+        audit = cl.Audit(plan.rows, audit.labels, probability=chances)
     patched, forest = y.copy(), RandomForestClassifier(30, random_state=0)
     patched[plan.rows] = truth[plan.rows]
     calls = [
@@ -126,14 +195,22 @@ def test_answers_that_say_nothing_of_these_labels(factory, mistake):
         "rows moved": cl.Audit(np.arange(400), factory.y[400:800]),
         "answers swapped": cl.Audit(np.arange(100), 1 - factory.y[:100]),
     }[mistake]
-    with pytest.warns(cl.CorruptedLabelsWarning, match="unrelated to y"):
+    with pytest.raises(ValueError, match="unrelated to y") as refusal:
         cl.evaluate(factory.noisy, factory.scores > 0, audit=audit)
+    read(follow(refusal, 0, a=audit, y=factory.noisy), y=factory.noisy)
 
 
-@pytest.mark.parametrize("answer", [0, 1])
-def test_one_answer_for_every_row(factory, answer):
-    with pytest.warns(cl.CorruptedLabelsWarning, match="Every answer"):
-        cl.evaluate(factory.noisy, factory.y, audit=cl.Audit(np.arange(200), [answer] * 200))
+def test_a_worthless_judge_is_not_refused_where_the_answers_are_known_to_be_in_place(factory):
+    coin, rows = np.random.default_rng(0).integers(2, size=8000), np.arange(0, 8000, 10)
+    plan = cl.plan_audit(coin, n=800, random_state=0)
+    bare, column = (
+        cl.Audit(rows, factory.y[rows]),
+        np.where(np.arange(8000) % 10, np.nan, factory.y),
+    )
+    for audit in (plan.with_labels(factory.y[plan.rows]), column):
+        assert holds(cl.evaluate(coin, coin, audit=audit).loc["accuracy"], 0.5)
+    assert holds(cl.estimate_prevalence(coin, audit=bare).loc["all"], factory.y.mean())
+    assert cl.evaluate(coin, factory.scores > 0, audit=bare).loc["accuracy", "low"] > 0.8
 
 
 @pytest.mark.parametrize(
@@ -166,39 +243,41 @@ def test_suspects_are_not_taken_for_index_labels(factory):
     assert found["label"].iloc[rows].tolist() == factory.y[rows].tolist()
 
 
-@pytest.mark.slow
-def test_honest_audits_are_seldom_accused():
-    rng, accused = np.random.default_rng(0), []
-    for trial in range(400):
-        prior, n = rng.choice([0.1, 0.4]), rng.choice([60, 200, 600])
-        rho_pos, rho_neg = [(0.2, 0.1), (0.2, 0.4), (0.65, 0.03)][trial % 3]
-        X, truth, _ = cl.datasets.make_gaussians(2400, prior=prior, random_state=rng)
-        y = cl.flip_labels(truth, rho_pos=rho_pos, rho_neg=rho_neg, random_state=rng)
-        every_kth = np.lexsort([X[:, 0], y * (trial % 8 == 0)])[:: 2400 // n]
-        rows = every_kth if trial % 4 == 0 else rng.choice(2400, n, replace=False)
-        columns = {
-            "y": pd.Series(y, rng.permutation(2400)),
-            "y_pred": X[:, 1] > 1,
-            "scores": X[:, 0],
-        }
-        audit = cl.Audit(rows, truth[rows])
-        accused.append(bool(complaints(partial(read_source, None, audit, None, **columns))))
-    assert np.mean(accused) < 0.02
+def sound_audit(trial, rng):
+    """Of any design, on a table that drifts and has clusters of uneven size."""
+    groups = np.sort(rng.choice(300, 1200, p=rng.dirichlet(np.ones(300))))
+    signal = rng.normal(size=300)[groups] + np.linspace(-1, 1, 1200) + rng.normal(size=1200)
+    truth = signal > rng.choice([0, 2])
+    y = truth ^ (
+        rng.random(1200) < np.where(truth, *rng.choice([[0.2, 0.1], [0.2, 0.4], [0.65, 0.03]]))
+    )
+    columns = {"y": pd.Series(y * 1, rng.permutation(1200)), "y_pred": signal > 1}
+    columns |= {"scores": signal.round(rng.choice([0, 5])), "by": groups % 5}
+    n, design = rng.choice([40, 150, 700]), trial % 6
+    if design < 2:
+        by_groups = {"groups": groups} if design else {}
+        plan = cl.plan_audit(y, signal, n=n, random_state=rng, **by_groups)
+        stopped = np.arange(len(plan.rows)) > rng.choice([n // 2, 1200])
+        return plan.with_labels(np.where(stopped, np.nan, truth[plan.rows])), columns
+    if design == 2:
+        chances = np.minimum(n / 1200 * rng.lognormal(signal / 3 - 0.3, 0.5), 1)
+        rows = np.flatnonzero(rng.random(1200) < chances)
+        return cl.Audit(rows, truth[rows], probability=chances[rows]), columns
+    rows = rng.choice(1200, n, replace=False)
+    if design == 3:
+        rows = np.flatnonzero(np.isin(groups, rng.choice(300, n // 4, replace=False)))
+    return cl.Audit(rows, truth[rows]), columns | ({"groups": groups} if design < 5 else {})
 
 
 @pytest.mark.slow
-def test_sound_plans_are_not_taken_for_fitted_ones():
-    """Nor nearly: of any design, with blanks, stopped early, or for other judges too."""
-    rng, p_values = np.random.default_rng(0), []
-    for trial in range(300):
-        X, truth, _ = cl.datasets.make_gaussians(
-            600, prior=rng.choice([0.05, 0.4]), random_state=rng
-        )
-        votes = truth[:, None] ^ (rng.random((600, 3)) < rng.choice([0.01, 0.2]))
-        groups = np.repeat(np.arange(150), [1, 3, 8] * 50) if trial % 2 else None
-        plan = cl.plan_audit(votes, X[:, 0], n=100, groups=groups, random_state=rng)
-        drawn = np.isin(np.arange(600), plan.rows[: rng.choice([50, 600])])
-        columns = {"y_pred": X[:, 0] > 0, "scores": X[:, 0].round(rng.choice([0, 5]))}
-        strata = plan.with_labels(truth[plan.rows]).strata
-        p_values.append(imbalance(strata, drawn, votes[:, 0] == 1, columns, groups)[0])
-    assert np.mean(np.less(p_values, 0.05)) < 0.05 and min(p_values) > 1e-4
+@pytest.mark.filterwarnings("ignore:.*that speak for")
+def test_sound_audits_pass_even_a_hundred_times_sharper_test_of_balance(monkeypatch):
+    monkeypatch.setattr(_checks, "BALANCE_RISK", 100 * _checks.BALANCE_RISK)
+    rng, refused = np.random.default_rng(0), []
+    for trial in range(2400):
+        audit, columns = sound_audit(trial, rng)
+        try:
+            read(audit, **columns)
+        except ValueError as refusal:
+            refused.append((trial % 6, str(refusal)))
+    assert len(refused) <= 2, refused

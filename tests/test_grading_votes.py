@@ -1,5 +1,7 @@
 """Combined labels grade nothing that helped to make them, and take answers only for their rows."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -127,9 +129,9 @@ def test_answers_grade_voters_but_not_what_they_settled(given_as):
     audit = answered(cl.plan_audit(first.label, first.probability, n=200, random_state=0))
     found = cl.CombinedLabels.from_json(combine(votes, **{given_as: audit}).to_json())
     how = {} if given_as == "audit" else {"audit": audit}
-    with pytest.raises(ValueError, match="these very answers"):
-        cl.evaluate(found, found.label, **how)
-    with pytest.raises(ValueError, match="these very answers"):
+    with pytest.raises(ValueError, match="this audit's answers"):
+        cl.evaluate(found, found.label.to_numpy(), **how)
+    with pytest.raises(ValueError, match="this audit's answers"):
         cl.corrected_curves(found, found.probability, **how)
     with pytest.raises(ValueError, match="answers"):
         cl.evaluate(votes[0], found.label, audit=cl.Audit(audit.rows, audit.labels))
@@ -142,22 +144,35 @@ def test_answers_grade_voters_but_not_what_they_settled(given_as):
 
 
 @pytest.mark.filterwarnings("ignore:The scores separate the labels", "ignore:.*that speak for")
-@pytest.mark.parametrize("planned_for", ["votes", "voter", "features", "fewer votes", "review"])
+@pytest.mark.parametrize(
+    "planned_for", ["votes", "voter", "features", "arrays", "fewer votes", "review"]
+)
 @pytest.mark.slow
 def test_answers_are_taken_only_in_the_order_of_their_plan(planned_for):
     votes = table_of(5, 5).to_numpy()
     earlier = combine(votes[:, :4], 1) if planned_for == "fewer votes" else combine(votes, **WITH_X)
-    columns = {"votes": [votes], "voter": [votes[:, 0]]}.get(
-        planned_for, [earlier.label.to_numpy(), earlier.probability.to_numpy()]
+    arrays = [earlier.label.to_numpy(), earlier.probability.to_numpy()]
+    columns = {"votes": [votes], "voter": [votes[:, 0]], "arrays": arrays}.get(
+        planned_for, [earlier.label, earlier.probability]
     )
+    how = WITH_X if planned_for == "arrays" else {}  # which say nothing of the votes behind them
     if planned_for == "review":
         name, plan = "verified", cl.plan_review(*columns, n=100)
     else:
         name, plan = "audit", cl.plan_audit(*columns, n=100, random_state=0)
     answers = answered(plan)
-    assert (combine(votes, **{name: answers}).label == TRUTH)[plan.rows].all()
-    with pytest.raises(ValueError, match="in this order") as refusal:
+    assert (combine(votes, **how, **{name: answers}).label == TRUTH)[plan.rows].all()
+    with pytest.raises(ValueError, match="in the same order") as refusal:
         combine(votes[::-1], **{name: answers})
-    advice = str(refusal.value).rpartition("pass ")[2].rstrip(".")
+    advice = re.search(r"Audit\(.*\)", str(refusal.value))[0]
     vouched = eval(advice, {"Audit": cl.Audit, "a": answers})
     assert (combine(votes, **{name: vouched}).label == TRUTH)[plan.rows].all()
+
+
+def test_a_plan_for_a_shuffled_label_does_not_fit_the_votes_as_they_were():
+    votes = table_of(3, 3).to_numpy()
+    label = combine(votes).label.sample(frac=1, random_state=0)
+    plan = cl.plan_audit(label, n=100, random_state=0)
+    answers = plan.with_labels(1.0 * TRUTH[label.index[plan.rows]])
+    with pytest.raises(ValueError, match="in the same order"):
+        combine(votes, verified=answers)

@@ -144,27 +144,24 @@ def test_rows_that_are_put_first_or_changed_are_refused():
 def test_a_column_of_answers_does_not_speak_for_rows_added_since():
     checked = OLD["truth"].sample(200, random_state=0)
     df = grown("questions").assign(checked=checked)
-    found = count(df, df["checked"])
-    assert found["high"] - found["low"] > len(NEW["questions"])
-    audit = audited(df, 90, after=df["checked"])
+    with pytest.raises(ValueError, match="strata=batch"):
+        count(df, df["checked"])
+    stated = cl.Audit(checked.index, checked.to_numpy(), strata=df.index >= len(OLD))
+    assert count(df, stated)["high"] - count(df, stated)["low"] > len(NEW["questions"])
+    audit = audited(df, 90, after=stated)
     assert count(df, audit)["high"] - count(df, audit)["low"] < 300
 
 
-@pytest.mark.slow
-@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
 @pytest.mark.parametrize("in_order", [False, True])
 @pytest.mark.parametrize("checked_since", [0, 30])
 def test_a_column_shows_that_later_rows_were_checked_more_thinly(in_order, checked_since):
     new = batch(RATES | {"B": 0.05}, range(600, 2400), lenient=0.6)
-    df, held = pd.concat([OLD, new], ignore_index=True), []
+    df = pd.concat([OLD, new], ignore_index=True)
     df = df.sort_values(["system", "question"]) if in_order else df
-    for seed in range(60):
-        first = OLD["truth"].sample(500, random_state=seed)
-        since = df["truth"].drop(OLD.index).sample(checked_since, random_state=seed)
-        checked = pd.concat([first, since]).reindex(df.index)
-        board = cl.leaderboard(**columns(df), audit=checked).sort_index()
-        held.append(df.groupby("system")["truth"].mean().between(board["low"], board["high"]).all())
-    assert np.mean(held) >= 0.9
+    first = OLD["truth"].sample(500, random_state=0)
+    since = df["truth"].drop(OLD.index).sample(checked_since, random_state=0)
+    with pytest.raises(ValueError, match="do not look drawn at random"):
+        cl.leaderboard(**columns(df), audit=pd.concat([first, since]).reindex(df.index))
 
 
 def test_last_weeks_board_does_not_starve_a_new_system():

@@ -6,111 +6,135 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import assert_honest
+from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.pipeline import make_pipeline
 
 import corruptlabels as cl
-from corruptlabels._audit._in_sample import OUTPUTS
 
 REFUSED = "made with this audit's answers"
 
 
-def forest():
+def forest(*steps):
     model = RandomForestClassifier(30, random_state=0)
+    model = make_pipeline(*steps, model) if steps else model
     return cl.CorruptedLabelClassifier(model, cv=3, random_state=0)
 
 
-@pytest.fixture(scope="module")
-def taught():
-    X, truth, _ = cl.datasets.make_gaussians(1500, n_features=6, separation=2, random_state=0)
-    y = (X[:, 0] + X[:, 1] > 0.5) * 1
-    plan = cl.plan_audit(y, n=250, random_state=0)
-    audit = plan.with_labels(truth[plan.rows])
+def audited(seed, by_rule=True):
+    X, truth, _ = cl.datasets.make_gaussians(1500, n_features=6, separation=2, random_state=seed)
+    flipped = cl.flip_labels(truth, rho_pos=0.05, rho_neg=0.05, random_state=seed)
+    y = (X[:, 0] + X[:, 1] > 0.5) * 1 if by_rule else flipped
+    plan = cl.plan_audit(y, n=250, random_state=seed)
     column = np.where(np.isin(np.arange(1500), plan.rows), truth, np.nan)
-    clf = forest().fit(X, y, audit=audit)
-    return SimpleNamespace(X=X, truth=truth, y=y, audit=audit, column=column, clf=clf)
+    audit = plan.with_labels(truth[plan.rows])
+    return SimpleNamespace(X=X, truth=truth, y=y, audit=audit, column=column)
 
 
-@pytest.fixture(autouse=True)
-def as_in_a_new_process():
-    OUTPUTS.clear()
+@pytest.fixture(scope="module")
+def t():
+    return audited(0)
 
 
-def holds(row, true):
-    return row["low"] <= true <= row["high"]
+@pytest.fixture(scope="module")
+def clf(t):
+    return forest().fit(t.X, t.y, audit=t.audit)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("by_rule", [False, True])
+def test_a_memorising_model_is_graded_rightly_by_the_answers_that_it_learnt(by_rule):
+    runs = []
+    for seed in range(20):
+        t = audited(seed, by_rule)
+        predicted = forest().fit(t.X, t.y, audit=t.audit).predict(t.X)
+        report = cl.evaluate(t.y, predicted, audit=t.audit).loc[["accuracy"]]
+        runs.append(report.assign(true=np.mean(predicted == t.truth)))
+    runs = pd.concat(runs)
+    assert_honest(runs, covers=0.85, width=0.13, error=0.025)
+    assert abs((runs["estimate"] - runs["true"]).mean()) < 0.012
+
+
+def test_training_rows_get_their_held_out_chances_however_they_come(t, clf, tmp_path):
+    reopened = pickle.loads(pickle.dumps(clf))
+    pd.DataFrame(t.X).to_csv(tmp_path / "X.csv", index=False)
+    for X in (t.X, t.X.astype("f4"), sparse.csr_array(t.X), pd.read_csv(tmp_path / "X.csv").values):
+        np.testing.assert_allclose(reopened.predict_proba(X)[:, 1], clf.oof_scores_)
+    np.testing.assert_allclose(clf.predict_proba(t.X[::-7])[:, 1], clf.oof_scores_[::-7])
+
+
+def test_new_rows_get_the_final_models(t, clf):
+    new = t.X + 0.001
+    order = np.argsort(clf.estimator_.predict_proba(new)[:, 1])
+    assert (np.diff(clf.predict_proba(new)[order, 1]) >= 0).all()
+
+
+@pytest.mark.filterwarnings("ignore:.*cannot be read as a table")
+@pytest.mark.parametrize("how", ["verified", "corrected", "combined", "table", "objects"])
+def test_so_they_do_however_the_answers_were_learnt(t, how):
+    X, y, answers, model = t.X, t.y, {"verified": t.column}, forest()
+    if how == "corrected":
+        y, answers = cl.find_label_errors(t.y, t.X[:, 0], audit=t.audit)["label"], {}
+    elif how == "combined":
+        y, answers = (
+            cl.combine_labels(np.c_[t.y, t.X[:, :2] > 0], audit=t.audit, random_state=0),
+            {},
+        )
+    elif how == "table":
+        X = pd.DataFrame(t.X, columns=[*"abcdef"]).assign(f=np.where(t.X[:, 5] > 0, "up", None))
+        model = cl.CorruptedLabelClassifier(cv=2, random_state=0)
+    elif how == "objects":
+        X, model = [{"row": k, "x": x} for k, x in enumerate(t.X[:, 0])], forest(DictVectorizer())
+    model.fit(X, y, **answers)
+    chances = model.predict_proba(X[[*"fedcba"]] if how == "table" else X)[:, 1]
+    assert (np.diff(chances[np.argsort(model.oof_scores_)]) >= -1e-12).all()
+
+
+def test_a_fit_without_answers_keeps_no_rows(t, clf):
+    refitted = pickle.loads(pickle.dumps(clf)).fit(t.X, t.y)
+    assert refitted._training_rows is None and clf._training_rows is not None
+
+
+def test_a_model_that_matches_every_answer_is_graded(t):
+    for audit in (t.audit, t.column):
+        assert cl.evaluate(t.y, t.truth, audit=audit).loc["accuracy", "estimate"] > 0.97
 
 
 GRADES = {
-    "labels": lambda t, p: cl.evaluate(t.y, p > t.clf.threshold_, audit=t.audit),
-    "own threshold": lambda t, p: cl.evaluate(t.y, pd.Series(p > 0.2), audit=t.column),
-    "scores": lambda t, p: cl.evaluate(t.y, t.y, scores=p, audit=t.audit),
-    "comparison": lambda t, p: cl.compare_models(t.y, t.y, p > 0.5, audit=t.audit),
-    "matrix": lambda t, p: cl.corrected_confusion_matrix(t.y, p > 0.5, audit=t.audit),
-    "curves": lambda t, p: cl.corrected_curves(t.y, t.clf.decision_function(t.X), audit=t.audit),
-    "share": lambda t, p: cl.estimate_prevalence(p > 0.5, audit=t.column),
-    "share by scores": lambda t, p: cl.estimate_prevalence(t.y, scores=p, audit=t.audit),
-    "rates": lambda t, p: cl.estimate_noise(p > 0.5, audit=t.column),
-    "groups": lambda t, p: cl.noise_by_group(p > 0.5, groups=t.X[:, 2] > 0, audit=t.column),
+    "labels": lambda t, k: cl.evaluate(t.y, k["label"], audit=t.audit),
+    "scores": lambda t, k: cl.evaluate(t.y, t.y, scores=k["p_wrong"], audit=t.column),
+    "comparison": lambda t, k: cl.compare_models(t.y, t.y, k["label"] == 1, audit=t.audit),
+    "share": lambda t, k: cl.estimate_prevalence(k["label"], audit=t.column),
+    "rates": lambda t, k: cl.estimate_noise(k["label"], audit=t.column),
 }
 
 
 @pytest.mark.parametrize("grade", GRADES)
-def test_a_model_is_not_graded_by_the_answers_that_it_learnt(taught, grade):
-    reopened = pickle.loads(pickle.dumps(taught.clf))
+def test_corrected_labels_are_not_graded_by_the_answers_that_corrected_them(t, grade):
+    mended = pickle.loads(pickle.dumps(cl.find_label_errors(t.y, t.X[:, 0], audit=t.audit)))
     with pytest.raises(ValueError, match=REFUSED):
-        GRADES[grade](taught, reopened.predict_proba(taught.X)[:, 1])
+        GRADES[grade](t, mended)
 
 
-def test_nor_if_it_learnt_them_as_verified(taught):
-    predicted = forest().fit(taught.X, taught.y, verified=taught.audit).predict(taught.X)
-    with pytest.raises(ValueError, match=REFUSED):
-        cl.evaluate(taught.y, predicted, audit=taught.audit)
+def test_nor_once_they_are_a_plain_array_or_stand_in_for_keyed_verdicts(t):
+    mended = cl.find_label_errors(t.y, t.X[:, 0], audit=t.audit)["label"].to_numpy()
+    with pytest.raises(ValueError, match="fitted to"):
+        cl.evaluate(t.y, mended, audit=t.audit)
+    ids = pd.RangeIndex(1500, name="id")
+    plan = cl.plan_audit(pd.Series(t.y, ids), n=250, random_state=0)
+    with pytest.raises(ValueError, match="y treats the audited rows unlike"):
+        cl.estimate_noise(pd.Series(mended, ids), audit=plan.with_labels(t.truth[plan.rows]))
 
 
-def test_the_advice_gives_the_true_accuracy(taught):
-    clf, y, truth = taught.clf, taught.y, taught.truth
-    in_sample, held_out = clf.predict(taught.X), clf.oof_scores_ > clf.threshold_
-    report = cl.evaluate(y, held_out, audit=taught.audit)
-    assert holds(report.loc["accuracy"], np.mean(held_out == truth))
-
-    fresh = cl.plan_audit(y, n=250, random_state=1)
-    report = cl.evaluate(y, in_sample, audit=fresh.with_labels(truth[fresh.rows]))
-    assert holds(report.loc["accuracy"], np.mean(in_sample == truth))
-
-
-def test_other_columns_and_a_census_are_still_graded(taught):
-    predicted = taught.clf.predict(taught.X)
-    for other in (taught.y, taught.truth, taught.X[:, 0] > 0):
-        report = cl.evaluate(taught.y, other, audit=taught.audit)
-        true = np.mean(other == taught.truth)
-        assert report.loc["accuracy", "estimate"] == pytest.approx(true, abs=0.06)
-    census = cl.evaluate(taught.y, predicted, audit=taught.truth)
-    assert census.loc["accuracy", "estimate"] == pytest.approx(np.mean(predicted == taught.truth))
-
-
-def test_mended_labels_are_not_graded_by_the_answers_that_mended_them(taught):
-    mended = cl.find_label_errors(taught.y, taught.X[:, 0], audit=taught.audit)["label"]
-    with pytest.raises(ValueError, match=REFUSED):
-        cl.estimate_noise(mended, audit=taught.column)
-
-
-def test_a_model_is_not_graded_by_the_labels_that_it_learnt(factory):
-    X, noisy = factory.X[:1500], factory.noisy[:1500]
-    model = RandomForestClassifier(30, min_samples_leaf=8, random_state=0)
-    clf = cl.CorruptedLabelClassifier(model, assume_random=True, random_state=0).fit(X, noisy)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="left open"):
-        report = cl.evaluate(noisy, clf.predict(X), noise=clf.noise_)
-    assert report.loc["accuracy", ["low", "high"]].tolist() == [0, 1]
-    for call in (cl.estimate_noise, cl.find_label_errors):
-        with pytest.raises(ValueError, match="oof_scores_"):
-            call(noisy, clf.predict_proba(X))
-    assert cl.estimate_noise(noisy, clf.oof_scores_).rho_pos == pytest.approx(0.3, abs=0.06)
-
-
-@pytest.mark.slow
-def test_the_one_feature_of_a_stiff_model_is_not_taken_for_its_output(factory):
-    for rows in np.arange(8000).reshape(20, 400):
-        x, noisy = factory.scores[rows], factory.noisy[rows]
-        clf = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0)
-        clf.fit(x[:, None], noisy).predict(x[:, None])
-        assert cl.estimate_noise(noisy, x).identified
+def test_a_fresh_audit_or_a_census_grades_them_and_other_columns_are_free(t):
+    mended = cl.find_label_errors(t.y, t.X[:, 0], audit=t.audit).assign(rule=t.X[:, 0] > 0)
+    fresh = cl.plan_audit(t.y, n=250, random_state=1)
+    for name, audit in [
+        ("label", fresh.with_labels(t.truth[fresh.rows])),
+        ("label", t.truth),
+        ("rule", t.audit),
+    ]:
+        found = cl.evaluate(t.y, mended[name], audit=audit).loc["accuracy"]
+        assert found["low"] <= np.mean(mended[name] == t.truth) <= found["high"]

@@ -8,9 +8,12 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from conftest import assert_honest
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
+from corruptlabels._audit._record import located
+from corruptlabels._inputs._table import read_table
 
 N = 600
 INDEXES = {
@@ -18,6 +21,8 @@ INDEXES = {
     "shuffled numbers": pd.Index(np.random.default_rng(0).permutation(N)),
     "text": pd.Index([f"ticket {k}" for k in range(N)]),
     "dates": pd.date_range("2020", periods=N, freq="h", tz="UTC"),
+    "ids": pd.Index(np.arange(N) * 7 + 1000),
+    "ids from 0": pd.RangeIndex(N, name="id"),
     "pairs": pd.MultiIndex.from_product([["a", "b"], range(N // 2)]),
 }
 
@@ -43,6 +48,123 @@ def metrics(df, audit):
 
 def mended(df, **answers):
     return cl.find_label_errors(df["y"], df["s"], **answers)["label"].sort_index()
+
+
+def new_rows(df):
+    """Sixty more, with keys that sort among the old ones where their type allows."""
+    index = df.index[:60]
+    if index.nlevels > 1:
+        index = pd.MultiIndex.from_product([["aa"], range(60)])
+    elif index.inferred_type == "string":
+        index += "b"
+    else:
+        index += pd.Timedelta("1min") if index.dtype.kind == "M" else 10 * N
+    return df[:60].set_axis(index).assign(truth=-1)
+
+
+def through_a_file(plan, df, folder):
+    plan.to_csv(path := folder / "audit.csv", df[["truth"]])
+    sheet = pd.read_csv(path)
+    sheet.assign(**{sheet.columns[0]: sheet["truth"]}).to_csv(path, index=False)
+    return cl.read_audit(path)
+
+
+KEYED = ["text", "dates", "ids", "ids from 0", "pairs"]
+STORES = {
+    "memory": lambda plan, df, folder: answered(plan, df),
+    "pickle": lambda plan, df, folder: pickle.loads(pickle.dumps(answered(plan, df))),
+    "sheet": through_a_file,
+}
+CHANGES = {  # and whether rows without keys may undergo it
+    "permute": (shuffled, True),
+    "append": (lambda df: pd.concat([df, new_rows(df)]), True),
+    "append and permute": (lambda df: shuffled(pd.concat([df, new_rows(df)])), True),
+    "drop": (lambda df: df[df["desk"] == 1], False),
+    "judge again": (lambda df: df.assign(y=(df["s"] > 0) * 1), False),
+    "everything": (
+        lambda df: shuffled(pd.concat([new_rows(df), df[50:]])).assign(
+            y=lambda t: (t["s"] > 0) * 1
+        ),
+        False,
+    ),
+}
+
+
+@pytest.mark.parametrize("store", STORES)
+@pytest.mark.parametrize("index", INDEXES)
+def test_each_answer_stays_with_its_row(index, store, tmp_path):
+    df = table(INDEXES[index]).assign(row=np.arange(N))
+    plan = cl.plan_audit(df["y"], df["s"], n=120, groups=df["talk"], random_state=0)
+    audit = STORES[store](plan, df, tmp_path)
+    for name, (change, always) in CHANGES.items():
+        now = change(df)
+        columns = read_table(cl.Noise("flip"), None, y=now["y"])
+        if not (always or index in KEYED):
+            with pytest.raises(ValueError, match="planned for"):
+                located(audit, columns)
+            continue
+        found, old = located(audit, columns), (now["truth"] >= 0).to_numpy()
+        was = now["row"].to_numpy()
+        assert was[found.rows].tolist() == [k for k in plan.rows if k in was[old]], name
+        assert found.labels.tolist() == now["truth"].iloc[found.rows].tolist(), name
+        for design in ("strata", "groups"):  # the same partition, and new rows apart from it
+            before = np.where(old, getattr(audit, design)[was], -1)
+            pairs = pd.crosstab(getattr(found, design), before) > 0
+            assert (pairs.sum(axis=1) == 1).all() and (pairs.loc[:, 0:].sum() == 1).all(), name
+        again = located(found, columns)
+        assert (again.rows == found.rows).all() and (again.strata == found.strata).all()
+
+
+@pytest.mark.slow
+def test_an_audit_of_one_prompt_covers_the_next_on_part_of_the_rows():
+    df, runs = table(INDEXES["text"]), []
+    later = CHANGES["judge again"][0](df)[df["desk"] == 1]
+    for seed in range(200):
+        audit = answered(cl.plan_audit(df["y"], n=200, random_state=seed), df)
+        runs.append(cl.estimate_prevalence(later["y"], audit=audit))
+    assert_honest(pd.concat(runs).assign(true=later["truth"].mean()), 0.92, 0.13, 0.025)
+
+
+@pytest.mark.parametrize("column", ["by", "groups", "scores"])
+@pytest.mark.parametrize("arrays", [False, True])
+def test_rows_without_keys_may_not_be_sorted_again_within_their_labels(column, arrays):
+    def columns(df):
+        name = {"by": "desk", "groups": "talk", "scores": "s"}[column]
+        return {k: df[v].to_numpy() if arrays else df[v] for k, v in [("y", "y"), (column, name)]}
+
+    df = table().sort_values("y", ignore_index=True)
+    audit = answered(cl.plan_audit(**columns(df), n=120, random_state=0), df)
+    again = shuffled(df).sort_values("y", kind="stable", ignore_index=True)
+    with pytest.raises(ValueError, match="planned for"):
+        cl.estimate_prevalence(**columns(again), audit=audit)
+    other = df.assign(desk=again["talk"] % 2, talk=df["talk"] // 2, s=again["s"] + 1)
+    assert cl.estimate_prevalence(**columns(other), audit=audit).notna().all(axis=None)
+
+
+def test_ids_that_were_dealt_out_again_are_refused():
+    df = table(pd.RangeIndex(1, N + 1))
+    audit = answered(cl.plan_audit(df["y"], n=400, random_state=0), df)
+    with pytest.raises(ValueError, match="other rows"):
+        metrics(shuffled(df).set_axis(df.index), audit)
+    with pytest.raises(ValueError, match="numbered again"):
+        metrics(df.set_axis(df.index + 1), audit)
+
+
+def test_a_further_round_follows_new_verdicts_and_dropped_rows():
+    df = table(INDEXES["ids"])
+    first = answered(cl.plan_audit(df["y"], n=100, random_state=0), df)
+    now = CHANGES["everything"][0](df).assign(truth=lambda t: t["truth"].clip(0))
+    both = answered(cl.plan_audit(now["y"], n=50, after=first, random_state=1), now)
+    assert set(df.index[first.rows]) & set(now.index) < set(now.index[both.rows])
+    assert both.labels.tolist() == now["truth"].iloc[both.rows].tolist()
+
+
+def test_answers_with_keys_of_their_own_outlive_dropped_rows():
+    df = table(INDEXES["text"])
+    rows = np.random.default_rng(0).permutation(N)[:200]
+    answers, rest = df["truth"].iloc[rows], df[100:]
+    expected = metrics(rest, answers.reindex(rest.index))
+    np.testing.assert_allclose(metrics(rest, cl.Audit(rows, answers)), expected)
 
 
 CALLS = {
@@ -110,8 +232,8 @@ def test_rows_that_were_only_renumbered_stay_where_they_are(index):
     [
         (INDEXES["plain"], lambda df: shuffled(df).reset_index(drop=True), "planned for"),
         (INDEXES["text"], lambda df: shuffled(df).reset_index(drop=True), "planned for"),
-        (INDEXES["shuffled numbers"], lambda df: df[::-1].reset_index(drop=True), "from 0"),
-        (pd.Index(np.arange(N) // 2), shuffled, "repeats"),
+        (INDEXES["shuffled numbers"], lambda df: df[::-1].reset_index(drop=True), "planned for"),
+        (pd.Index(np.arange(N) // 2), shuffled, "planned for"),
     ],
 )
 def test_a_move_that_the_keys_cannot_follow_is_refused(index, change, message):
@@ -191,11 +313,11 @@ def test_a_sheet_is_read_in_another_process_onto_shuffled_rows(tmp_path):
     assert float(said) == pytest.approx(CALLS["rates"](df, answered(plan, df)))
 
 
-@pytest.mark.parametrize(("text", "most"), [(False, 0.05), (True, 5)])
+@pytest.mark.parametrize(("text", "most"), [(False, 0.05), (True, 11)])
 def test_a_plans_file_is_small_and_shows_no_key(tmp_path, text, most):
     y = pd.Series(np.arange(100_000) < 30_000)
     y.index = [f"someone{k}@example.com" for k in y.index] if text else y.index
     cl.plan_audit(y, n=20, random_state=0).to_csv(tmp_path / "a.csv", y)
     record = (tmp_path / "a.plan.json").read_text()
     assert len(record) < most * len(y) and "example.com" not in record
-    assert json.loads(record)["keys"].keys() == {"order", "checksum"}
+    assert json.loads(record)["identity"].keys() == {"hashes", "keyed", "checksums"}

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from ._blanks import blank_rows
 from ._estimator import Sample
 from ._planning import Frame, aim_classes, sampling_frame
-from ._record import Audit, as_audit, digest
+from ._record import Audit, as_audit, is_stated, located, planned_for
 from ._rounds import Earlier, Round, frame_of_groups, next_round
 from ._sample import read_sample, strata_of
 from ._sheets import AuditPlan
@@ -82,13 +82,14 @@ def following(planner: Planner, audit: Audit, setting: Setting) -> Planner:
             "added to it. Start a new audit."
         )
     table = planner.table
-    sample = read_sample(table, setting, Notes(), audit)
-    strata = strata_of(audit, table.columns, sample.groups)
-    taken = sample.audited | np.isin(np.arange(len(strata)), blank_rows(audit))
-    earlier, groups = Earlier(strata, taken), table.columns.get("groups", sample.groups)
+    sample = read_sample(table, setting, Notes(), audit, by_row=False)
+    strata, groups = strata_of(audit, table.columns), table.columns.get("groups", audit.groups)
+    if groups is not None and not is_stated(audit):  # whole groups cannot be drawn by their label
+        strata = np.zeros_like(strata)
+    earlier = Earlier(strata, sample.audited | np.isin(np.arange(len(strata)), blank_rows(audit)))
     if groups is not None:
-        earlier = in_groups(audit, groups, sample.groups, earlier)
-        groups = groups if sample.groups is None else sample.groups  # which may hold their turns
+        earlier = in_groups(audit, groups, audit.groups, earlier)
+        groups = groups if audit.groups is None else audit.groups  # which may hold their turns
 
     rows = audit.rows[earlier.taken[audit.rows]]  # those that were never reached may be drawn again
     named = name_labels(sample.truth[rows], table.classes, table.pos_index)
@@ -139,9 +140,9 @@ def read_planner(noise: str, pos_label: object, after: Any, focus: Any, **column
     planner = Planner(table, frame, focus, block.get("groups"), Earlier(zeros, zeros > 0))
     if audit is None:
         return planner
-    if audit.groups is not None and len(audit.groups) > len(after.groups) and "groups" not in block:
+    planner = following(planner, located(audit, table), setting)
+    if planner.groups is not None and "groups" not in block and planner.earlier.untouched.any():
         raise ValueError("The audit in after= was drawn by groups. Pass groups= for the new rows.")
-    planner = following(planner, audit, setting)
     if np.ptp(focus) and (new := planner.earlier.untouched).any():  # rows without answers are open
         frame = sampling_frame(table, setting, np.where(new, focus.max(), of_row))
     return planner._replace(frame=frame)
@@ -184,7 +185,9 @@ def plan_audit(
     ----------
     y : array-like of shape (n_rows,) or (n_rows, n_judges)
         The corrupted labels, or judges' verdicts with gaps for abstentions. A plan for several
-        judges also serves each of them alone.
+        judges also serves each of them alone. With ids as its pandas index, the audit outlives
+        any sorting, dropping or adding of rows, and new verdicts. Without them, rows may only be
+        added at the end.
     scores : array-like of shape (n_rows,), (n_rows, 2) or (n_rows, n_judges), optional
         Out-of-sample scores from the best model that you have, or the judges' confidence. Poor
         or missing ones cost only precision.
@@ -192,8 +195,8 @@ def plan_audit(
         How many rows can be audited, at least 20 in a first round. See `audit_size`.
     after : Audit or array-like of shape (n_rows,), optional
         The answers so far. The plan is then for `n` further rows, and the audit that it gives
-        holds the earlier answers too. Rows may have been added to `y` after the old ones, and
-        are then drawn first. To stop when you like the result, see ``looks=`` in `leaderboard`.
+        holds the earlier answers too. Any rows that have been added to `y` since are drawn
+        first. To stop when you like the result, see ``looks=`` in `leaderboard`.
     by : array-like of shape (n_rows,), optional
         Each row's system, topic or month. The levels then get about equal numbers of rows,
         however small some are.
@@ -236,7 +239,6 @@ def plan_audit(
     columns = {"y": y, "scores": scores, "y_pred": y_pred, "sample_weight": sample_weight}
     planner = read_planner(noise, pos_label, after, focus, by=by, groups=groups, **columns)
     design, table = checked_design(planner, n), planner.table
-    labels, *judges = map(digest, table.labellers())
     rng, strata, drawn_by = own_generator(random_state), design.strata[design.unit], planner.groups
     if drawn_by is not None and straddle(drawn_by, strata):
         drawn_by = turns(drawn_by, planner.earlier, rng)
@@ -247,10 +249,9 @@ def plan_audit(
         rows=rows,
         _strata=strata,
         _classes=table.classes.tolist(),
-        _digest=labels,
         _index=shared_index(**table.given),
-        _judges=tuple(dict.fromkeys([*judges, *planner.digests])),
         _groups=drawn_by,
         _earlier=planner.answers,
         _pos_index=table.pos_index,
+        **planned_for(table, planner.digests),
     )

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['SHEET_VERSION', 'CODE', 'MOST_ROWS', 'PLAN_NAME', 'folded', 'plain', 'rows_of', 'sheet_cells', 'packed', 'unpacked',
-           'keys_record', 'keys_from', 'to_record', 'from_record', 'plan_path', 'name_in', 'find_plan',
-           'save_with_plan', 'in_order', 'with_earlier', 'AuditPlan', 'open_plan', 'skip_to_heading', 'entries',
-           'is_filled', 'plan_of', 'spelling', 'line_number', 'read_audit']
+           'identity_record', 'identity_from', 'keys_from', 'to_record', 'from_record', 'plan_path', 'name_in',
+           'find_plan', 'save_with_plan', 'in_order', 'with_earlier', 'AuditPlan', 'open_plan', 'skip_to_heading',
+           'entries', 'is_filled', 'plan_of', 'spelling', 'line_number', 'read_audit']
 
 # %% ../../nbs/internals/audit/sheets.ipynb #2d89b1f6
 import re
@@ -20,10 +20,10 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ._blanks import reached
-from ._keys import Keys, aligned, is_plain, keys_of, same_keys
+from ._keys import Identity, Keys, aligned, identify, is_plain, same_keys
 from ._record import Audit, changed
 from corruptlabels._audit._spreadsheets import (
     Cells,
@@ -95,7 +95,7 @@ CODE = "<u4"
 MOST_ROWS = 200_000_000  # so that a small file cannot unpack into more than memory holds
 
 
-def packed(codes: Rows | None) -> str | None:
+def packed(codes: NDArray[Any] | None) -> str | None:
     if codes is None:
         return None
     if len(codes) > MOST_ROWS:
@@ -113,10 +113,20 @@ def unpacked(text: str, dtype: str = CODE) -> Rows:
     return np.frombuffer(data, code).astype(np.intp)
 
 
-def keys_record(keys: Keys | None) -> Record | None:
-    if keys is None:
+def identity_record(identity: Identity) -> Record:
+    hashes = None if identity.hashes is None else identity.hashes.astype("<u8").view(CODE)
+    return {"hashes": packed(hashes), "keyed": identity.keyed, "checksums": identity.checksums}
+
+
+def identity_from(record: Record | None, rows: int) -> Identity | None:
+    if record is None:
         return None
-    return {"order": packed(keys.order ^ np.arange(len(keys.order))), "checksum": keys.checksum}
+    hashes = None
+    if record["hashes"] is not None:
+        hashes = unpacked(record["hashes"]).astype(CODE).view("<u8")
+        require(len(hashes) == rows, "it must have a hash for each row")
+    sums = tuple((int(values), int(order)) for values, order in record["checksums"])
+    return Identity(hashes, bool(record["keyed"]), sums)
 
 
 def keys_from(record: Record | None, rows: int) -> Keys | None:
@@ -140,7 +150,7 @@ def to_record(plan: "AuditPlan") -> Record:
         "earlier": plan._earlier,
         "positive": plan._pos_index,
         "picked": plan._picked,
-        "keys": keys_record(plan._row_keys()),
+        "identity": identity_record(plan._identity or identify(plan._index)),
     }
 
 
@@ -160,7 +170,8 @@ def from_record(record: Record) -> dict[str, Any]:
         "_earlier": tuple((row, answer) for row, answer in record["earlier"]),
         "_pos_index": record["positive"],
         "_picked": record["picked"],
-        "_keys": keys_from(record["keys"], len(strata)),
+        "_identity": identity_from(record["identity"], len(strata)),
+        "_keys": keys_from(record.get("keys"), len(strata)),  # of version 4
     }
 
 # %% ../../nbs/internals/audit/sheets.ipynb #523835fd
@@ -277,10 +288,8 @@ class AuditPlan:
     _earlier: tuple[tuple[int, Any], ...] = ()  # the rows of earlier rounds, with their answers
     _pos_index: int = 1  # of the classes, in which the earlier answers are written
     _picked: bool = False  # whether the rows are likely errors, and so not a sample
-    _keys: Keys | None = None  # all that a plan's file keeps of the index
-
-    def _row_keys(self) -> Keys | None:
-        return keys_of(self._index) or self._keys
+    _identity: Identity | None = None  # all that a plan's file keeps of the index
+    _keys: Keys | None = None  # in its place, in a file of version 4
 
     @property
     def name(self) -> str:
@@ -303,7 +312,8 @@ class AuditPlan:
         -------
         Audit
             Pass it as ``audit=``, or after a review as ``verified=``. It holds the answers of any
-            earlier rounds too. If the plan's data had an index, they follow it when rows move.
+            earlier rounds too. If the plan's data had ids as its index, each answer follows its
+            id, so rows may move, be dropped or added, and get new verdicts.
 
         Examples
         --------
@@ -323,9 +333,10 @@ class AuditPlan:
             rows, labels = with_earlier(self, labels)
         # The numbers of the groups may be their turns, which Audit would replace with its own.
         audit = changed(Audit(rows, labels, strata=self._strata), groups=self._groups)
-        planned_for = {"_digest": self._digest, "_judges": self._judges, "_keys": self._row_keys()}
+        identity = self._identity or (None if self._index is None else identify(self._index))
+        audit = changed(audit, _digest=self._digest, _judges=self._judges, _identity=identity)
         index = audit._index if self._index is None else None  # the plan's keys say more
-        return changed(audit, _picked=self._picked, _index=index, **planned_for)
+        return changed(audit, _picked=self._picked, _index=index, _keys=self._keys)
 
     def to_excel(
         self, path: PathName, data: Any, *, index: bool = False, overwrite: bool = False

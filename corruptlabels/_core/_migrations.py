@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['Fields', 'OLD_RECORDS', 'MODULE_IN_DIGESTS', 'OLD_FIELDS', 'STABLE_MODULE', 'STORED', 'RENAMED', 'OLD_MODULES',
-           'estimate_1', 'plan_3', 'plan_1', 'settled_by', 'combined_1', 'design_in', 'classifier_fields',
-           'coder_fields', 'nearer_counts_more', 'combined_fields', 'upgrade_on_opening', 'check_unmoved', 'defined_as',
-           'home_of', 'present_in', 'look_up', 'prepare_pickles']
+           'estimate_1', 'plan_4', 'plan_3', 'plan_1', 'settled_by', 'combined_1', 'design_in', 'Discarded',
+           'classifier_fields', 'coder_fields', 'nearer_counts_more', 'combined_fields', 'upgrade_on_opening',
+           'check_unmoved', 'defined_as', 'home_of', 'present_in', 'look_up', 'prepare_pickles']
 
 # %% ../../nbs/internals/core/migrations.ipynb #b8de9cc9
 import inspect
@@ -30,8 +30,12 @@ def estimate_1(record: Fields) -> Fields:
     return record | {"assume_random": record["method"] != "audit", "unproven": []}
 
 
+def plan_4(record: Fields) -> Fields:
+    return record | {"identity": None}
+
+
 def plan_3(record: Fields) -> Fields:
-    return record | {"keys": None, "strata_type": "<u4"}
+    return plan_4(record) | {"strata_type": "<u4"}
 
 
 def plan_1(record: Fields) -> Fields:
@@ -61,6 +65,7 @@ OLD_RECORDS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("estimate", 1): estimate_1,
     ("plan", 1): plan_1,
     ("plan", 3): plan_3,
+    ("plan", 4): plan_4,
     ("combined", 1): combined_1,
     ("results", 1): dict,  # the same fields
 }
@@ -79,7 +84,15 @@ def design_in(header: Fields, design: Fields) -> Any:
     return header["design"] | {"parameters": None if cut_short else design["parameters"]}
 
 # %% ../../nbs/internals/core/migrations.ipynb #e4e96605
+class Discarded:
+    """Stands in for a class that pickles hold and that nothing needs any longer."""
+
+    def __new__(cls, *fields: Any) -> "Discarded":
+        return super().__new__(cls)
+
+
 def classifier_fields(fields: Fields) -> Fields:
+    fields.pop("_learnt", None)
     if "_pool" in fields:  # it kept the prior of a fit with true labels
         fields["_own_prior"] = fields["_pool"].prior
     return {"assume_random": True} | fields
@@ -135,11 +148,12 @@ def check_unmoved(audit: Any, index: "pd.Index[Any]") -> None:
 # %% ../../nbs/internals/core/migrations.ipynb #f03dd442
 STABLE_MODULE = "corruptlabels._stored"
 STORED = """
-    Blend Calibration Classes ColumnCoder Encoder Filler HashedLevels HashedText Keys Labels Learnt
-    NotedFrame Pool Report Screened Sigmoid Summariser Taught Views VotePosterior
+    Blend Calibration Classes ColumnCoder Discarded Encoder Filler HashedLevels HashedText Identity
+    Keys Labels NotedFrame Pool Report Screened Sigmoid Summariser Taught TrainingRows Views
+    VotePosterior
     clip_outliers to_seven_digits corrected_score nearer_counts_more
 """
-RENAMED = {"Testimony": "VotePosterior"}
+RENAMED = {"Learnt": "Discarded", "Testimony": "VotePosterior"}
 OLD_MODULES = {  # by package
     "corruptlabels": """
         _audit _calibration _classifier _corruption _curves _default_model _dependence _estimate

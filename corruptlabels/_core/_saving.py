@@ -28,10 +28,10 @@ PathName: TypeAlias = str | PathLike[str]
 Record: TypeAlias = dict[str, Any]
 
 # %% ../../nbs/internals/core/saving.ipynb #77e82cd5
-VERSIONS = {"estimate": 2, "plan": 4, "results": 2, "combined": 2}
+VERSIONS = {"estimate": 2, "plan": 5, "results": 2, "combined": 2}
 MEGABYTES = {  # beyond which a file is refused unread
     "estimate": 16,  # we write less than 1, whatever the data
-    "plan": 256,  # a hundred million rows take less than half of this
+    "plan": 256,  # twenty million rows with keys, or ten times as many without
     "sheet": 256,  # far more than anyone could label
     "results": 256,  # about half a million trials
     "combined": 1024,  # about ten million rows

@@ -112,7 +112,7 @@ def audit_from(record: Record) -> Audit:
     labels = np.array(record["labels"], object)
     design = {name: record[name] for name in ("strata", "groups", "probability")}
     audit = Audit(record["rows"], labels, **design)
-    vars(audit).update(_digest=record["digest"])
+    vars(audit).update(_digest=record["digest"], _unconfirmed=False)
     return audit
 
 # %% ../../nbs/internals/crowd/combined.ipynb #57528fd8
@@ -295,11 +295,15 @@ class CombinedLabels:
     _need: Floats  # of each row, for another vote
     _posterior: VotePosterior
 
+    def __post_init__(self) -> None:
+        self._posterior.noted(self.probability)
+
     @cached_property
     def label(self) -> "pd.Series[Any]":
         positive = self.probability.to_numpy() > 0.5
         label = pd.Series(named(positive, self._posterior.classes, self.probability.index))
-        return label.where(~self._undecided) if self._undecided.any() else label
+        label = label.where(~self._undecided) if self._undecided.any() else label
+        return self._posterior.noted(label)
 
     @property
     def _undecided(self) -> Bools:

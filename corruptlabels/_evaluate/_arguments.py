@@ -42,14 +42,14 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
         rates = fixed_rates(noise)
         table = read_table(rates, pos_label, elsewhere=[], **columns)
         if posterior is not None:
-            posterior.check_judged(table, None)
+            posterior.refuse_voters(table)
             rates = posterior.rates_for(table)
         return FromRates(table, rates)
     setting = only_a_setting(read_noise("flip" if noise is None else noise))
     audit = as_audit(audit, **columns)
     table = read_votes(setting, pos_label, [survey(audit.labels)], graded=True, **columns)
     if posterior is not None:
-        posterior.check_judged(table, audit)
+        table = posterior.with_settled_rows(table)
     return FromAudit.read(table, setting, audit, None if posterior is None else posterior.offset)
 
 # %% ../../nbs/internals/evaluate/arguments.ipynb #f94d6510
@@ -87,4 +87,5 @@ def read_judged(
         return table, FromRates(judged_rows(table), rates), setting
     audit = as_audit(audit, **columns)
     table = read_votes(only_a_setting(given), pos_label, [survey(audit.labels)], **columns)
-    return table, FromAudit.read(table, only_a_setting(given), audit, offset), setting
+    by_row = table.levels is not None
+    return table, FromAudit.read(table, only_a_setting(given), audit, offset, by_row), setting

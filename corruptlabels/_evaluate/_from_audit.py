@@ -20,7 +20,6 @@ from corruptlabels._audit._estimator import (
     imputed,
     small_area_estimates,
 )
-from .._audit._in_sample import refuse_taught
 from .._audit._record import Audit
 from .._audit._sample import read_sample
 from .._core._checks import TINY, Floats
@@ -64,10 +63,17 @@ class FromAudit:
     assumes_random_errors = False
 
     @classmethod
-    def read(cls, table: Table, noise: Noise, audit: Audit, offset: Floats | None = None) -> Self:
-        refuse_taught(table.columns, audit)
+    def read(
+        cls,
+        table: Table,
+        noise: Noise,
+        audit: Audit,
+        offset: Floats | None = None,
+        by_row: bool = True,
+    ) -> Self:
         notes = Notes()
-        return cls(table, noise, read_sample(table, setting_of(noise), notes, audit), notes, offset)
+        sample = read_sample(table, setting_of(noise), notes, audit, by_row=by_row)
+        return cls(table, noise, sample, notes, offset)
 
     def __init__(
         self, table: Table, noise: Noise, sample: Sample, notes: Notes, offset: Floats | None

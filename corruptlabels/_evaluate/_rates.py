@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._audit._in_sample import refuse_in_sample, refuse_taught
 from .._audit._record import Audit, as_audit, only_a_setting
 from .._audit._sample import read_sample
 from .._core._checks import CorruptedLabelsWarning, Floats, Rows, warn
@@ -54,7 +53,6 @@ def estimate_from_audit(
     audit = as_audit(audit, **columns)
     table = read_votes(noise, pos_label, [survey(audit.labels)], **columns)
     one_judge(table)
-    refuse_taught(table.columns, audit)
     notes, judged = Notes(), judged_rows(table)
     sample = read_sample(table, setting_of(noise), notes, audit)
     scored = in_memory(table, **{"scores": np.zeros(len(judged.columns["y"]))} | judged.columns)
@@ -143,7 +141,6 @@ def estimate_noise(
             "true labels for a random sample."
         )
     table = read_table(given, pos_label, **columns)
-    refuse_in_sample(table.columns)
     labels = count_independent(table, are_counts(table))
     return stating(estimate_from_counts(labels, given, method, table.pos_label), assume_random)
 
@@ -200,7 +197,6 @@ def count_groups(table: Table, ids: Rows, counted: bool) -> Iterator[LabelCounts
 def rates_from_scores(
     table: Table, noise: Noise, ids: Rows, names: list[Any], assume_random: bool
 ) -> GroupRates:
-    refuse_in_sample(table.columns)
     counted = are_counts(in_memory(table, group=ids, **table.columns))
     counts, rates = list(count_groups(table, ids, counted)), []
     may_swap = any(each is not None and signal(each.binned) > SIGNAL_NEEDED for each in counts)

@@ -19,7 +19,7 @@ import pandas as pd
 from joblib import cpu_count
 from numpy.typing import NDArray
 
-from .._core._checks import Bools, Floats, Rows
+from .._core._checks import Floats, Rows
 from .._core._text import with_any_text
 from corruptlabels._inputs._columns import (
     ROLES,
@@ -161,10 +161,6 @@ class Table(Classes):
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         return reduce(merge, each_block(summarise, self.columns, self.threads))
-
-    def labellers(self) -> list[Bools]:
-        """The labels, and those of each judge that they were made from."""
-        return [self.columns["y"]]
 
     def annotate(self, describe: Callable[[Block], Block]) -> Any:
         """A DataFrame of the given labels, beside new columns made from each block."""

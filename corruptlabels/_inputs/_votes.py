@@ -124,10 +124,6 @@ class VoteTable(Table):
     confidence: list[Floats]  # of several judges. That of one is the column of scores.
     levels: "pd.Index[Any] | None"
 
-    def labellers(self) -> list[Bools]:
-        judges = [*self.votes.T] if self.votes.shape[1] > 1 else []
-        return [self.columns["y"], *map(majority, judges)]
-
 
 def votes_of(table: Table) -> NDArray[np.int8]:
     """A plain column of labels is one judge's votes."""

@@ -24,7 +24,7 @@ from sklearn.utils import Tags, get_tags, indexable
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._audit._in_sample import Learnt, learnt, remember
+from .._audit._in_sample import settled_rows
 from .._audit._record import Audit, only_a_setting
 from .._audit._sample import read_sample, with_audit
 from .._core._checks import Bools, Floats, Seed, check_positive, need_prior
@@ -56,6 +56,7 @@ from corruptlabels._learn._pseudo_labels import (
     train_on_pseudo_labels,
 )
 from ._scikit import BinaryClassifier, draw_seed, read_target
+from ._training_rows import TrainingRows, training_rows
 from corruptlabels._learn._with_labels import (
     Curves,
     curves_from_answers,
@@ -110,11 +111,20 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
 
     estimator: Any
     _pool: Pool | None = None
-    _learnt: Learnt | None = None  # to know its in-sample outputs by
+    _training_rows: TrainingRows | None = None  # if it has learnt true labels
     _own_prior: float | None = None  # if the probabilities are not at that of noise_
     _curves: Curves | None = None  # for rows that come with a label
     _evaluation: pd.DataFrame | None = None
     _taught: Taught | None = None
+
+    def _hold_out(self, X: Any, scores: Floats, answered: Bools, *targets: Any) -> None:
+        """Keep the uncalibrated out-of-fold scores, if true labels went into the model.
+
+        They may also have come in its `targets`, as corrected labels do.
+        """
+        noted = [rows for rows in map(settled_rows, targets) if rows is not None]
+        if not isinstance(self.estimator, FrozenEstimator):
+            self._training_rows = training_rows(X, scores, np.any([answered, *noted], axis=0))
 
     def _keep(self, fitted: OutOfFold, correction: Correction) -> None:
         check_scores(fitted.labels.independent, correction.noise)
@@ -123,7 +133,7 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         self.noise_ = stating(correction.noise, self.assume_random)
         self.threshold_ = correction.threshold
         self._calibration, self._own_prior = correction.calibration, correction.prior
-        for name in ("_pool", "_curves", "_evaluation"):
+        for name in ("_pool", "_curves", "_evaluation", "_training_rows"):
             vars(self).pop(name, None)
         if self.estimator is not None:
             self._copy_feature_names(fitted.model, column_names(fitted.split.X))
@@ -131,7 +141,6 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
     def _note(self, data: Training, answered: Bools, target: Bools) -> Self:
         self._curves = self._curves or curves_from_rates(self.noise_)
         self._taught = Taught(data.labels, answered, target, data.weights, order_of(data.index))
-        self._learnt = learnt(data.labels.positive, self.oof_scores_, answered, target)
         return self
 
     @property
@@ -148,7 +157,10 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         if isinstance(self.estimator_, Blend):
             X = self._checked(by_name(X, self.estimator_.encoder.names or None), reset=False)
         classes = Classes(self.classes_, self._pos_index)
-        evidence = self._calibration.evidence(score_rows(self.estimator_, X, classes))
+        scores = score_rows(self.estimator_, X, classes)
+        if self._training_rows is not None:
+            scores = self._training_rows.held_out(X, scores)
+        evidence = self._calibration.evidence(scores)
         if self._pool is not None:
             evidence = self._pool.evidence(score_rows(self._pool.model, X, classes), evidence)
         if given is not None:
@@ -160,8 +172,6 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
             if self._curves is None:
                 raise ValueError("This classifier was saved before given= existed. Fit it again.")
             evidence = with_labels(evidence, given, self._curves, classes, setting.unlabelled)
-        if self._learnt is not None:
-            remember(self._learnt, evidence)
         return evidence
 
     @available_if(has_probabilities)  # type: ignore[untyped-decorator]
@@ -198,7 +208,8 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
-            The features.
+            The features. After a fit with true labels, a training row gets its out-of-fold
+            prediction, so that the same answers can grade it.
         given : array-like of shape (n_rows,), optional
             These rows' labels from the same rule, judge or people that labelled `y`, with gaps
             where there is none. They are weighed against the features, by what any true labels
@@ -447,7 +458,9 @@ class CorruptedLabelClassifier(CorrectedModel):
             if not isinstance(verified, Audit) and shared_index(y=y) is None:  # else matched to y
                 check_rows(X=X, verified=verified)
             table = read_table(noise, label, y=y, sample_weight=sample_weight)
-            audit, verified = as_true_labels(noise, audit, verified, **table.given)
+            if data.groups is not None:
+                table = replace(table, columns=table.columns | {"groups": data.groups})
+            audit, verified = as_true_labels(noise, audit, verified, table)
         check_rows(X=X, y=y, probability=probability)
         soft = None if probability is None else read_soft(probability, data.labels)
         sample = read_sample(table, setting_of(noise), notes, audit, verified)
@@ -456,6 +469,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         if not relabelled:
             estimate = self._estimate(first, noise)
             self._keep(first, correct_by_rates(first.labels.independent, estimate, self.metric))
+            self._hold_out(data.X, self.oof_scores_, sample.answered, y)
             return self._note(data, sample.answered, sample.truth)
 
         if audit is not None:
@@ -470,6 +484,7 @@ class CorruptedLabelClassifier(CorrectedModel):
             self.estimator, first, sample, estimate, soft, self.metric, seed, **how
         )
         self._keep(first._replace(model=trained.model, scores=trained.positive), trained.correction)
+        self._hold_out(data.X, first.split.by_row(trained.scores), sample.answered, y, probability)
         if sample.answered.any():
             self._curves = curves_from_answers(trained, first.split.labels.positive)
         if audit is not None:
@@ -507,6 +522,7 @@ class CorruptedLabelClassifier(CorrectedModel):
             self.estimator, data, found, self.metric, self.cv, seed, **how
         )
         self._keep(first, correction)
+        self._hold_out(data.X, self.oof_scores_, np.isin(np.arange(len(chance)), posterior.settled))
         return self._note(data, found._need == 0, data.labels.positive)
 
     def _read(

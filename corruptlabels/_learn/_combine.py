@@ -20,10 +20,10 @@ from scipy.special import expit, logit
 from sklearn.utils import indexable
 
 from .._audit._estimator import Sample
-from .._audit._in_sample import learnt, remember
-from .._audit._record import Audit, as_answers, as_audit
+from .._audit._keys import digest
+from .._audit._record import Audit, as_answers, as_audit, located
 from .._audit._sample import read_sample
-from .._core._checks import Floats, Rows, Seed
+from .._core._checks import Bools, Floats, Rows, Seed
 from .._core._counts import count_labels
 from .._core._draws import Draws
 from .._core._report import Notes, verdict
@@ -34,8 +34,7 @@ from corruptlabels._crowd._grading import (
     information,
     named,
     rates_of_label,
-    signed_over,
-    vote_digests,
+    voters_of,
 )
 from corruptlabels._crowd._labellers import (
     as_rated,
@@ -74,21 +73,21 @@ def labels_in(*columns: Any) -> list[Survey]:
 
 def read_true_labels(
     annotations: Annotations,
-    log_odds: Floats,
-    digests: tuple[int, ...],
+    label: Bools,
+    voters: list[Bools],
     notes: Notes,
     audit: Any,
     verified: Any,
 ) -> tuple[Audit | None, Sample]:
-    classes, index = annotations.classes, annotations.shared_index
-    given = {"y": named(log_odds > 0, classes, index)}
+    """Read answers that were planned for the votes' `label`, or for any of the `voters`."""
+    classes = annotations.classes
+    given = {"y": named(label, classes, annotations.shared_index)}
+    table = replace(in_memory(classes, y=label), given=given)
     if audit is not None:
-        audit = as_audit(annotations.matched("audit", audit), **given)
-        audit = signed_over(audit, log_odds, digests, index)
+        audit = located(as_audit(annotations.matched("audit", audit), **given), table, voters)
     if verified is not None:
         verified = as_answers("verified", annotations.matched("verified", verified), **given)
-        verified = signed_over(verified, log_odds, digests, index)
-    table = replace(in_memory(classes, y=log_odds > 0), given=given)
+        verified = located(verified, table, voters)
     return audit, read_sample(table, setting_of(Noise("flip")), notes, audit, verified)
 
 # %% ../../nbs/internals/learn/combine.ipynb #d7cc06f3
@@ -295,8 +294,7 @@ def combine_labels(
 
     # The votes alone. `rater` is the posterior from which the labellers' rates are drawn.
     alone = posterior = rater = fit_tempered(matrix, rng)
-    label, digests = alone.log_odds > 0, vote_digests(matrix)
-    audit, sample = read_true_labels(annotations, alone.log_odds, digests, notes, audit, verified)
+    label = alone.log_odds > 0
 
     # The features. They may be the third labeller that the rates need.
     predicted = None if X is None else predicted_from(estimator, X, classes, alone, seed)
@@ -309,12 +307,14 @@ def combine_labels(
     elif X is not None:
         notes.cautions.append("The features do not predict the votes, and were not used.")
 
-    # The true labels.
+    # The true labels, which may have been planned for a voter or for the result so far.
     log_odds, held_out = posterior.log_odds, np.zeros(0)
+    has_answers = audit is not None or verified is not None
+    voters = [log_odds > 0, log_odds >= 0, *voters_of(matrix)] if has_answers else []
+    audit, sample = read_true_labels(annotations, label, voters, notes, audit, verified)
     if sample.answered.any():
         model, log_odds = recalibrated(annotations, posterior, sample)
         held_out = cross_fitted(model, sample.groups)[sample.answered]
-        remember(learnt(label, alone.log_odds, sample.answered, sample.truth), expit(log_odds))
 
     # The rates of the labellers, and of the combined label.
     rated, stated = as_rated(matrix, rater, label), bool(assume_random) and audit is None
@@ -359,7 +359,7 @@ def combine_labels(
             probability=probability,
             settled=np.flatnonzero(sample.answered),
             held_out=held_out,
-            digests=digests,
+            digests=tuple(sorted({*map(digest, voters_of(matrix))})),
             information=information(alone.fit.matrix, alone.fit.draws),
         ),
     )

@@ -19,7 +19,7 @@ from scipy.special import expit, logit
 from scipy.stats import rankdata
 
 from .._audit._estimator import Sample
-from .._audit._record import Audit, as_answers, as_audit, only_a_setting
+from .._audit._record import Audit, as_answers, as_audit, located, only_a_setting
 from .._core._checks import Bools, Floats, Rows, check_probabilities, warn
 from .._core._counts import Counts, count_labels
 from .._core._report import Notes
@@ -53,14 +53,14 @@ from .._theory._settings import Noise, setting_of
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #69251e4e
 def as_true_labels(
-    noise: Noise | NoiseEstimate, audit: Any, verified: Any, **columns: Any
+    noise: Noise | NoiseEstimate, audit: Any, verified: Any, table: Table
 ) -> tuple[Audit | None, Audit | None]:
-    """The two arguments, each as an `Audit` on the rows of `columns`."""
+    """Read the two arguments, each as an `Audit` on the rows of the table."""
     if audit is not None:
         only_a_setting(noise)
-        audit = as_audit(audit, **columns)
+        audit = located(as_audit(audit, **table.given), table)
     if verified is not None:
-        verified = as_answers("verified", verified, **columns)
+        verified = located(as_answers("verified", verified, **table.given), table)
     return audit, verified
 
 

@@ -20,8 +20,8 @@ from scipy.stats import rankdata
 
 from .._audit._blanks import blank_rows
 from .._audit._estimator import Sample
-from .._audit._in_sample import learnt, refuse_in_sample, remember
-from .._audit._record import Audit, digest
+from .._audit._in_sample import note_settled
+from .._audit._record import Audit, planned_for
 from .._audit._sample import read_sample
 from .._audit._sheets import AuditPlan
 from .._core._checks import Floats, Rows, check_count
@@ -68,7 +68,6 @@ def read_scored(
     audit: Audit | None,
     verified: Audit | None,
 ) -> ScoredLabels:
-    refuse_in_sample(table.columns)
     notes, sample = Notes(), None
     if audit is not None or verified is not None:
         sample = read_sample(table, setting_of(noise), notes, audit, verified)
@@ -159,7 +158,6 @@ def corrected_labels(table: Table, sample: Sample) -> pd.DataFrame:
         label = label.cat.add_categories(lacking)
     answers = name_labels(sample.truth, table.classes, table.pos_index)
     found["label"] = label.mask(sample.truth != y, answers)
-    remember(learnt(y, y * 1.0, sample.answered, sample.truth), sample.truth.astype(float))
     return found
 
 
@@ -221,6 +219,7 @@ def find_label_errors(
         where the classes overlap, and only an audit counts the errors. ``attrs["assumes"]`` and
         ``attrs["cautions"]`` hold such notes.
         A row with an answer is settled: its ``label`` is the answer, and its ``p_wrong`` is 0.
+        ``attrs["settled"]`` lists such rows, so that the same answers cannot grade the result.
         Dask input gives a lazy Dask DataFrame, with no ``attrs``.
 
     Warns
@@ -240,7 +239,7 @@ def find_label_errors(
     """
     given = read_noise(noise)
     table = read_table(given, pos_label, y=y, scores=scores, sample_weight=sample_weight)
-    audit, verified = as_true_labels(given, audit, verified, **table.given)
+    audit, verified = as_true_labels(given, audit, verified, table)
     scored = read_scored(table, given, assume_random, audit, verified)
     if scored.sample is None:
         errors, notes = errors_by_rates(scored)
@@ -249,6 +248,8 @@ def find_label_errors(
     if isinstance(errors, pd.DataFrame):  # a Dask DataFrame keeps no notes
         errors = NotedFrame(errors)
         errors.attrs = notes | {"cautions": scored.estimate.cautions}
+    if scored.sample is not None:
+        note_settled(errors, np.flatnonzero(scored.sample.answered))
     found: pd.DataFrame = errors
     return found
 
@@ -330,7 +331,7 @@ def plan_review(
     refuse_lazy("A review", y=y, scores=scores, sample_weight=sample_weight)
     given = read_noise(noise)
     table = read_table(given, pos_label, y=y, scores=scores, sample_weight=sample_weight)
-    audit, verified = as_true_labels(given, audit, verified, **table.given)
+    audit, verified = as_true_labels(given, audit, verified, table)
     scored = read_scored(table, given, assume_random, audit, verified)
 
     p_wrong, blanks = chance_wrong(scored), left_blank(scored, audit, verified)
@@ -346,9 +347,9 @@ def plan_review(
         found_wrong=0 if scored.sample is None else int(np.sum(scored.sample.truth != labels)),
         _strata=np.zeros(len(p_wrong), np.intp),
         _classes=table.classes.tolist(),
-        _digest=digest(labels),
         _index=shared_index(**table.given),
         _earlier=answers_so_far(scored, blanks),
         _pos_index=table.pos_index,
         _picked=True,
+        **planned_for(table),
     )
