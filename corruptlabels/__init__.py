@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from . import datasets
 from ._core import _migrations
 from ._core._checks import CorruptedLabelsWarning
+from ._inputs._columns import Frequencies
 from ._inputs._simulation import flip_labels, sample_case_control, sample_mutual
 from ._evaluate._audit_size import audit_size
 from ._evaluate._curves import corrected_confusion_matrix, corrected_curves
@@ -73,6 +74,7 @@ __all__ = [
     "Corruption",
     "Costs",
     "FBeta",
+    "Frequencies",
     "KernelLogisticRegression",
     "Noise",
     "NoiseEstimate",

@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['ROLES', 'Role', 'with_role', 'unpacked', 'without_lists', 'as_array', 'blank_texts', 'blanks_as_missing', 'as_column',
-           'read_groups', 'as_numbers', 'count_bad', 'refuse_bad', 'read_scores', 'check_weight_totals', 'n_rows',
-           'shared_index', 'check_rows']
+           'read_groups', 'as_numbers', 'count_bad', 'refuse_bad', 'read_scores', 'check_weight_totals', 'is_lazy',
+           'check_whole', 'Frequencies', 'unwrapped', 'counts_rows', 'refuse_frequencies', 'n_rows', 'shared_index',
+           'check_rows']
 
 # %% ../../nbs/internals/inputs/columns.ipynb #c56eb795
 from collections.abc import Iterable
@@ -16,6 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from sklearn.utils import _safe_indexing
 
 from .._core._checks import Bools, Floats, Rows
 from .._core._text import factorize
@@ -165,6 +167,111 @@ def check_weight_totals(totals: Floats) -> None:
     if totals.min() <= 0:
         raise ValueError("sample_weight is zero for a whole class. Both classes need some weight.")
 
+# %% ../../nbs/internals/inputs/columns.ipynb #de4ce6e0
+def is_lazy(values: object) -> bool:
+    """Whether they are Dask's own. What only wraps its graph, as xarray may, is computed."""
+    return type(values).__module__.startswith("dask") and hasattr(values, "__dask_graph__")
+
+
+def check_whole(counts: NDArray[Any]) -> None:
+    """Refuse counts that are not whole numbers, rounding error aside."""
+    whole = np.isfinite(counts) & np.isclose(counts, np.abs(np.rint(counts)), rtol=1e-12, atol=0)
+    if not whole.all():
+        raise ValueError(
+            f"Frequencies must be whole numbers from 0 up, and one is {counts[~whole][0]}. "
+            "Weights that do not count rows go in sample_weight as they are, without Frequencies."
+        )
+
+# %% ../../nbs/internals/inputs/columns.ipynb #03ca38fb
+class Frequencies:
+    """Counts to pass as ``sample_weight``, saying that each row stands for so many rows.
+
+    Each of those rows had a label of its own, so a count of 1,000 gives the certainty of 1,000
+    labels, and an answer in `audit` or `verified` on that row is 1,000 answers. A plain weight
+    only says how much its one label matters, and its scale changes no estimate or interval.
+
+    Parameters
+    ----------
+    counts : array-like of shape (n_rows,)
+        Whole numbers from 0 up, as from ``value_counts`` or SQL's ``COUNT(*)``. A pandas index is
+        checked against those of the other columns. A Dask column stays lazy, and is checked when
+        it is used.
+
+    Attributes
+    ----------
+    counts : ndarray, Series or Dask collection
+        The numbers.
+
+    Notes
+    -----
+    The result is that of the table's rows listed one by one, apart from the luck of random draws
+    and folds. Plans, combined labels and a splitter in ``cv`` deal in single rows, and refuse
+    frequencies. To list the rows, use ``table.loc[table.index.repeat(table["n"])]``.
+
+    Pipelines, searches and ``cross_validate`` hand frequencies on, and keep each row of the table
+    whole in their folds. Other estimators and metrics see plain numbers. So does whatever they
+    wrap: put ``CalibratedClassifierCV`` or an ensemble inside our classifier, not around it.
+
+    Examples
+    --------
+    >>> import corruptlabels as cl
+    >>> known = cl.Noise("flip", rho_pos=0.1, rho_neg=0.1)
+    >>> counts = cl.Frequencies([5800, 4200])
+    >>> found = cl.estimate_prevalence([0, 1], noise=known, sample_weight=counts)
+    >>> found.loc["all", ["low", "high"]].round(2).tolist()
+    [0.39, 0.41]
+    """
+
+    def __init__(self, counts: ArrayLike) -> None:
+        self.counts: Any = unwrapped(counts)
+        if is_lazy(self.counts):
+            return
+        numbers = as_numbers("Frequencies", self.counts)
+        check_whole(numbers)
+        numbers, index = np.rint(numbers, dtype=float), shared_index(counts=counts)
+        self.counts = numbers if index is None else pd.Series(numbers, index)
+
+    @property
+    def shape(self) -> tuple[int]:
+        """The number of rows in the table."""
+        return (len(self),)
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getitem__(self, rows: Any) -> Any:
+        """Select by position."""
+        rows = rows[0] if isinstance(rows, tuple) else rows  # scikit-learn asks for [rows, ...]
+        chosen = _safe_indexing(self.counts, rows)
+        return Frequencies(chosen) if np.ndim(chosen) else chosen
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        return np.array(self.counts, dtype)
+
+    def __repr__(self) -> str:
+        shown = self.counts if is_lazy(self.counts) else np.asarray(self.counts, np.int64)
+        return f"Frequencies({shown})"
+
+# %% ../../nbs/internals/inputs/columns.ipynb #df5955c2
+def unwrapped(values: Any) -> Any:
+    """Give the column inside `Frequencies`, and any other column as it is."""
+    return values.counts if isinstance(values, Frequencies) else values
+
+
+def counts_rows(sample_weight: Any) -> bool:
+    """Say whether each row holds as many labels as its weight, as it does without weights."""
+    return sample_weight is None or isinstance(sample_weight, Frequencies)
+
+
+def refuse_frequencies(sample_weight: Any, reason: str) -> None:
+    """Refuse a table of counts where single rows are needed."""
+    if isinstance(sample_weight, Frequencies):
+        raise ValueError(
+            f"{reason}, so sample_weight cannot be Frequencies. Start from the rows listed one by "
+            "one, table.loc[table.index.repeat(counts)].reset_index(drop=True). If each row is one "
+            "thing that only matters more or less, pass its weight without Frequencies."
+        )
+
 # %% ../../nbs/internals/inputs/columns.ipynb #d551c8c7
 def n_rows(values: Any) -> int:
     """The length of an array, table, sparse matrix or list."""
@@ -176,6 +283,7 @@ def n_rows(values: Any) -> int:
 
 def shared_index(**columns: Any) -> "pd.Index[Any] | None":
     """The index of those inputs that have one."""
+    columns = {name: unwrapped(values) for name, values in columns.items()}
     indexes = {k: v.index for k, v in columns.items() if isinstance(v, pd.Series | pd.DataFrame)}
     for (first, index), (name, other) in pairwise(indexes.items()):
         if other.equals(index):

@@ -27,12 +27,16 @@ from corruptlabels._inputs._columns import (
     as_numbers,
     check_rows,
     check_weight_totals,
+    check_whole,
     count_bad,
+    counts_rows,
+    is_lazy,
     refuse_bad,
     shared_index,
+    unwrapped,
     with_role,
 )
-from ._dask import fold_partitions, is_lazy, map_partitions, partitioned
+from ._dask import fold_partitions, map_partitions, partitioned
 from corruptlabels._inputs._labels import (
     USUAL_LABELS,
     Classes,
@@ -158,6 +162,7 @@ class Table(Classes):
     given: dict[str, Any]
     columns: Block
     threads: int
+    counted: bool  # whether a row holds as many labels as its weight, as it does without weights
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         return reduce(merge, each_block(summarise, self.columns, self.threads))
@@ -184,7 +189,8 @@ class LazyTable(Table):
 
     def opener(self) -> Callable[[dict[str, Any]], Table]:
         classes, index, how = self.classes, self.pos_index, (self.positives, self.pairs)
-        return lambda part: Table(classes, index, part, convert(part, *how), 1)
+        counted = self.counted
+        return lambda part: Table(classes, index, part, convert(part, *how), 1, counted)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         table = self.opener()
@@ -196,9 +202,13 @@ class LazyTable(Table):
 
 # %% ../../nbs/internals/inputs/table.ipynb #039c0a90
 def in_memory(of: Classes, **columns: Any) -> Table:
-    """A table of those columns that are not None. They must have been checked and converted."""
+    """A table of those columns that are not None. They must have been checked and converted.
+
+    Any weights are counts if `of` is a table whose weights are.
+    """
     block = {name: values for name, values in columns.items() if values is not None}
-    return Table(of.classes, of.pos_index, block, block, THREADS)
+    counted = "sample_weight" not in block or (isinstance(of, Table) and of.counted)
+    return Table(of.classes, of.pos_index, block, block, THREADS, counted)
 
 
 def binary_code(block: Block, *names: str) -> Rows:
@@ -229,7 +239,8 @@ def read_table(
     **columns: Any,
 ) -> Table:
     """Check the columns that are not None. Given the labels seen `elsewhere`, y may lack one."""
-    given = {name: values for name, values in columns.items() if values is not None}
+    given = {name: unwrapped(values) for name, values in columns.items() if values is not None}
+    counted = counts_rows(columns.get("sample_weight"))
     if lazy := any(map(is_lazy, given.values())):
         given = partitioned(given)
         seen = fold_partitions(given, survey_columns, merge_by_name)
@@ -255,11 +266,13 @@ def read_table(
         pairs = fold_partitions(wide, find_pairs, merge_pairs) if wide else {}
     head = chosen.classes, chosen.pos_index, given
     table = (
-        LazyTable(*head, {}, 1, positives, pairs)
+        LazyTable(*head, {}, 1, counted, positives, pairs)
         if lazy
-        else Table(*head, convert(given, positives, pairs), THREADS)
+        else Table(*head, convert(given, positives, pairs), THREADS, counted)
     )
     if "sample_weight" in given:
+        if lazy and counted:  # Frequencies could not check a lazy column
+            table.fold(lambda block: check_whole(block["sample_weight"]), lambda a, b: None)
         by_label = cross_tabulate(table, "y")
         one_class = elsewhere is not None and len(labels.found) == 1
         check_weight_totals(by_label.sum(keepdims=True) if one_class else by_label)
