@@ -106,8 +106,8 @@ def rate_assumptions(posterior: RatePosterior, counted: bool) -> list[str]:
         )
     if not counted:
         assumes.append(
-            "Each row was labelled once, whatever its weight. If the weights are counts, sum "
-            "them over rows that are equal in the columns passed here."
+            "Each row was labelled once, whatever its weight. If the weights count rows, pass "
+            "sample_weight=Frequencies(counts)."
         )
     return assumes
 

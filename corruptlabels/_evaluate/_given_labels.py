@@ -9,7 +9,7 @@ __all__ = ['Coder', 'BY_VERDICT', 'LAZY_BINS', 'NEED_PRIOR', 'Grouping', 'by_col
 # %% ../../nbs/internals/evaluate/given_labels.ipynb #66a78c3c
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +20,7 @@ from .._core._report import Notes
 from .._inputs._binning import count_exactly, count_scores
 from .._inputs._table import Block, LazyTable, Table, binary_code
 from .._rates._plateau import is_reversed
-from .._rates._weights import LabelCounts, are_counts, weight_effect
+from .._rates._weights import LabelCounts, weight_effect
 from .._theory._settings import Noise, setting_of
 
 # %% ../../nbs/internals/evaluate/given_labels.ipynb #64e156b3
@@ -86,10 +86,10 @@ class GivenLabels:
         self._counts: dict[str, Counts] = {}
         self._totals: dict[tuple[Coder, int], Floats] = {}
 
-    @cached_property
+    @property
     def counted(self) -> bool:
         """Whether each row holds as many separate labels as its weight."""
-        return are_counts(self.table)
+        return self.table.counted
 
     def counts(self, name: str) -> Counts:
         """The labels at each value of a score."""
@@ -102,7 +102,7 @@ class GivenLabels:
 
     def independent(self, name: str) -> LabelCounts:
         counts = self.counts(name)
-        return LabelCounts(counts, weight_effect(self.table, counts, self.counted, name))
+        return LabelCounts(counts, weight_effect(self.table, counts, name))
 
     def totals(self, grouping: Grouping, power: int = 1) -> Floats:
         """For each label and each set or bin, the sum of a power of the weights."""

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['UNKNOWN', 'SWAPPED', 'MOST_GROUPS', 'estimate_from_audit', 'estimate_noise', 'GroupRates', 'flip_rates', 'group_row',
-           'count_groups', 'rates_from_scores', 'label_rates', 'rates_from_answers', 'group_report', 'noise_by_group']
+           'rows_in_groups', 'count_groups', 'rates_from_scores', 'label_rates', 'rates_from_answers', 'group_report',
+           'noise_by_group']
 
 # %% ../../nbs/internals/evaluate/rates.ipynb #d8548b6b
 import warnings
@@ -43,7 +44,7 @@ from .._rates._intervals import estimate_from_counts
 from .._rates._plateau import SIGNAL_NEEDED, is_reversed, signal
 from .._rates._posterior import ERRORS_AT_RANDOM, OPEN_ENDED, PURE_ENDS
 from .._rates._pu_estimators import check_method
-from .._rates._weights import LabelCounts, are_counts, count_independent
+from .._rates._weights import LabelCounts, count_independent
 from .._theory._metrics import kappa, ratio
 from .._theory._settings import SETTINGS, Noise, Setting, setting_of
 
@@ -58,7 +59,7 @@ def estimate_from_audit(
     notes, judged = Notes(), judged_rows(table)
     sample = read_sample(table, setting_of(noise), notes, audit)
     scored = in_memory(table, **{"scores": np.zeros(len(judged.columns["y"]))} | judged.columns)
-    labels = count_independent(scored, are_counts(judged))
+    labels = count_independent(scored)
     posterior = rates_from_audit(table, sample, labels, noise, notes.cautions)
     if "abstained" in table.columns:
         caution = f"The {table.columns['abstained'].sum():,} rows with no verdict are left out."
@@ -107,8 +108,9 @@ def estimate_noise(
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
     sample_weight : array-like of shape (n_rows,), optional
-        How much each row counts: a survey weight, an amount, or its count in a table of counts.
-        A row is one label whatever its weight, unless the rows are plainly such a table.
+        How much each row counts, as a survey weight or an amount does. A row is one label whatever
+        its weight, and the scale of the weights does not matter. For a table of counts, pass
+        `Frequencies`.
 
     Returns
     -------
@@ -144,7 +146,7 @@ def estimate_noise(
         )
     table = read_table(given, pos_label, **columns)
     refuse_in_sample(table.columns)
-    labels = count_independent(table, are_counts(table))
+    labels = count_independent(table)
     return stating(estimate_from_counts(labels, given, method, table.pos_label), assume_random)
 
 # %% ../../nbs/internals/evaluate/rates.ipynb #24fbab05
@@ -188,21 +190,26 @@ def group_row(
     return rates, [*found.cautions[:1]]
 
 
-def count_groups(table: Table, ids: Rows, counted: bool) -> Iterator[LabelCounts | None]:
+def rows_in_groups(table: Table, ids: Rows) -> Floats:
+    """Count each group's rows. Frequencies stand for rows, and plain weights do not."""
+    counts = table.columns.get("sample_weight") if table.counted else None
+    return np.bincount(ids, counts).astype(float)
+
+
+def count_groups(table: Table, ids: Rows) -> Iterator[LabelCounts | None]:
     """Each group's label counts, or None if it lacks a label."""
     for k in range(ids.max() + 1):
         part = in_memory(
             table, **{name: column[ids == k] for name, column in table.columns.items()}
         )
-        yield count_independent(part, counted) if cross_tabulate(part, "y").all() else None
+        yield count_independent(part) if cross_tabulate(part, "y").all() else None
 
 
 def rates_from_scores(
     table: Table, noise: Noise, ids: Rows, names: list[Any], assume_random: bool
 ) -> GroupRates:
     refuse_in_sample(table.columns)
-    counted = are_counts(in_memory(table, group=ids, **table.columns))
-    counts, rates = list(count_groups(table, ids, counted)), []
+    counts, rates = list(count_groups(table, ids)), []
     may_swap = any(each is not None and signal(each.binned) > SIGNAL_NEEDED for each in counts)
     notes = Notes(
         [f"Within a group: {ERRORS_AT_RANDOM}" if assume_random else OPEN_ENDED, PURE_ENDS]
@@ -211,9 +218,8 @@ def rates_from_scores(
         values, cautions = group_row(labels, noise, may_swap, assume_random)
         rates.append(values)
         notes.cautions += [f"Group {name!r}: {caution}" for caution in cautions]
-    rows = np.bincount(ids, table.columns.get("sample_weight") if counted else None)
     shown, closed = np.swapaxes(rates, 0, 1)
-    return GroupRates(rows.astype(float), shown, notes, None if assume_random else closed)
+    return GroupRates(rows_in_groups(table, ids), shown, notes, None if assume_random else closed)
 
 # %% ../../nbs/internals/evaluate/rates.ipynb #26af77b6
 def label_rates(neg: Floats, pos: Floats, setting: Setting) -> Floats:
@@ -239,8 +245,7 @@ def rates_from_answers(source: FromAudit, setting: Setting, size: int) -> GroupR
     unseen = np.bincount(block["by"], ~(sample.audited | sample.vouched))
     rates[(answers == 0) & (unseen > 0)] = [[np.nan, 0, 1], [np.nan, 0, 1], [np.nan, -1, 1]]
     notes = Notes(source.notes.assumes[:1], source.notes.cautions)
-    rows = np.bincount(block["by"], sample.items * np.ones(len(sample.truth))).astype(float)
-    return GroupRates(rows, rates, notes)
+    return GroupRates(rows_in_groups(source.given.table, block["by"]), rates, notes)
 
 # %% ../../nbs/internals/evaluate/rates.ipynb #a11d84e8
 MOST_GROUPS = 100  # each is estimated by itself, and a longer table would not be read

@@ -30,6 +30,7 @@ from .._evaluate._leaderboard import leaderboard
 from .._evaluate._prevalence import estimate_prevalence
 from .._evaluate._rates import estimate_noise, noise_by_group
 from .._evaluate._selection import compare_models
+from .._inputs._columns import Frequencies
 from .._inputs._votes import majority
 from corruptlabels._lab._worlds import (
     Scenario,
@@ -100,8 +101,9 @@ def arguments(case: Scenario, world: World, **columns: Any) -> dict[str, Any]:
     """The columns with the labels and weights, summed over equal rows for a table of counts."""
     if case.weights != "counts":
         return columns | {"y": world.y, "sample_weight": world.weight}
-    table = pd.DataFrame(columns | {"y": world.y}).value_counts().reset_index(name="sample_weight")
-    return {str(name): column.to_numpy() for name, column in table.items()}
+    table = pd.DataFrame(columns | {"y": world.y}).value_counts()
+    columns = {str(name): column.to_numpy() for name, column in table.index.to_frame().items()}
+    return columns | {"sample_weight": Frequencies(table.to_numpy())}
 
 
 def fitted(case: Scenario, world: World, rng: Rng) -> NoiseEstimate:

@@ -32,7 +32,13 @@ from .._core._report import Notes
 from .._core._saving import PathName, write_whole
 from .._crowd._combined import CombinedLabels
 from .._crowd._grading import named
-from .._inputs._columns import check_rows, read_groups, shared_index
+from corruptlabels._inputs._columns import (
+    Frequencies,
+    check_rows,
+    counts_rows,
+    read_groups,
+    shared_index,
+)
 from .._inputs._frames import as_table, by_name, column_names, in_pandas
 from .._inputs._labels import Classes, name_labels
 from .._inputs._table import Table, in_memory, read_table
@@ -42,7 +48,7 @@ from ._default_model import Blend
 from ._from_combined import learn_combined
 from ._losses import check_loss, fit_corrected, fit_scale
 from ._model_card import Taught, card, order_of, page
-from ._out_of_fold import OutOfFold, Training, out_of_fold, weights_are_counts
+from ._out_of_fold import OutOfFold, Training, out_of_fold
 from ._own_model import Params, group_params, requested, score_rows
 from ._parallel import ONE_BLAS_THREAD
 from corruptlabels._learn._pseudo_labels import (
@@ -55,7 +61,7 @@ from corruptlabels._learn._pseudo_labels import (
     stand_in_labels,
     train_on_pseudo_labels,
 )
-from ._scikit import BinaryClassifier, draw_seed, read_target
+from ._scikit import BinaryClassifier, draw_seed, read_target, weights_to_fit
 from corruptlabels._learn._with_labels import (
     Curves,
     curves_from_answers,
@@ -67,7 +73,7 @@ from .._rates._cautions import check_scores
 from .._rates._estimate import NoiseEstimate, NoiseLike, evident, read_noise, stating
 from .._rates._intervals import estimate_from_counts
 from .._rates._pu_estimators import check_method
-from .._rates._weights import count_independent, effective_weights
+from .._rates._weights import count_independent
 from .._theory._objectives import Metric, read_metric, treats_classes_alike
 from .._theory._settings import SETTINGS, Noise, lacks_prior, needs_scores, setting_of
 
@@ -130,7 +136,10 @@ class CorrectedModel(MetaEstimatorMixin, NoiseAware):
 
     def _note(self, data: Training, answered: Bools, target: Bools) -> Self:
         self._curves = self._curves or curves_from_rates(self.noise_)
-        self._taught = Taught(data.labels, answered, target, data.weights, order_of(data.index))
+        weights: Any = data.weights
+        if weights is not None and data.counted:
+            weights = Frequencies(weights)
+        self._taught = Taught(data.labels, answered, target, weights, order_of(data.index))
         self._learnt = learnt(data.labels.positive, self.oof_scores_, answered, target)
         return self
 
@@ -401,7 +410,8 @@ class CorruptedLabelClassifier(CorrectedModel):
             The corrupted labels, of any two values. Or the result of `combine_labels`, whose
             probabilities are then learnt, and whose votes give `noise_`.
         sample_weight : array-like of shape (n_rows,), optional
-            How much each row counts, as for `estimate_noise`. Your own model gets them as given.
+            How much each row counts, as for `estimate_noise`. Your own model gets `Frequencies` as
+            plain numbers, and other weights scaled to add up to their effective sample size.
         groups : array-like of shape (n_rows,), optional
             Rows that may share their label errors, such as one customer's. A group stays in one
             fold. So do copied rows, without being named here.
@@ -442,7 +452,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         how = {"n_jobs": self.n_jobs, "progress": self.progress}
 
         # The true labels come first, so that bad ones are refused before the slow fit.
-        table = in_memory(data.labels, y=data.labels.positive, sample_weight=data.weights)
+        table = data.table(y=data.labels.positive, sample_weight=data.weights)
         if audit is not None or verified is not None:
             if not isinstance(verified, Audit) and shared_index(y=y) is None:  # else matched to y
                 check_rows(X=X, verified=verified)
@@ -531,7 +541,7 @@ class CorruptedLabelClassifier(CorrectedModel):
         X = self._checked(X, reset=True) if self.estimator is None else indexable(X)[0]
         ids = None if groups is None else read_groups(groups)[0]
         params = group_params(self.estimator, ids) | params
-        counted = weights_are_counts(X, labels, checked)
+        counted = counts_rows(weights)
         return Training(X, labels, checked, counted, ids, params, shared_index(X=X, y=y))
 
     def get_metadata_routing(self) -> Any:
@@ -612,23 +622,22 @@ class CorrectedLossClassifier(NoiseAware):
         labels, weights = read_target(self, X, y, sample_weight, noise, self.pos_label)
         need_prior(None if lacks_prior(noise) else 0.5, "A corrected loss")
         features = validate_data(self, in_pandas(X), dtype=np.float64)
-        counted = weights_are_counts(features, labels, weights)
+        rows = weights_to_fit(weights, counts_rows(sample_weight))  # so that l2 keeps its meaning
         if isinstance(noise, NoiseEstimate) or not needs_scores(noise):
             unscored = in_memory(
                 labels, y=labels.positive, scores=np.zeros(len(features)), sample_weight=weights
             )
-            counts = count_independent(unscored, counted)
+            counts = count_independent(replace(unscored, counted=counts_rows(sample_weight)))
             estimate = estimate_from_counts(counts, noise, "auto", labels.pos_label)
         else:
             first = CorruptedLabelClassifier(
                 noise=noise, pos_label=labels.pos_label, random_state=self.random_state
             )
-            estimate = first.fit(features, y, weights).noise_
+            estimate = first.fit(features, y, sample_weight).noise_
         self.noise_ = note_if_uncorrected(stating(estimate, self.assume_random))
         scaler = StandardScaler().set_output(transform="default")
-        scaler.fit(features, sample_weight=weights)
-        rows = np.ones(len(features)) if weights is None else weights
-        rows = rows if counted else effective_weights(rows)  # so that l2 keeps its meaning
+        scaler.fit(features, sample_weight=rows)
+        rows = np.ones(len(features)) if rows is None else rows
         standard, noisy = scaler.transform(features), labels.positive.astype(float)
         corruption = evident(self.noise_).corruption
         with ONE_BLAS_THREAD:

@@ -20,10 +20,10 @@ from corruptlabels._learn._out_of_fold import (
     Training,
     fit_split,
     split_rows,
-    weights_to_fit,
 )
+from ._scikit import weights_to_fit
 from .._rates._calibration import calibrate, shrink_to_model
-from .._rates._weights import LabelCounts, effective_weights
+from .._rates._weights import LabelCounts
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric
 
@@ -44,13 +44,13 @@ def learn_combined(
     **how: Any,
 ) -> tuple[OutOfFold, Correction]:
     p, posterior = np.asarray(found.probability, float), found._posterior
-    weights = weights_to_fit(data, own_model=estimator is not None)
+    weights = weights_to_fit(data.weights, data.counted)
     split = split_rows(data, weights, cv, seed, score_all=True)
     unknown = found._undecided & (found._votes == 0)  # these teach nothing, unlike an even split
     soft = soft_for(split.folds, p, np.where(unknown, 0.0, 1.0))
     model, scores = fit_split(estimator, split, seed, soft=soft, **how)
 
-    size = np.ones(len(p)) if weights is None else effective_weights(weights)
+    size = np.ones(len(p)) if weights is None else weights
     size = size * ~unknown
     counts, c = count_labels(p, scores, size), soft_corruption(p, size, posterior.featureless)
     calibration = calibrate(shrink_to_model(counts), c)

@@ -26,7 +26,7 @@ from .._core._checks import Bools, CorruptedLabelsWarning, Floats
 from .._core._report import NotedFrame, Summary
 from .._core._text import encodable
 from .._evaluate._plots import plot_prevalence
-from .._inputs._columns import check_rows
+from .._inputs._columns import Frequencies, check_rows
 from .._inputs._labels import Labels, name_labels
 from ._cross_fitting import OF_THE_LABELS
 from ._wrong_labels import find_label_errors
@@ -41,7 +41,7 @@ class Taught(NamedTuple):
     labels: Labels
     answered: Bools
     truth: Bools  # the answer, or else the given label
-    weights: Floats | None
+    weights: Floats | Frequencies | None
     order: int | None  # a checksum of their index
 
 

@@ -20,15 +20,18 @@ from sklearn.preprocessing import scale
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core._checks import Bools, Floats, Seed, check_count
+from .._inputs._columns import counts_rows
 from .._inputs._frames import in_pandas
 from ._models import held_out_loss, kernel_logistic, sigmoid_network
 from ._parallel import ONE_BLAS_THREAD
 from corruptlabels._learn._scikit import (
     BinaryClassifier,
+    dealt_folds,
     draw_seed,
     fit_steps,
     make_folds,
     read_target,
+    weights_to_fit,
 )
 
 # %% ../../nbs/internals/learn/tuned_models.ipynb #6d7c5fdf
@@ -50,10 +53,13 @@ class TunedModel(BinaryClassifier):
         if l2.ndim != 1 or l2.size == 0 or not np.all(np.isfinite(l2) & (l2 > 0)):
             raise ValueError(f"l2 must be one or more positive numbers, not {self.l2!r}.")
         self.classes_ = labels.classes
-        self._tune(features, labels.positive, weights, l2, draw_seed(self.random_state))
+        counted, seed = counts_rows(sample_weight), draw_seed(self.random_state)
+        self._tune(features, labels.positive, weights_to_fit(weights, counted), counted, l2, seed)
         return self
 
-    def _tune(self, X: Floats, positive: Bools, w: Floats | None, l2: Floats, seed: int) -> None:
+    def _tune(
+        self, X: Floats, positive: Bools, w: Floats | None, counted: bool, l2: Floats, seed: int
+    ) -> None:
         model, name, values = self._search(X, l2, seed)
         candidates, y = [clone(model).set_params(**{name: value}) for value in values], positive * 1
         best = 0
@@ -61,8 +67,12 @@ class TunedModel(BinaryClassifier):
             # Tiny penalties converge slowly, and cross-validation judges them as they stand.
             warnings.simplefilter("ignore", ConvergenceWarning)
             if len(l2) > 1:
-                folds = make_folds(self.cv, positive, seed, weights=w)
-                best = int(np.argmin([held_out_loss(m, X, y, w, folds) for m in candidates]))
+                if w is not None and counted and w.max() > 1:
+                    rows, pieces, folds = dealt_folds(self.cv, positive, w, seed)
+                    split: Any = X[rows], y[rows], pieces, folds
+                else:
+                    split = X, y, w, make_folds(self.cv, positive, seed, weights=w)
+                best = int(np.argmin([held_out_loss(each, *split) for each in candidates]))
             self.model_ = self._refit(candidates[best], X, y, w, seed)
         self.l2_ = float(l2[best])
 
@@ -153,7 +163,7 @@ class SigmoidNetworkClassifier(TunedModel):
         return best
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the penalty and fit the network to numeric `X`, with weights as frequencies."""
+        """Choose the penalty and fit to numeric `X`, weighted as in `estimate_noise`."""
         return self._fit(X, y, sample_weight)
 
     def decision_function(self, X: ArrayLike) -> Floats:
@@ -224,7 +234,7 @@ class KernelLogisticRegression(TunedModel):
         return kernel_logistic(self.gamma, self.n_components, seed), "logisticregression__C", 1 / l2
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the penalty and fit the model to numeric `X`, with weights as frequencies."""
+        """Choose the penalty and fit the model to numeric `X`, weighted as in `estimate_noise`."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "n_components > n_samples")  # then it is exact
             return self._fit(X, y, sample_weight)

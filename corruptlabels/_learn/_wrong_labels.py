@@ -48,7 +48,7 @@ from corruptlabels._rates._estimate import (
 )
 from .._rates._intervals import estimate_from_counts
 from .._rates._label_errors import chances_by_bin, flag_threshold
-from .._rates._weights import LabelCounts, are_counts, count_independent
+from .._rates._weights import LabelCounts, count_independent
 from .._theory._settings import Noise, setting_of
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #5cb7f93d
@@ -72,7 +72,7 @@ def read_scored(
     notes, sample = Notes(), None
     if audit is not None or verified is not None:
         sample = read_sample(table, setting_of(noise), notes, audit, verified)
-    labels = count_independent(table, are_counts(table))
+    labels = count_independent(table)
     if sample is not None and sample.audited.any():
         estimate = audited_estimate(table, sample, labels, noise, notes)
     else:

@@ -12,7 +12,7 @@ from .._core._counts import share_limits
 from .._inputs._binning import count_exactly
 from .._inputs._table import read_table
 from ._estimate import NoiseEstimate
-from ._weights import are_counts, weight_effect
+from ._weights import weight_effect
 from .._theory._corruption import Corruption
 from .._theory._given import check_fits, read_corruption
 from .._theory._objectives import Metric
@@ -83,6 +83,6 @@ def tune_threshold(
     if metric == "balanced_accuracy" and noise is corruption:  # which needs no rates
         corruption = Noise("flip", rho_pos=0, rho_neg=0)
     c = read_corruption(carried_over(corruption), "tune_threshold", counts.noisy_prior)
-    limits = share_limits(counts.over(weight_effect(table, counts, are_counts(table))))
+    limits = share_limits(counts.over(weight_effect(table, counts)))
     check_fits(c, counts.noisy_prior, limits)
     return best_cut(counts, c, metric)
