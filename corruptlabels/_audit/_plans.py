@@ -25,7 +25,7 @@ from ._turns import draw_in_turn, straddle, stratum_of_group, turns
 from .._core._checks import Floats, Rows, Seed, check_count
 from .._core._counts import combine_codes
 from .._core._report import Notes
-from .._inputs._columns import shared_index
+from .._inputs._columns import refuse_frequencies, shared_index
 from .._inputs._labels import name_labels, survey
 from .._inputs._simulation import own_generator
 from .._inputs._votes import VoteTable, read_votes
@@ -129,6 +129,7 @@ def read_focus(focus: Any, levels: "pd.Index[Any] | None") -> Floats:
 
 
 def read_planner(noise: str, pos_label: object, after: Any, focus: Any, **columns: Any) -> Planner:
+    refuse_frequencies(columns["sample_weight"], "A plan draws single rows")
     given = Noise(read_noise(noise).setting)
     audit = None if after is None else as_audit(after, **columns)
     table = read_votes(given, pos_label, [] if audit is None else [survey(audit.labels)], **columns)
@@ -213,7 +214,7 @@ def plan_audit(
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
     sample_weight : array-like of shape (n_rows,), optional
-        How much each row counts. Pass the same weights to `evaluate`.
+        How much each row counts, but not `Frequencies`. Pass the same weights to `evaluate`.
     random_state : int or Generator, optional
         The seed for the draw.
 

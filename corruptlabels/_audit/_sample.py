@@ -241,6 +241,11 @@ def read_sample(
     audited = checked = corrected = np.zeros(len(y), bool)
     sampled = picked = y
     if audit is not None:
+        if audit._digest is not None and table.counted and "sample_weight" in table.columns:
+            raise ValueError(
+                "The plan drew single rows, each for one answer, so sample_weight cannot be "
+                "Frequencies. Pass the weights that plan_audit had, without Frequencies."
+            )
         audited, sampled = read_answers(audit, table, setting)
     if verified is not None:
         checked, picked = read_verified(verified, table, setting)

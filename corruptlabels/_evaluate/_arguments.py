@@ -14,6 +14,7 @@ from ._from_audit import FromAudit
 from ._from_rates import FromRates
 from ._rates import estimate_noise
 from ._sources import Source
+from .._inputs._columns import refuse_frequencies
 from .._inputs._labels import survey
 from .._inputs._table import read_table
 from .._inputs._votes import VoteTable, judged_rows, one_judge, read_votes
@@ -37,6 +38,7 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
     """For a call that grades some predictions or scores."""
     posterior = columns["y"]._posterior if isinstance(columns["y"], CombinedLabels) else None
     if posterior is not None:
+        refuse_frequencies(columns.get("sample_weight"), "combine_labels took each row once")
         columns["y"], noise, audit, pos_label = posterior.arguments(noise, audit, pos_label)
     if audit is None:
         rates = fixed_rates(noise)
@@ -69,6 +71,7 @@ def read_judged(
     """For a call that wants only the true share."""
     offset = None
     if isinstance(found := columns["y"], CombinedLabels):
+        refuse_frequencies(columns.get("sample_weight"), "combine_labels took each row once")
         columns["y"], noise, audit, pos_label = found._posterior.arguments(noise, audit, pos_label)
         offset = found._posterior.offset
     if noise is None and audit is None:

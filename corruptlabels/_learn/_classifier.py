@@ -37,6 +37,7 @@ from corruptlabels._inputs._columns import (
     check_rows,
     counts_rows,
     read_groups,
+    refuse_frequencies,
     shared_index,
 )
 from .._inputs._frames import as_table, by_name, column_names, in_pandas
@@ -506,6 +507,7 @@ class CorruptedLabelClassifier(CorrectedModel):
     def _fit_combined(
         self, X: Any, found: CombinedLabels, weights: Any, groups: Any, params: Params
     ) -> Self:
+        refuse_frequencies(weights, "combine_labels took each row once")
         posterior = found._posterior
         posterior.check_arguments(self.noise, self.pos_label)
         chance = np.asarray(found.probability, float)

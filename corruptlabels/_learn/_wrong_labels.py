@@ -27,7 +27,7 @@ from .._audit._sheets import AuditPlan
 from .._core._checks import Floats, Rows, check_count
 from .._core._report import NotedFrame, Notes
 from .._inputs._binning import Locator
-from .._inputs._columns import shared_index
+from .._inputs._columns import refuse_frequencies, shared_index
 from .._inputs._dask import refuse_lazy
 from .._inputs._labels import name_labels
 from .._inputs._table import Block, Table, read_table
@@ -327,6 +327,7 @@ def plan_review(
     Audit(100 picked rows for verified=, 0 unanswered)
     """
     check_count(n=n)
+    refuse_frequencies(sample_weight, "A review picks single rows")
     refuse_lazy("A review", y=y, scores=scores, sample_weight=sample_weight)
     given = read_noise(noise)
     table = read_table(given, pos_label, y=y, scores=scores, sample_weight=sample_weight)
