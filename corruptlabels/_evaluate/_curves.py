@@ -148,5 +148,5 @@ def corrected_confusion_matrix(
     observed = FaceValue(source.given).true_counts(predictions).apply(confusion)
     found = source.true_counts(predictions).apply(confusion, source.population.prior)
     rows = float(source.given.totals(predictions).sum(axis=0).sum())
-    table = with_intervals(observed, found, level, limits=(0.0, rows))
+    table = with_intervals(observed, found, level, limits=(0.0, rows)) * source.given.table.unit
     return to_report(source, table, "Confusion matrix on the true labels", level, decimals=0)

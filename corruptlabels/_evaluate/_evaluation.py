@@ -150,7 +150,8 @@ def all_estimates(source: Source, with_rates: bool) -> Estimates:
 def to_report(
     source: Source, table: pd.DataFrame, title: str, level: float, **attrs: Any
 ) -> pd.DataFrame:
-    rows, label = source.given.totals(by_columns()).sum(), source.given.table.pos_label
+    power = 1 if source.given.counted else 0  # a plain weight is one row
+    rows, label = source.given.totals(by_columns(), power).sum(), source.given.table.pos_label
     subtitle = f"{rows:,.0f} rows, positive class {label!r}, {100 * level:g}% intervals"
     notes = source.notes
     return report(table, notes.assumes, notes.cautions, title=title, subtitle=subtitle, **attrs)

@@ -124,6 +124,7 @@ def add_notes(table: VoteTable, source: Source, population: bool) -> None:
 
 def heading(table: VoteTable, level: float, looks: int, rows: float | None, kind: str = "") -> str:
     """`rows` is None for the wider population."""
+    rows = rows if rows is None or table.counted else table.weighted_rows()
     scope = "the wider population" if rows is None else f"these {rows:,.0f} rows"
     over = f", over {looks} looks" if looks > 1 else ""
     return f"Positive class {table.pos_label!r}, {100 * level:g}% {kind}intervals for {scope}{over}"
@@ -251,7 +252,7 @@ def estimate_prevalence(
         result = difference_table(found, each_look, place).set_axis(index).drop(index[[0, place]])
         title = f"True share of positives, minus that in {baseline!r}"
     elif counts:
-        result = count_table(found, each_look, setting).set_axis(index)
+        result = count_table(found, each_look, setting).set_axis(index) * table.unit
         title = "True number of positives"
     else:
         result = share_table(found, each_look).set_axis(index)

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Block', 'T', 'BLOCK_ROWS', 'THREADS', 'classes_under', 'classes_in_call', 'blocks', 'each_block', 'raw_column',
            'survey_column', 'survey_block', 'survey_columns', 'merge_by_name', 'convert', 'Table', 'LazyTable',
-           'in_memory', 'binary_code', 'totals', 'cross_tabulate', 'read_table']
+           'in_memory', 'binary_code', 'totals', 'cross_tabulate', 'read_weights', 'read_table']
 
 # %% ../../nbs/internals/inputs/table.ipynb #e592c7ca
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial, reduce
+from operator import add
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -145,12 +146,16 @@ def merge_by_name(a: dict[str, Survey], b: dict[str, Survey]) -> dict[str, Surve
     return {name: merge_surveys(a[name], b[name]) for name in a}
 
 
-def convert(columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair]) -> Block:
+def convert(
+    columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair], unit: float
+) -> Block:
     block = {}
     for name, values in columns.items():
         column = raw_column(name, values)
         if name in positives:
             column = rows_equal(column, positives[name])
+        if name == "sample_weight":
+            column = np.divide(column, unit, dtype=float)
         block[name] = pairs[name].score(name, column) if column.ndim == 2 else column
     return block
 
@@ -163,9 +168,14 @@ class Table(Classes):
     columns: Block
     threads: int
     counted: bool  # whether a row holds as many labels as its weight, as it does without weights
+    unit: float  # the caller's weight that is 1 in the columns
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         return reduce(merge, each_block(summarise, self.columns, self.threads))
+
+    def weighted_rows(self) -> int:
+        """Count the rows whose weight is above zero."""
+        return self.fold(lambda block: int(np.count_nonzero(block["sample_weight"])), add)
 
     def labellers(self) -> list[Bools]:
         """The labels, and those of each judge that they were made from."""
@@ -188,9 +198,9 @@ class LazyTable(Table):
     pairs: dict[str, Pair]
 
     def opener(self) -> Callable[[dict[str, Any]], Table]:
-        classes, index, how = self.classes, self.pos_index, (self.positives, self.pairs)
-        counted = self.counted
-        return lambda part: Table(classes, index, part, convert(part, *how), 1, counted)
+        head, tail = (self.classes, self.pos_index), (1, self.counted, self.unit)
+        how = self.positives, self.pairs, self.unit
+        return lambda part: Table(*head, part, convert(part, *how), *tail)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         table = self.opener()
@@ -204,11 +214,12 @@ class LazyTable(Table):
 def in_memory(of: Classes, **columns: Any) -> Table:
     """A table of those columns that are not None. They must have been checked and converted.
 
-    Any weights are counts if `of` is a table whose weights are.
+    If `of` is a table, any weights mean what they do there.
     """
     block = {name: values for name, values in columns.items() if values is not None}
-    counted = "sample_weight" not in block or (isinstance(of, Table) and of.counted)
-    return Table(of.classes, of.pos_index, block, block, THREADS, counted)
+    counted, unit = (of.counted, of.unit) if isinstance(of, Table) else (False, 1.0)
+    counted |= "sample_weight" not in block
+    return Table(of.classes, of.pos_index, block, block, THREADS, counted, unit)
 
 
 def binary_code(block: Block, *names: str) -> Rows:
@@ -228,6 +239,23 @@ def totals(block: Block, *names: str) -> Floats:
 def cross_tabulate(table: Table, *names: str) -> Floats:
     return table.fold(lambda block: totals(block, *names), np.add)
 
+# %% ../../nbs/internals/inputs/table.ipynb #e1d9da39
+def read_weights(sample_weight: Any) -> tuple[bool, float]:
+    """Say whether some checked weights are counts, and give their unit."""
+    if sample_weight is None:
+        return True, 1.0
+    counted, column = counts_rows(sample_weight), {"sample_weight": unwrapped(sample_weight)}
+
+    def largest(part: dict[str, Any]) -> float:
+        numbers = as_numbers("sample_weight", part["sample_weight"])
+        if counted:  # Frequencies cannot check a lazy column by themselves
+            check_whole(numbers)
+        return float(numbers.max(initial=0))
+
+    lazy = is_lazy(column["sample_weight"])
+    top = fold_partitions(column, largest, max) if lazy else largest(column)
+    return counted, 1.0 if counted or top == 0 else top
+
 # %% ../../nbs/internals/inputs/table.ipynb #dcdfd848
 def read_table(
     noise: Noise | EarlierEstimate,
@@ -240,7 +268,6 @@ def read_table(
 ) -> Table:
     """Check the columns that are not None. Given the labels seen `elsewhere`, y may lack one."""
     given = {name: unwrapped(values) for name, values in columns.items() if values is not None}
-    counted = counts_rows(columns.get("sample_weight"))
     if lazy := any(map(is_lazy, given.values())):
         given = partitioned(given)
         seen = fold_partitions(given, survey_columns, merge_by_name)
@@ -264,15 +291,14 @@ def read_table(
     else:
         wide = {name: values for name, values in scores.items() if values.ndim == 2}
         pairs = fold_partitions(wide, find_pairs, merge_pairs) if wide else {}
+    counted, unit = read_weights(columns.get("sample_weight"))
     head = chosen.classes, chosen.pos_index, given
     table = (
-        LazyTable(*head, {}, 1, counted, positives, pairs)
+        LazyTable(*head, {}, 1, counted, unit, positives, pairs)
         if lazy
-        else Table(*head, convert(given, positives, pairs), THREADS, counted)
+        else Table(*head, convert(given, positives, pairs, unit), THREADS, counted, unit)
     )
     if "sample_weight" in given:
-        if lazy and counted:  # Frequencies could not check a lazy column
-            table.fold(lambda block: check_whole(block["sample_weight"]), lambda a, b: None)
         by_label = cross_tabulate(table, "y")
         one_class = elsewhere is not None and len(labels.found) == 1
         check_weight_totals(by_label.sum(keepdims=True) if one_class else by_label)

@@ -135,7 +135,7 @@ def errors_by_rates(scored: ScoredLabels) -> tuple[Any, dict[Hashable, Any]]:
     """The table and its notes."""
     exact = scored.labels.exact
     chances = chances_by_bin(scored.labels.independent, scored.estimate)
-    rows = np.array([exact.rows - exact.ones, exact.ones])
+    rows = np.array([exact.rows - exact.ones, exact.ones]) * scored.table.unit
     cut = flag_threshold(chances, rows)
     describe = partial(label_chances, at=Locator(exact.score), chances=chances, cut=cut)
     assumes: tuple[str, ...] = (GUESSED,)
@@ -168,7 +168,9 @@ def errors_by_answers(scored: ScoredLabels, sample: Sample) -> tuple[Any, dict[H
     p_wrong = chance_wrong(scored)
     cut = flag_threshold(p_wrong, sample.weight)
     found = corrected_labels(scored.table, sample).assign(p_wrong=p_wrong, flagged=p_wrong > cut)
-    return found, totals(p_wrong, sample.weight, cut) | {"assumes": (EXTRAPOLATED,)}
+    return found, totals(p_wrong, sample.weight * scored.table.unit, cut) | {
+        "assumes": (EXTRAPOLATED,)
+    }
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #597583b9
 def find_label_errors(

@@ -526,7 +526,7 @@ def build_estimate(
         _unproven=posterior.unproven,
         _ends=posterior.ends,
         _counts=labels.binned,
-        _n_rows=labels.exact.n,
+        _n_rows=labels.rows or labels.exact.n,
     )
 
 # %% ../../nbs/internals/rates/estimate.ipynb #262cbbb6

@@ -73,6 +73,7 @@ class LabelCounts:
     exact: Counts
     effect: float = 1.0
     clustering: float = 1.0  # the further design effect on the share of positive labels
+    rows: float | None = None  # their number, if the weights do not count them
 
     @property
     def independent(self) -> Counts:
@@ -86,9 +87,10 @@ class LabelCounts:
 def count_independent(table: Table, groups: Rows | None = None) -> LabelCounts:
     exact = count_scores(table)
     effect = weight_effect(table, exact)
+    rows = None if table.counted else table.weighted_rows()
     if groups is None:
-        return LabelCounts(exact, effect)
+        return LabelCounts(exact, effect, rows=rows)
     y, scores = table.columns["y"], table.columns["scores"]
     weights = table.columns.get("sample_weight", np.ones(len(y))) / effect
     errors, labels = (design_effect(y, s, groups, weights) for s in (scores, np.zeros(len(y))))
-    return LabelCounts(exact, effect * errors, max(labels / errors, 1))
+    return LabelCounts(exact, effect * errors, max(labels / errors, 1), rows)
