@@ -49,7 +49,8 @@ def bootstrap(
     if len(size) > MOST_UNITS:
         drawn = np.arange(len(rows)) if sample.groups is None else unit
         unit = rng.permutation(drawn.max() + 1)[drawn] % MOST_UNITS
-        size = np.bincount(unit, items) / np.bincount(unit)
+        apart = items if sample.groups is None else np.ones(len(rows))
+        size = np.bincount(unit, apart**2) / np.bincount(unit, apart)
     times, several = exponentials()[: len(size)].copy(), size[size != 1, None]
     times[size != 1] = rng.gamma(several, 1 / several, (len(several), N_DRAWS))
     return rows, unit, times.T

@@ -69,7 +69,8 @@ def compare_sides(sample: Sample, y: Bools, rows: Rows, holds: Bools) -> pd.Data
     together = chi2.sf(-2 * np.log(p_values).sum(axis=0), df=4)
     tests = np.array([*p_values, together])
     p_value = np.minimum(tests.min(axis=0) * tests.size, 1)
-    return pd.DataFrame({"audited": holds.sum(axis=1), **found, "p_value": p_value})
+    answers = holds @ np.broadcast_to(sample.items, len(y))[rows].astype(np.int64)
+    return pd.DataFrame({"audited": answers, **found, "p_value": p_value})
 
 
 def both_ways(found: list[Condition]) -> list[Condition]:
@@ -140,12 +141,15 @@ def error_patterns(
     copies = np.array([is_copy(column, table.columns["y"][rows]) for _, column in features.items()])
     if copies.any():
         cautions.append(f"Left out, as copies of the label: {features.columns[copies].tolist()}.")
-    if not (tried := both_ways(conditions(features.loc[:, ~copies]))):
+    # The cuts are those of the answers one by one, of which a row of counts holds several.
+    answers = np.broadcast_to(sample.items, len(sample.truth))[rows].astype(np.intp)
+    listed = features.loc[features.index.repeat(answers), ~copies].reset_index(drop=True)
+    if not (tried := both_ways(conditions(listed))):
         raise ValueError(
-            f"No column of X varies enough among the {len(rows)} audited rows to be tested. "
+            f"No column of X varies enough among the {len(listed)} audited rows to be tested. "
             "Pass other columns, or audit more rows."
         )
-    holds = np.array([each.holds for each in tried])
+    holds = np.array([each.holds[np.cumsum(answers) - 1] for each in tried])
     found = compare_sides(sample, table.columns["y"], rows, holds)
     found.index = pd.Index([each.says for each in tried])
     order = np.argsort(found["p_value"].to_numpy(), kind="stable")

@@ -38,8 +38,9 @@ def normal_rates(sample: Sample, q: Floats, sets: Sets) -> Normal:
 
     rows = np.flatnonzero(sample.stands_for)
     unit = np.arange(len(rows)) if sample.groups is None else sample.groups[rows]
+    apart = sample.items if sample.groups is None else 1  # a group's answers err together
     sets = sets._replace(members=sparse.csr_array(sets.members))
-    errors = sets.totals_by(unit, rows, influence(sample) * residual / np.sqrt(sample.items))
+    errors = sets.totals_by(unit, rows, influence(sample) * residual / np.sqrt(apart))
     covariance = (errors.T @ errors).toarray() * np.outer(scale, scale)
 
     pseudo = pseudo_answers(sample.unseen, typical_influence(sample), q, sets)

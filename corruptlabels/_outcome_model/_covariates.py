@@ -27,10 +27,11 @@ def indicators(code: Rows, values: Any = 1) -> Any:
     return sparse.csr_array((values, code, np.arange(len(code) + 1)), shape)
 
 
-def mean_within(part: Rows, values: Floats) -> Floats:
+def mean_within(part: Rows, values: Floats, counts: Floats | None = None) -> Floats:
     """A column that says how far the mean of each row's part lies above that of all."""
-    means = np.bincount(part, values) / np.bincount(part)
-    return np.asarray(means[part, None] - values.mean())
+    totals = np.bincount(part, values if counts is None else values * counts)
+    means = totals / np.maximum(np.bincount(part, counts), 1)
+    return np.asarray(means[part, None] - np.average(values, weights=counts))
 
 
 def normal_scores(scores: Floats, weight: Floats | None = None) -> Floats:
@@ -65,9 +66,10 @@ def covariates_of(
         ranks = np.column_stack([normal_scores(k, block.get("sample_weight")) for k in scores])
         one_for_each_judge = len(confidence) == votes.shape[1]
         blocks += [ranks, ranks * (votes if one_for_each_judge else side[:, None])]
+    counts = block.get("sample_weight") if table.counted else None
     for part in (block.get("by"), groups):
         if part is not None:
-            blocks.append(mean_within(part, margin / votes.shape[1]))
+            blocks.append(mean_within(part, margin / votes.shape[1], counts))
     if "by" in block and not pooled:
         blocks += [indicators(block["by"]), indicators(block["by"], side)]
     if offset is None:
