@@ -56,9 +56,7 @@ def held_out(first: OutOfFold, trained: Trained, metric: Metric) -> HeldOut:
             evidence = probability(evidence, own.prior) - own.threshold
         margins.append(evidence)
     chances = [q[test] for q, (_, test) in zip(trained.q, split.folds, strict=False)]
-    margin, q = (
-        split.by_row(gather(k, split.folds, len(split.origin))) for k in (margins, chances)
-    )
+    margin, q = (gather(k, split.folds, len(split.origin)) for k in (margins, chances))
     return HeldOut(margin > 0, q)
 
 # %% ../../nbs/book/truth/30_cross_fitting.ipynb #c08c6500

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['FEWEST_SETS', 'FULL', 'MIXED', 'comparable', 'row_ids', 'is_measured', 'without_ids', 'expected_alike', 'find_copies',
            'keep_together', 'with_copies', 'joined_groups', 'Training', 'Split', 'OutOfFold', 'folds_and_groups',
-           'split_rows', 'dealt_split', 'fit_split', 'out_of_fold']
+           'split_rows', 'dealt_split', 'in_pieces', 'fit_split', 'out_of_fold']
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #8a4a91fb
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from sklearn.utils import _safe_indexing
 
+from .._audit._estimator import Sample
 from .._core._checks import Bools, Floats, Rows
 from .._core._text import encodable_table, with_any_text
 from .._inputs._frames import as_words, in_pandas, is_prose, without_views
@@ -179,6 +180,10 @@ class Split(NamedTuple):
     uneven: bool = False  # whether the splitter left rows untested
     groups: Rows | None = None  # of rows that may share their errors: as given, or else copies
 
+    @property
+    def is_dealt(self) -> bool:
+        return np.ndim(self.share) > 0
+
     def by_row(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.origin, values) / np.bincount(self.origin))
 
@@ -234,6 +239,17 @@ def dealt_split(data: Training, weights: Floats, cv: Any, seed: int) -> Split:
     copies = None if np.array_equal(original, np.arange(len(rows))) else original
     params, share = for_rows(data.params, rows, len(weights)), counts / np.maximum(weights[rows], 1)
     return Split(X, labels, counts, folds, rows, params, share, groups=copies)
+
+# %% ../../nbs/internals/learn/out_of_fold.ipynb #10953f96
+def in_pieces(split: Split, table: Table, sample: Sample, scores: Floats) -> tuple[Table, Sample]:
+    """Give the table with its scores, and the sample, with an entry for each piece."""
+    if split.weights is None or not split.is_dealt:
+        return replace(table, columns=table.columns | {"scores": scores}), sample
+    y, counts = split.labels.positive, split.weights
+    by_row = {field.name: getattr(sample, field.name) for field in fields(sample)}
+    by_piece = {name: values[split.origin] for name, values in by_row.items() if np.ndim(values)}
+    by_piece |= {"weight": counts, "items": counts.clip(min=1)}
+    return in_memory(table, y=y, scores=scores, sample_weight=counts), replace(sample, **by_piece)
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #81a84688
 def fit_split(estimator: Any, split: Split, seed: int, **how: Any) -> tuple[Any, Floats]:
