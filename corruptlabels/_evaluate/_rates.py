@@ -110,7 +110,8 @@ def estimate_noise(
     sample_weight : array-like of shape (n_rows,), optional
         How much each row counts, as a survey weight or an amount does. A row is one label whatever
         its weight, and the scale of the weights does not matter. For a table of counts, pass
-        `Frequencies`.
+        `Frequencies`. A row that was copied after it was labelled is still one label: pass it
+        once, with a plain weight.
 
     Returns
     -------

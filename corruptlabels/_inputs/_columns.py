@@ -208,6 +208,7 @@ class Frequencies:
     and folds. Plans, combined labels and a splitter in ``cv`` deal in single rows, and refuse
     frequencies. To list the rows, use ``table.loc[table.index.repeat(table["n"])]``.
 
+    In scikit-learn's own estimators every weight is a frequency. In ours only these are.
     Pipelines, searches and ``cross_validate`` hand frequencies on, and keep each row of the table
     whole in their folds. Other estimators and metrics see plain numbers. So does whatever they
     wrap: put ``CalibratedClassifierCV`` or an ensemble inside our classifier, not around it.

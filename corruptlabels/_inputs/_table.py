@@ -12,7 +12,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial, reduce
-from operator import add
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -175,7 +174,7 @@ class Table(Classes):
 
     def weighted_rows(self) -> int:
         """Count the rows whose weight is above zero."""
-        return self.fold(lambda block: int(np.count_nonzero(block["sample_weight"])), add)
+        return int(self.fold(lambda block: np.count_nonzero(block["sample_weight"]), np.add))
 
     def labellers(self) -> list[Bools]:
         """The labels, and those of each judge that they were made from."""
@@ -198,9 +197,9 @@ class LazyTable(Table):
     pairs: dict[str, Pair]
 
     def opener(self) -> Callable[[dict[str, Any]], Table]:
-        head, tail = (self.classes, self.pos_index), (1, self.counted, self.unit)
-        how = self.positives, self.pairs, self.unit
-        return lambda part: Table(*head, part, convert(part, *how), *tail)
+        classes, index, counted, unit = self.classes, self.pos_index, self.counted, self.unit
+        how = self.positives, self.pairs, unit
+        return lambda part: Table(classes, index, part, convert(part, *how), 1, counted, unit)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         table = self.opener()

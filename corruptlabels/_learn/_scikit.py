@@ -26,7 +26,6 @@ from .._inputs._dask import refuse_lazy
 from .._inputs._frames import by_name
 from .._inputs._labels import Labels, name_labels
 from .._inputs._table import read_table
-from .._rates._weights import effective_weights
 from .._theory._settings import EarlierEstimate, Noise
 
 # %% ../../nbs/internals/learn/scikit.ipynb #ef68382a
@@ -85,7 +84,11 @@ def read_target(
 
 def weights_to_fit(weights: Floats | None, counted: bool) -> Floats | None:
     """Give the weights in units of one label, which is what a model's penalties are set against."""
-    return weights if weights is None or counted else effective_weights(weights)
+    if weights is None or counted:
+        return weights
+    # A tree can turn on the last digit, so we round away what a change of scale leaves there.
+    rounded = weights.astype(np.float32).astype(float)
+    return np.asarray(rounded * rounded.sum() / (rounded @ rounded))  # Kish's effective size
 
 
 def take(weights: Floats | None, rows: Rows | Bools) -> Floats | None:
