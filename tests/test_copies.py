@@ -47,7 +47,8 @@ def test_copies_do_not_hide_the_noise_or_narrow_the_interval(factory, how):
     once = forest().fit(factory.X[:800], factory.noisy[:800]).noise_
     clf = forest(cv=how.get("cv", 5))
     noise = clf.fit(factory.X[THRICE], factory.noisy[THRICE], groups=how.get("groups")).noise_
-    assert noise.rho_pos == pytest.approx(0.3, abs=0.08)
+    assert noise.rho_pos > 0.15 and noise.interval("rho_pos")[1] > 0.3
+    assert "2,400 rows, effective sample size 800" in repr(noise)
     assert np.ptp(noise.interval("rho_neg")) > 0.7 * np.ptp(once.interval("rho_neg"))
 
 

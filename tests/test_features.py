@@ -126,7 +126,7 @@ def test_a_table_of_counts_is_as_good_as_its_rows(model):
         noisy = cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=seed)
         table = pd.DataFrame({"x": X[:, 0].round(), "y": noisy}).value_counts().reset_index()
         clf = cl.CorruptedLabelClassifier(model, random_state=seed)
-        clf.fit(table[["x"]], table["y"], sample_weight=table["count"])
+        clf.fit(table[["x"]], table["y"], sample_weight=cl.Frequencies(table["count"]))
         found.append([clf.noise_.rho_pos, clf.noise_.rho_neg])
     assert np.abs(np.subtract(found, [0.3, 0.1])).mean() < 0.02
     assert "8,000 rows" in repr(clf.noise_) and len(clf.oof_scores_) == len(table)

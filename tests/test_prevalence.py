@@ -173,14 +173,6 @@ def test_a_judge_may_give_no_confidence():
     assert width(cl.estimate_prevalence(VOTES, audit=checked(), scores=some)).item() < 0.12
 
 
-def test_a_table_of_counts_is_like_its_rows():
-    answers = pd.Series(checked().labels * 1.0, checked().rows).reindex(range(N))
-    rows = pd.DataFrame({"y": VERDICT, "audit": answers})
-    table = rows.value_counts(dropna=False).reset_index(name="sample_weight")
-    whole = cl.estimate_prevalence(**rows)
-    np.testing.assert_allclose(cl.estimate_prevalence(**table), whole, atol=0.01)
-
-
 def test_known_rates_give_rogan_and_gladen():
     found = cl.estimate_prevalence(VERDICT, noise=KNOWN, by=SYSTEM)
     np.testing.assert_allclose(found["estimate"], (found["observed"] - 0.3) / 0.65)

@@ -140,7 +140,10 @@ def test_an_answer_counts_as_its_row_does():
     rows = pd.DataFrame(X.round()).assign(y=X.round().sum(axis=1) > 0, answer=first(300))
     table = rows.value_counts(dropna=False).reset_index()
     counted = fit(
-        table["y"], X=table[[0, 1]], sample_weight=table["count"], verified=table["answer"]
+        table["y"],
+        X=table[[0, 1]],
+        sample_weight=cl.Frequencies(table["count"]),
+        verified=table["answer"],
     )
     plain = fit(rows["y"], X=rows[[0, 1]], verified=rows["answer"])
     assert np.abs(counted.predict_proba(X.round()) - plain.predict_proba(X.round())).mean() < 0.07

@@ -11,14 +11,7 @@ import corruptlabels as cl
 
 
 def expected_failures(estimator):
-    if isinstance(estimator, cl.SigmoidNetworkClassifier):
-        reason = "The optimiser stops at a tolerance far above the check's 1e-7."
-    elif isinstance(estimator, cl.CorrectedLossClassifier) and estimator.noise == "flip":
-        reason = "The rates come from shuffled folds, which differ when rows are repeated."
-    elif isinstance(estimator, cl.CorruptedLabelClassifier) and estimator.estimator is None:
-        reason = "The default model samples rows, and so differs when rows are repeated."
-    else:
-        return {}
+    reason = "Plain weights have no scale. Frequencies are what equal repeated rows."
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
     }
@@ -74,7 +67,7 @@ def test_weights_and_groups_are_routed_through_a_search(factory, inner):
         ).fit(X, y, **given)
         direct = clf.set_params(metric="balanced_accuracy").fit(X, y, **given)
     np.testing.assert_array_equal(search.predict_proba(X), direct.predict_proba(X))
-    assert "3,000 rows" in repr(direct.noise_)
+    assert "2,000 rows, effective sample size" in repr(direct.noise_)
 
 
 def test_progress_is_shown_only_on_request(factory, capsys):
