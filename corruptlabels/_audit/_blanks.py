@@ -44,17 +44,11 @@ def completed(sample: Sample, positive: Bools | bool) -> Sample:
 
 
 def bounded_sets(sample: Sample, q: Floats, sets: Sets) -> Draws:
-    """The true positives in each set, with draws that allow for whatever is unanswered."""
+    """Count the true positives in each set, with draws that allow for whatever is unanswered."""
     pos = count_sets(sample, q, sets)
     if not is_incomplete(sample):
         return pos
-    tie_break = np.random.default_rng(0).random(pos.samples.shape)
-    rank = np.lexsort([tie_break, pos.samples], axis=0).argsort(axis=0)
-    bounds = (count_sets(completed(sample, k), q, sets).samples for k in (False, True))
-    fewest, most = (np.take_along_axis(np.sort(each, axis=0), rank, axis=0) for each in bounds)
-    side = rank - (N_DRAWS - 1) / 2  # the middle two stay, and with them the median
-    widened = np.where(side < -1, np.minimum(pos.samples, fewest), pos.samples)
-    return Draws.around(pos.estimate, np.where(side > 1, np.maximum(pos.samples, most), widened))
+    return pos.opened(*(count_sets(completed(sample, k), q, sets).samples for k in (False, True)))
 
 # %% ../../nbs/internals/audit/blanks.ipynb #e3cdfbfb
 def beyond_cuts(sample: Sample, q: Floats, scores: Floats) -> Floats:

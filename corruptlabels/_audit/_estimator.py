@@ -54,12 +54,9 @@ def group_size(weight: Floats, sets: Sets, groups: Rows | None) -> Floats:
     return np.asarray(np.maximum(together / np.maximum(sets.totals(weight**2), TINY), 1))
 
 
-def effective_size(
-    weight: Floats, sets: Sets, items: Any = 1.0, groups: Rows | None = None
-) -> Floats:
-    """Kish's: how many independent rows of equal weight each set's rows are worth."""
-    squares = sets.totals(weight**2 / items) * group_size(weight, sets, groups)
-    return sets.totals(weight) ** 2 / np.maximum(squares, TINY)
+def effective_size(weight: Floats, sets: Sets, items: Any = 1.0) -> Floats:
+    """Give Kish's number of independent rows of equal weight that each set's rows are worth."""
+    return sets.totals(weight) ** 2 / np.maximum(sets.totals(weight**2 / items), TINY)
 
 # %% ../../nbs/book/truth/22_estimator.ipynb #762a76ad
 @dataclass(frozen=True)

@@ -59,11 +59,18 @@ class Draws:
     def with_estimate(self, estimate: Floats | float) -> "Draws":
         return Draws.around(estimate, self.samples)
 
-    def reaching(self, extremes: Floats) -> "Draws":
-        """A number's draws, with each half moved out to the furthest of `extremes` on its side."""
-        lower = self.samples.argsort(kind="stable").argsort() < len(self.samples) / 2
-        down, up = np.fmin(self.samples, extremes.min()), np.fmax(self.samples, extremes.max())
-        return Draws.around(self.estimate, np.where(lower, down, up))
+    def opened(self, low: Any, high: Any) -> "Draws":
+        """Move each draw out to one of two bounds, which may be numbers or draws themselves."""
+        rng, samples = np.random.default_rng(0), self.samples
+        rank = np.lexsort([rng.random(samples.shape), samples], axis=0).argsort(axis=0)
+        low, high = (
+            np.take_along_axis(np.sort(np.broadcast_to(end, rank.shape), axis=0), rank, axis=0)
+            for end in (low, high)
+        )
+        place = (rank + 0.5) / len(rank) - 0.5
+        upper = np.where(abs(place) > 0.25, place > 0, rng.random(rank.shape) < 0.5)
+        moved = np.where(upper, np.fmax(samples, high), np.fmin(samples, low))
+        return Draws.around(self.estimate, moved)
 
     def __sub__(self, other: "Draws") -> "Draws":
         return Draws(self.stacked - other.stacked)

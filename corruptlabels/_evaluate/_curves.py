@@ -21,7 +21,7 @@ from .._crowd._combined import CombinedLabels
 from ._arguments import read_source
 from ._evaluation import to_report
 from ._given_labels import Grouping, by_columns, by_score
-from ._sources import FaceValue, Source
+from ._sources import FaceValue, Source, new_counts
 from .._rates._estimate import NoiseLike
 from .._theory._metrics import confusion, ratio
 
@@ -43,7 +43,7 @@ def by_threshold(counts: Draws) -> Draws:
 def curve_points(source: Source, bins: Grouping) -> Estimates:
     """Each measure at each threshold, from the highest down."""
     above = np.tri(bins.size)[:, ::-1]
-    counts = source.true_counts(replace(bins, sets=np.hstack([1 - above, above])))
+    counts = new_counts(source, replace(bins, sets=np.hstack([1 - above, above])))
     neg, pos = (by_threshold(each).stacked.reshape(-1, 2) for each in counts)
     tn, fp, fn, tp = confusion(neg, pos, source.population.prior).values()
     points = {
@@ -79,10 +79,10 @@ def corrected_curves(
     DataFrame
         One row for each of up to 256 thresholds, highest first, with scores at or above the
         ``threshold`` called positive. Each of ``fpr``, ``recall`` and ``precision`` has three
-        companions, as in ``fpr_observed``, ``fpr_low`` and ``fpr_high``. An interval is for one
-        threshold at a time. Under "mutual" without a prior there is no precision. With an
-        audit, the intervals at thresholds over ``attrs["rough_above"]`` rest on under 20 audited
-        negatives, and may be too narrow.
+        companions, as in ``fpr_observed``, ``fpr_low`` and ``fpr_high``. An interval is for new
+        rows, at one threshold at a time. Under "mutual" without a prior there is no precision.
+        With an audit, the intervals at thresholds over ``attrs["rough_above"]`` rest on under 20
+        audited negatives, and may be too narrow.
 
     Examples
     --------
@@ -120,7 +120,7 @@ def corrected_confusion_matrix(
     sample_weight: ArrayLike | None = None,
     level: float = 0.95,
 ) -> pd.DataFrame:
-    """Estimate how many predictions are truly right and wrong, of each kind.
+    """Estimate how many of these rows' predictions are truly right and wrong, of each kind.
 
     Parameters
     ----------
@@ -149,4 +149,6 @@ def corrected_confusion_matrix(
     found = source.true_counts(predictions).apply(confusion, source.population.prior)
     rows = float(source.given.totals(predictions).sum(axis=0).sum())
     table = with_intervals(observed, found, level, limits=(0.0, rows))
-    return to_report(source, table, "Confusion matrix on the true labels", level, decimals=0)
+    return to_report(
+        source, table, "Confusion matrix on the true labels", level, "these rows", decimals=0
+    )

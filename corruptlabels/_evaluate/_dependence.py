@@ -18,6 +18,7 @@ from .._core._draws import Draws
 from .._core._report import report, verdict
 from ._arguments import read_source
 from ._given_labels import BY_VERDICT, by_score, crossed
+from ._sources import new_counts
 from .._rates._estimate import read_noise
 from .._theory._metrics import ratio
 from .._theory._settings import setting_of
@@ -27,10 +28,9 @@ def trend_p_value(right: Floats, wrong: Floats, rank: Floats) -> float:
     """From draws of one class's right and wrong labels in each score bin."""
     rows = right + wrong
     total = np.maximum(rows.sum(axis=1, keepdims=True), 1e-9)
-    centred, rate = rank - rows @ rank[:, None] / total, wrong.sum(axis=1) / total[:, 0]
+    centred = rank - rows @ rank[:, None] / total
     trend = np.sum(wrong * centred, axis=1)
-    by_chance = np.mean(rate * (1 - rate) * np.sum(rows * centred**2, axis=1))
-    return float(2 * ndtr(-abs(trend.mean()) / np.sqrt(trend.var() + by_chance + TINY)))
+    return float(2 * ndtr(-abs(trend.mean()) / np.sqrt(trend.var() + TINY)))
 
 
 def rates_by_half(right: Floats, wrong: Floats) -> list[float]:
@@ -89,7 +89,7 @@ def error_dependence(
     rows = source.given.totals(bins).sum(axis=0)
     rank = (np.cumsum(rows) - rows / 2) / rows.sum()
     found = []
-    for truth, counts in enumerate(source.true_counts(crossed(BY_VERDICT, bins))):
+    for truth, counts in enumerate(new_counts(source, crossed(BY_VERDICT, bins))):
         by_label = [Draws(each) for each in np.split(counts.stacked, BY_VERDICT.size, axis=1)]
         right, wrong = by_label[truth], by_label[1 - truth]
         halves = rates_by_half(right.estimate, wrong.estimate)

@@ -12,7 +12,6 @@ import numpy as np
 from scipy import sparse
 
 from .._audit._blanks import bounded_bins, bounded_sets
-from .._audit._bootstrap import influence
 from corruptlabels._audit._estimator import (
     Sample,
     Sets,
@@ -21,6 +20,7 @@ from corruptlabels._audit._estimator import (
     small_area_estimates,
 )
 from .._audit._in_sample import refuse_taught
+from .._audit._new_rows import RowCounts, TrueCounts, audited_rows
 from .._audit._record import Audit
 from .._audit._sample import read_sample
 from .._core._checks import TINY, Floats
@@ -32,7 +32,7 @@ from corruptlabels._evaluate._given_labels import (
     check_direction,
     population_under,
 )
-from ._sources import RowCounts, ScoreCounts, TrueCounts
+from ._sources import ScoreCounts
 from .._inputs._columns import Role, with_role
 from .._inputs._table import Table
 from .._outcome_model._covariates import covariates_of
@@ -98,15 +98,17 @@ class FromAudit:
             pos = pos.with_estimate(small_area_estimates(sample, self.q, sets))
         return TrueCounts(Draws(np.maximum(rows - pos.stacked, 0)), pos)
 
-    def at_each_row(self) -> RowCounts:
-        sample, weight = self.sample, np.maximum(self.sample.weight, TINY)
-        error = influence(sample) * (sample.truth - self.q) * (sample.groups is not None)
-        pos = imputed(sample, self.q) / weight
-        return RowCounts(pos, sample.weight * self.inside, sample.items, error / weight)
+    def at_each_row(self, grouping: Grouping) -> RowCounts:
+        sample, sets = self.sample, self.sets_of(grouping)
+        items = sample.weight.clip(min=1) if self.given.counted else sample.items
+        rows = audited_rows(sample, self.q, sets, self.groups)
+        return rows._replace(weight=sample.weight * self.inside, items=items)
 
     def at_each_score(self, name: str) -> ScoreCounts:
         check_direction(self.given, name, self.notes)
-        truth, weight, items, _ = self.at_each_row()
+        sample = self.sample
+        truth = imputed(sample, self.q) / np.maximum(sample.weight, TINY)
+        weight, items = sample.weight * self.inside, sample.items
         index = np.unique(self.given.table.columns[name], return_inverse=True)[1]
         rows, pos, excess = (
             np.bincount(index, weight * values).astype(float)

@@ -10,9 +10,10 @@ __all__ = ['Coder', 'BY_VERDICT', 'LAZY_BINS', 'NEED_PRIOR', 'Grouping', 'by_col
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from .._core._checks import Floats, Rows
 from .._core._counts import Counts, merge_bins
@@ -34,6 +35,11 @@ class Grouping:
     sets: Floats | None = None  # column k marks the groups in set k. Without it, they are bins.
     columns: tuple[str, ...] | None = None  # if the groups are the values of some label columns
     small_areas: bool = False  # whether a set may have too few answers to stand by itself
+
+    @property
+    def members(self) -> Any:
+        """The matrix `sets`, in which each bin is a set of its own."""
+        return sparse.csr_array(sparse.identity(self.size)) if self.sets is None else self.sets
 
 
 @cache  # the same coder each time, so that its totals can be remembered

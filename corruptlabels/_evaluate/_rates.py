@@ -23,9 +23,10 @@ from .._core._checks import CorruptedLabelsWarning, Floats, Rows, warn
 from .._core._draws import Draws
 from .._core._report import Notes, report, verdict
 from .._core._text import encodable_values, with_any_text
-from ._audited_rates import clustering, process_draws, rates_from_audit
+from ._audited_rates import rates_from_audit
 from ._from_audit import FromAudit
 from ._given_labels import Grouping
+from ._sources import new_counts
 from .._inputs._columns import check_rows, read_groups
 from .._inputs._dask import refuse_lazy
 from .._inputs._labels import survey
@@ -59,7 +60,7 @@ def estimate_from_audit(
     sample = read_sample(table, setting_of(noise), notes, audit)
     scored = in_memory(table, **{"scores": np.zeros(len(judged.columns["y"]))} | judged.columns)
     labels = count_independent(scored, are_counts(judged))
-    posterior = rates_from_audit(table, sample, labels, noise, notes.cautions)
+    posterior = rates_from_audit(table, sample, None, noise, notes.cautions)
     if "abstained" in table.columns:
         caution = f"The {table.columns['abstained'].sum():,} rows with no verdict are left out."
         posterior = posterior.with_cautions([caution])
@@ -230,9 +231,7 @@ def rates_from_answers(source: FromAudit, setting: Setting, size: int) -> GroupR
 
     cells = Grouping(group_and_label, 2 * size + 1, np.eye(2 * size + 1), small_areas=True)
     block, sample = source.given.table.columns, source.sample
-    effect = sample.weight.sum() / sample.as_answers(sample.weight).sum()
-    process = process_draws(source.true_counts(cells), effect * clustering(sample, block["y"]))
-    neg, pos = (each.stacked[:, :-1].reshape(-1, size, 2) for each in process)
+    neg, pos = (each.stacked[:, :-1].reshape(-1, size, 2) for each in new_counts(source, cells))
     found = Draws(label_rates(neg, pos, setting))
     rates = np.stack([found.estimate, *found.interval(0.95)], axis=-1)
     answers = np.bincount(block["by"], sample.audited & ~sample.vouched)

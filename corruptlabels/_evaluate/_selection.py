@@ -108,8 +108,8 @@ def compare_models(
     DataFrame
         For each metric, the estimates ``a`` and ``b``, and then the difference A minus B as
         ``observed``, ``estimate``, ``low`` and ``high``. The difference is taken before ``a`` and
-        ``b`` are cut to [0, 1], so it holds where both show 1. The interval is about these rows. To
-        claim a lead on new rows, it should clear zero with room to spare. Without an audit,
+        ``b`` are cut to [0, 1], so it holds where both show 1. The interval is about new rows
+        like these, and allows for both models being graded on the same ones. Without an audit,
         ``attrs["errors_to_reverse"]`` gives for each metric of the predictions how many hidden
         label errors, among the rows where the models differ, would end the lead (None if no
         number would). With weights that are not counts, those are rows of average weight.

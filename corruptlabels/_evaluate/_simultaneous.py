@@ -12,8 +12,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._audit._bootstrap import influence, pseudo_answers, typical_influence
-from .._audit._estimator import Sample, Sets, group_size, predicted
+from corruptlabels._audit._bootstrap import (
+    group_effects,
+    influence,
+    pseudo_answers,
+    typical_influence,
+)
+from .._audit._estimator import Sample, Sets, predicted
 from .._core._checks import TINY, Bools, Floats
 from .._core._draws import lower_end
 
@@ -40,10 +45,11 @@ def normal_rates(sample: Sample, q: Floats, sets: Sets) -> Normal:
     unit = np.arange(len(rows)) if sample.groups is None else sample.groups[rows]
     sets = sets._replace(members=sparse.csr_array(sets.members))
     errors = sets.totals_by(unit, rows, influence(sample) * residual / np.sqrt(sample.items))
-    covariance = (errors.T @ errors).toarray() * np.outer(scale, scale)
+    effect, lacking = (each.mean(axis=0) for each in group_effects(sample, residual, sets))
+    covariance = ((errors.T @ errors).toarray() + np.diag(lacking)) * np.outer(scale, scale)
 
     pseudo = pseudo_answers(sample.unseen, typical_influence(sample), q, sets)
-    hidden = pseudo[0] * group_size(sample.stands_for, sets, sample.groups) * scale
+    hidden = pseudo[0] * effect * scale
     return Normal(centre, centre, covariance, np.minimum(hidden, 1))
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #62b8ba6a

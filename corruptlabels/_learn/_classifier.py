@@ -461,7 +461,9 @@ class CorruptedLabelClassifier(CorrectedModel):
         if audit is not None:
             scored = with_scores(table, first.split.by_row(first.scores))
             sample = with_audit(sample, audit, scored, notes)  # the scores may show a lopsided draw
-            estimate = audited_estimate(scored, sample, first.labels, noise, notes)
+            estimate = audited_estimate(
+                scored, sample, first.labels, noise, notes, first.split.groups
+            )
         else:
             estimate = self._estimate(first, noise)
         if made is not None:
@@ -478,7 +480,7 @@ class CorruptedLabelClassifier(CorrectedModel):
                 held_out(first, trained, self.metric),
             )
             source = source_for(scored, only_a_setting(noise), sample, notes, first, found)
-            self._evaluation = grade(source, first.split, trained.scores, self.noise_)
+            self._evaluation = grade(source, first.split, self.noise_)
         return self._note(data, sample.answered, sample.truth)
 
     @property

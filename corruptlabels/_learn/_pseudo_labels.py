@@ -65,9 +65,14 @@ def as_true_labels(
 
 
 def audited_estimate(
-    table: Table, sample: Sample, labels: LabelCounts, noise: Noise | NoiseEstimate, notes: Notes
+    table: Table,
+    sample: Sample,
+    labels: LabelCounts,
+    noise: Noise | NoiseEstimate,
+    notes: Notes,
+    groups: Rows | None = None,
 ) -> NoiseEstimate:
-    posterior = rates_from_audit(table, sample, labels, only_a_setting(noise), notes.cautions)
+    posterior = rates_from_audit(table, sample, groups, only_a_setting(noise), notes.cautions)
     return build_estimate(posterior, labels, table.pos_label)
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #a70bdaeb

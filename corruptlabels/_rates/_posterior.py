@@ -146,8 +146,8 @@ class RatePosterior:
             need_prior(None, "The prior of this estimate")
         if not self.is_open or name in known_values(self.known):
             return found[name]
-        extremes = quantities(self.extremes, self.known)[name]
-        return found[name].reaching(extremes.stacked.round(LIMIT_DIGITS))
+        extremes = quantities(self.extremes, self.known)[name].stacked.round(LIMIT_DIGITS)
+        return found[name].opened(extremes.min(), extremes.max())
 
     def with_cautions(self, cautions: Iterable[str]) -> Self:
         return replace(self, cautions=tuple(dict.fromkeys([*self.cautions, *cautions])))
