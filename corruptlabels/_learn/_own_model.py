@@ -193,9 +193,10 @@ class Soft(NamedTuple):
 
     positive: Floats  # each row's chance: an array for each fold, and a last one for the whole
     emphasis: Floats  # a factor on each row's weight
+    share: float | None = None  # of the weight, that the positive class gets in every fit
 
     def line(self, k: int) -> "Soft":
-        return Soft(self.positive[k], self.emphasis)
+        return self._replace(positive=self.positive[k])
 
     def stressed(self, weights: Floats | None) -> Floats:
         return self.emphasis if weights is None else self.emphasis * weights
@@ -221,6 +222,9 @@ def fit_soft(
         copied = other > LEAST_COPY * other.mean()
         rows, positive = np.r_[rows, rows[copied]], np.r_[likelier, ~likelier[copied]]
         weights = np.r_[1 - other * copied, other[copied]] * soft.stressed(weights)[rows]
+        own = np.average(positive, weights=weights)
+        if soft.share is not None and 0 < own < 1:  # or the folds' intercepts would differ
+            weights *= np.where(positive, soft.share / own, (1 - soft.share) / (1 - own))
     else:
         positive = rankdata(chance, "ordinal") > np.clip(np.sum(1 - chance), 1, len(chance) - 1)
     labels, params = replace(labels, positive=positive), for_rows(params, rows, len(chance))
@@ -241,7 +245,7 @@ def fit_rows(
         params = for_rows(params, rows, len(labels.positive))
         X, labels = _safe_indexing(X, rows), replace(labels, positive=labels.positive[rows])
         weights = take(weights, rows)
-        soft = soft and Soft(soft.positive[rows], soft.emphasis[rows])
+        soft = soft and Soft(soft.positive[rows], soft.emphasis[rows], soft.share)
     if soft is None:
         return fit_model(model, X, labels, weights, params)
     return fit_soft(model, X, labels, weights, params, soft)

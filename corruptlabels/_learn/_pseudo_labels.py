@@ -320,7 +320,11 @@ def train_on_pseudo_labels(
     weights = split.weights_summing_to(first.labels.independent.n)
     targets = with_one_share(q, truth, known, weights, split.folds)
     model, scores = fit_split(
-        estimator, split, seed, soft=Soft(targets, np.ones(len(truth))), **how
+        estimator,
+        split,
+        seed,
+        soft=Soft(targets, np.ones(len(truth)), share_of(targets[-1], weights)),
+        **how,
     )
     correction = calibrated_to(
         targets[-1], scores, weights, split.labels.positive, estimate, metric
