@@ -14,11 +14,11 @@ from sklearn.metrics import make_scorer
 
 from .._core._checks import need_prior
 from ._arguments import fixed_rates, read_source
-from ._evaluation import prediction_estimates, score_estimates
-from ._given_labels import NEED_PRIOR
+from ._given_labels import NEED_PRIOR, by_columns
 from ._selection import SCORE_METRICS
 from .._inputs._table import read_table
 from .._rates._estimate import NoiseEstimate, NoiseLike
+from .._theory._metrics import prediction_metrics, score_metrics
 from .._theory._settings import lacks_prior
 
 # %% ../../nbs/internals/evaluate/scorer.ipynb #7f1244e1
@@ -53,11 +53,13 @@ def corrected_score(
             scores=sign * np.asarray(output),
             sample_weight=sample_weight,
         )
-        (found,) = score_estimates(source, ["scores"])
+        neg, pos, excess = source.at_each_score("scores")
+        found = score_metrics(neg, pos, source.population.prior, excess)
     else:
         source = read_source(noise, None, positive, y=y, y_pred=output, sample_weight=sample_weight)
-        (found,) = prediction_estimates(source, ["y_pred"])
-    return float(np.nan_to_num(found.uncut[metric].estimate))
+        neg, pos = (each.estimate for each in source.true_counts(by_columns("y_pred")))
+        found = prediction_metrics(neg, pos, source.population.prior, cut=False)
+    return float(np.nan_to_num(found[metric]))
 
 
 def corrected_scorer(metric: str, *, noise: NoiseLike, pos_label: object = None) -> Any:

@@ -80,7 +80,7 @@ SCENARIOS: dict[str, tuple[Scenario, list[str]]] = {
     "plan, 2% positive": (Scenario("plan for A", prior=0.02, rates=(0.2, 0.01), sizes=FEWER), []),
     "plan, amounts": (Scenario("plan", weights="amounts"), FIT),
     "random audit, skewed weights": (Scenario("random", weights="skewed", sizes=FEWER), []),
-    "census": (Scenario("census"), FIT),
+    "census": (Scenario("census"), [*FIT, "compare_models"]),
     "copies in groups": (Scenario(labeller="copies", sizes=(500, 5_000)), FIT),
     "copies in groups, census": (Scenario("census", labeller="copies", sizes=(500, 5_000)), FIT),
 }
@@ -141,6 +141,7 @@ SCENARIOS |= {
     "whole conversations": (TALKS, [*SHARES, *RATES, "evaluate"]),
     "whole conversations, levels": (replace(TALKS, levels=3), SHARES),
     "conversations, single rows": (replace(TALKS, source="random", sizes=(1_250, 5_000)), SHARES),
+    "conversations, known rates": (replace(TALKS, source="known", sizes=(200, 5_000)), SHARES),
     "whole items, paired": (replace(TALKS, labeller="items", levels=2), SHARES),
     "items, paired, census": (replace(ONE, source="census", labeller="items", levels=2), SHARES),
 }
@@ -248,8 +249,8 @@ def coverage_job(name: str, call: str, size: int, repeats: int) -> JobRows:
 
 def calls_in(name: str) -> list[str]:
     case, others = SCENARIOS[name]
-    # Reports take no groups, and after a census they are exact.
-    only_these = case.judges or case.labeller == "copies" or case.source == "census"
+    # Reports take no groups.
+    only_these = case.judges or case.labeller == "copies"
     return others if only_these else ["evaluate", *others]
 
 

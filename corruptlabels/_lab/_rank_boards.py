@@ -6,6 +6,8 @@
 __all__ = ['LABELS', 'AUDITS', 'by_prediction_power', 'by_leaderboard', 'ranks_job']
 
 # %% ../../nbs/internals/lab/rank_boards.ipynb #ca75bd6a
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.stats import chi2, norm
@@ -43,11 +45,12 @@ def by_leaderboard(
     """The lower limit for the difference of each two systems, and whether they are in order."""
     how = {"y": data.votes, "by": data.system, "groups": data.question if paired else None}
     audit: Audit | None = None
+    board = partial(leaderboard, population=False, **how)  # the truth is that of these rows
     for _ in range(rounds):
-        focus = None if audit is None else unless_settled(leaderboard(audit=audit, **how))
+        focus = None if audit is None else unless_settled(board(audit=audit))
         plan = plan_audit(n=LABELS // rounds, after=audit, focus=focus, random_state=rng, **how)
         audit = plan.with_labels(data.truth[plan.rows])
-    pairs, size = leaderboard(audit=audit, pairs=True, **how), data.system.max() + 1
+    pairs, size = board(audit=audit, pairs=True), data.system.max() + 1
     j, k = (pairs.index.get_level_values(side).astype(int) for side in (0, 1))
     low, above = np.zeros((size, size)), np.zeros((size, size), bool)
     low[j, k], low[k, j], above[j, k] = pairs["low"], -pairs["high"], pairs["ordered"]
