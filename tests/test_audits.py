@@ -254,11 +254,12 @@ def test_a_pu_audit_needs_only_unlabelled_rows_and_skips_blanks(factory):
 def test_a_census_gives_cohens_kappa(factory):
     true = metrics.cohen_kappa_score(factory.y, factory.noisy)
     found = cl.evaluate(factory.noisy, factory.scores > 0, audit=factory.y).loc["kappa"]
-    assert found.tolist() == pytest.approx([1, true, true, true])
+    assert found.tolist()[:2] == pytest.approx([1, true])
     model = cl.CorruptedLabelClassifier(LogisticRegression())
     rates = model.fit(factory.X, factory.noisy, audit=factory.y).noise_
     low, high = rates.interval("kappa")
     assert rates.kappa == pytest.approx(true) and 0.03 < high - low < 0.04
+    assert found.tolist()[2:] == pytest.approx([low, high], abs=0.002)
     assert "Cohen's kappa" in repr(rates)
 
 

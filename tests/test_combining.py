@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
+from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
@@ -203,12 +204,15 @@ def test_useless_features_are_left_out(plain):
     assert "were not used" in same.cautions[-1]
 
 
-def test_a_full_audit_gives_the_rates_exactly(plain):
+def test_a_full_audit_gives_the_rates_with_their_binomial_intervals(plain):
     truth, votes, _ = plain
     found = combine(votes[["p0", "p1"]], audit=truth)
     assert found.probability.tolist() == truth.tolist() and found.doubtful().empty
-    for end in ("rho_pos", "rho_pos_low", "rho_pos_high"):
-        np.testing.assert_allclose(found.labellers[end], 1 - votes[truth].mean()[:2])
+    for name, rates in found.labellers.iterrows():
+        exact = binomtest(int((votes[name][truth] == 0).sum()), int(truth.sum()))
+        assert rates["rho_pos"] == pytest.approx(exact.statistic)
+        ends = rates[["rho_pos_low", "rho_pos_high"]].tolist()
+        assert ends == pytest.approx(exact.proportion_ci(), abs=0.005)
 
 
 def in_a_fog(case, rng):

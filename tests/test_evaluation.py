@@ -31,15 +31,14 @@ def true_metrics(y, scores, weights=None):
 
 @pytest.mark.parametrize("how", ["no noise", "a census"])
 @pytest.mark.parametrize("decimals", [0, 9])
-def test_with_nothing_in_doubt_the_metrics_are_exact(factory, how, decimals):
+def test_with_no_label_in_doubt_the_estimates_are_exact(factory, how, decimals):
     scores, weights = factory.X.sum(axis=1).round(decimals), np.arange(8000) % 3
     y, told = (
         (factory.y, {"noise": NONE}) if how == "no noise" else (factory.noisy, {"audit": factory.y})
     )
     found = cl.evaluate(y, scores > 0, scores=scores, sample_weight=weights, **told)
     true = true_metrics(factory.y, scores, weights)
-    for column in ("estimate", "low", "high"):
-        np.testing.assert_allclose(found.loc[true.index, column], true)
+    np.testing.assert_allclose(found.loc[true.index, "estimate"], true)
     np.testing.assert_allclose(found.loc[true.index, "observed"], true_metrics(y, scores, weights))
 
 
@@ -190,7 +189,7 @@ def test_unknown_rates_give_a_warning_and_wide_intervals(factory):
 
 def test_precision_of_no_predictions_is_unknown(factory):
     found = cl.evaluate(factory.noisy, np.zeros(8000, int), noise=KNOWN)
-    assert np.isnan(found.loc["precision", "estimate"]) and found.loc["recall", "high"] == 0
+    assert np.isnan(found.loc["precision", "estimate"]) and found.loc["recall", "high"] < 0.002
 
 
 @pytest.mark.slow

@@ -93,7 +93,7 @@ def test_the_ranks_are_those_of_the_ordered_pairs():
 @useless_judge
 def test_with_a_useless_judge_and_many_answers_the_intervals_are_tukeys():
     world = contest([0.5] * 6, lenient=0.5, harsh=0.5, questions=20_000)
-    pairs = world.board(world.audit(6000, 0), pairs=True)
+    pairs = world.board(world.audit(6000, 0), pairs=True, population=False)
     error = np.sqrt(0.25 * (1 / 1000 - 1 / 20_000))
     tukey = 2 * stats.studentized_range.ppf(0.95, 6, np.inf) * error
     np.testing.assert_allclose(pairs["high"] - pairs["low"], tukey, rtol=0.03)
@@ -119,12 +119,23 @@ def test_known_rates_rank_and_unstated_assumptions_do_not():
     assert in_order(cl.leaderboard(world.y, by=world.system, noise="flip", scores=scores)) == 0
 
 
-def test_a_system_without_answers_or_weight_may_have_any_rank():
+def test_a_system_without_answers_may_have_any_rank():
     rows = np.flatnonzero(FIVE.system != 2)[::2]
     board = FIVE.board(cl.Audit(rows, FIVE.truth[rows], strata=FIVE.system))
     assert board.loc[2].tolist()[2:] == [0, 1, 1, 5]
-    board = FIVE.board(AUDIT, sample_weight=1.0 * (FIVE.system != 2))
-    assert board.index[-1] == 2 and board.loc[2].tolist()[2:] == [0, 1, 1, 5]
+
+
+@pytest.mark.parametrize("pairs", [False, True])
+def test_a_system_without_weight_changes_nothing_for_the_others(pairs):
+    kept = FIVE.system != 2
+    board = FIVE.board(FIVE.truth * 1, sample_weight=1.0 * kept, pairs=pairs)
+    alone = cl.leaderboard(
+        FIVE.y[kept], by=FIVE.system[kept], audit=FIVE.truth[kept] * 1, pairs=pairs
+    )
+    assert board.index.equals(alone.index) and "no weight: [2]" in board.attrs["cautions"][-1]
+    np.testing.assert_allclose(board.astype(float), alone.astype(float), atol=0.01)
+    with pytest.raises(ValueError, match="Fewer than two systems"):
+        FIVE.board(FIVE.truth * 1, sample_weight=1.0 * (FIVE.system == 2))
 
 
 def test_blanks_that_hide_a_tie_do_not_break_it():
@@ -212,7 +223,10 @@ def test_a_round_spills_over_when_the_focus_has_too_few_rows():
         ({"focus": [1]}, "pass by= too"),
         ({"focus": [1, "x"], "by": FIVE.system}, "'x', which is not a level"),
         ({"focus": [], "by": FIVE.system}, "nothing to aim at"),
-        ({"focus": FIVE.board(FIVE.truth * 1), "by": FIVE.system}, "nothing to aim at"),
+        (
+            {"focus": FIVE.board(FIVE.truth * 1, population=False), "by": FIVE.system},
+            "nothing to aim at",
+        ),
         ({"focus": FIVE.board(AUDIT, pairs=True), "by": FIVE.system}, "without pairs=True"),
     ],
 )

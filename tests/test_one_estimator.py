@@ -40,7 +40,7 @@ def width(row):
 @pytest.mark.parametrize("scores", [None, SCORES], ids=["labels", "scores"])
 @pytest.mark.parametrize("audit", [planned(), by_chance(0)], ids=["plan", "chances"])
 def test_the_same_data_give_one_prior_and_one_pair_of_rates(audit, scores):
-    share = cl.estimate_prevalence(Y, scores=scores, audit=audit)
+    share = cl.estimate_prevalence(Y, scores=scores, audit=audit, population=True)
     report = cl.evaluate(Y, Y, scores=scores, audit=audit)
     rates = cl.estimate_noise(Y, scores, audit=audit)
     np.testing.assert_allclose(report.loc["prior"], share.loc["all"], atol=1e-9)

@@ -118,11 +118,11 @@ def test_a_heavily_penalised_model_is_trained_and_graded_as_well_as_any(scale):
     assert 0.85 < low < true < high and true > 0.92
 
 
-def test_scores_that_tell_only_their_fold_give_no_grade():
-    with pytest.warns(cl.CorruptedLabelsWarning) as caught:
-        clf = model().fit(X / 1e5, Y, audit=TRUTH)
-    assert any("between the folds" in str(each.message) for each in caught)
-    assert clf.evaluation_.loc["accuracy", ["low", "high"]].tolist() == [0, 1]
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+def test_the_folds_intercepts_do_not_drown_the_faintest_scores():
+    clf = model().fit(X / 1e5, Y, audit=TRUTH)
+    low, high = clf.evaluation_.loc["accuracy", ["low", "high"]]
+    assert 0.9 < low < accuracy_score(TRUTH_NEW, clf.predict(X_NEW / 1e5)) < high
 
 
 def test_a_pool_has_no_labels_to_compare_with():

@@ -48,7 +48,8 @@ def test_observed_and_kappa_leave_out_abstentions():
     found = cl.estimate_prevalence(np.where(GAPS, np.nan, VERDICT), audit=TRUTH)
     assert found.loc["all", "observed"] == pytest.approx(VERDICT[~GAPS].mean())
     kappa = cohen_kappa_score(TRUTH[~GAPS], VERDICT[~GAPS])
-    assert found.attrs["kappa"] == pytest.approx([kappa] * 3)
+    estimate, low, high = found.attrs["kappa"]
+    assert estimate == pytest.approx(kappa) and kappa - 0.04 < low < kappa < high < kappa + 0.04
 
 
 def test_a_large_audit_gives_the_two_phase_estimate():

@@ -5,11 +5,12 @@ import pytest
 from sklearn import metrics
 
 import corruptlabels as cl
+from corruptlabels._audit._new_rows import TrueCounts
 from corruptlabels._core._draws import Draws
 from corruptlabels._core._report import Notes
 from corruptlabels._evaluate._evaluation import metrics_report
 from corruptlabels._evaluate._given_labels import GivenLabels, Population
-from corruptlabels._evaluate._sources import FaceValue, TrueCounts
+from corruptlabels._evaluate._sources import FaceValue
 from corruptlabels._inputs._table import read_table
 
 
@@ -30,6 +31,9 @@ class Oracle:
     def at_each_score(self, name):
         return self.true.at_each_score(name)
 
+    def at_each_row(self, grouping):
+        return self.true.at_each_row(grouping)
+
     def rough_above(self, name):
         return np.inf
 
@@ -38,7 +42,7 @@ def test_a_new_source_gets_the_whole_report(factory):
     called = factory.scores > 0
     oracle = Oracle(factory.noisy, factory.y, y_pred=called, scores=factory.scores)
     found = metrics_report(oracle, 0.95)
-    assert found.loc["f1", "low"] == pytest.approx(metrics.f1_score(factory.y, called))
+    assert found.loc["f1", "estimate"] == pytest.approx(metrics.f1_score(factory.y, called))
     assert found.loc["f1", "observed"] == pytest.approx(metrics.f1_score(factory.noisy, called))
     true_auc = metrics.roc_auc_score(factory.y, factory.scores)
     assert found.loc["auc", "estimate"] == pytest.approx(true_auc)

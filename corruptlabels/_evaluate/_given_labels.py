@@ -134,7 +134,7 @@ NEED_PRIOR = ("prior", "accuracy", "precision", "f1", "average_precision", "kapp
 
 
 class Population(NamedTuple):
-    """Which rows a result describes. By default, those in hand."""
+    """Which rows a result describes. By default, all of them."""
 
     prior: float | None = None  # to rescale the two classes to
     pool_only: bool = False  # whether the rows labelled positive are outside it
