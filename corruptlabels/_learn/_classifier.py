@@ -468,7 +468,9 @@ class CorruptedLabelClassifier(CorrectedModel):
             scored, pieces = in_pieces(first.split, table, sample, first.scores)
             if not first.split.is_dealt:  # the scores may show a lopsided draw
                 sample = pieces = with_audit(sample, audit, scored, notes)
-            estimate = audited_estimate(scored, pieces, first.labels, noise, notes)
+            estimate = audited_estimate(
+                scored, pieces, first.labels, noise, notes, first.split.groups
+            )
         else:
             estimate = self._estimate(first, noise)
         if made is not None:
@@ -483,7 +485,7 @@ class CorruptedLabelClassifier(CorrectedModel):
             scored, pieces = in_pieces(first.split, table, sample, trained.positive)
             found = held_out(first, trained, self.metric)
             source = source_for(scored, only_a_setting(noise), pieces, notes, first, found)
-            self._evaluation = grade(source, first.split, trained.scores, self.noise_)
+            self._evaluation = grade(source, first.split, self.noise_)
         return self._note(data, sample.answered, sample.truth)
 
     @property

@@ -65,9 +65,14 @@ def as_true_labels(
 
 
 def audited_estimate(
-    table: Table, sample: Sample, labels: LabelCounts, noise: Noise | NoiseEstimate, notes: Notes
+    table: Table,
+    sample: Sample,
+    labels: LabelCounts,
+    noise: Noise | NoiseEstimate,
+    notes: Notes,
+    groups: Rows | None = None,
 ) -> NoiseEstimate:
-    posterior = rates_from_audit(table, sample, labels, only_a_setting(noise), notes.cautions)
+    posterior = rates_from_audit(table, sample, groups, only_a_setting(noise), notes.cautions)
     return build_estimate(posterior, labels, table.pos_label)
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #a70bdaeb
@@ -315,7 +320,11 @@ def train_on_pseudo_labels(
     weights = split.weights_summing_to(first.labels.independent.n)
     targets = with_one_share(q, truth, known, weights, split.folds)
     model, scores = fit_split(
-        estimator, split, seed, soft=Soft(targets, np.ones(len(truth))), **how
+        estimator,
+        split,
+        seed,
+        soft=Soft(targets, np.ones(len(truth)), share_of(targets[-1], weights)),
+        **how,
     )
     correction = calibrated_to(
         targets[-1], scores, weights, split.labels.positive, estimate, metric
