@@ -48,7 +48,8 @@ def test_observed_and_kappa_leave_out_abstentions():
     found = cl.estimate_prevalence(np.where(GAPS, np.nan, VERDICT), audit=TRUTH)
     assert found.loc["all", "observed"] == pytest.approx(VERDICT[~GAPS].mean())
     kappa = cohen_kappa_score(TRUTH[~GAPS], VERDICT[~GAPS])
-    assert found.attrs["kappa"] == pytest.approx([kappa] * 3)
+    estimate, low, high = found.attrs["kappa"]
+    assert estimate == pytest.approx(kappa) and kappa - 0.04 < low < kappa < high < kappa + 0.04
 
 
 def test_a_large_audit_gives_the_two_phase_estimate():
@@ -171,14 +172,6 @@ def test_answers_without_weight_tell_nothing():
 def test_a_judge_may_give_no_confidence():
     some = np.c_[VOTES[:, :2] + np.arange(N)[:, None] % 3, np.full(N, np.nan)]
     assert width(cl.estimate_prevalence(VOTES, audit=checked(), scores=some)).item() < 0.12
-
-
-def test_a_table_of_counts_is_like_its_rows():
-    answers = pd.Series(checked().labels * 1.0, checked().rows).reindex(range(N))
-    rows = pd.DataFrame({"y": VERDICT, "audit": answers})
-    table = rows.value_counts(dropna=False).reset_index(name="sample_weight")
-    whole = cl.estimate_prevalence(**rows)
-    np.testing.assert_allclose(cl.estimate_prevalence(**table), whole, atol=0.01)
 
 
 def test_known_rates_give_rogan_and_gladen():

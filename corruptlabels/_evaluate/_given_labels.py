@@ -9,10 +9,11 @@ __all__ = ['Coder', 'BY_VERDICT', 'LAZY_BINS', 'NEED_PRIOR', 'Grouping', 'by_col
 # %% ../../nbs/internals/evaluate/given_labels.ipynb #66a78c3c
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import NamedTuple, TypeAlias
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy import sparse
 
 from .._core._checks import Floats, Rows
 from .._core._counts import Counts, merge_bins
@@ -20,7 +21,7 @@ from .._core._report import Notes
 from .._inputs._binning import count_exactly, count_scores
 from .._inputs._table import Block, LazyTable, Table, binary_code
 from .._rates._plateau import is_reversed
-from .._rates._weights import LabelCounts, are_counts, weight_effect
+from .._rates._weights import LabelCounts, weight_effect
 from .._theory._settings import Noise, setting_of
 
 # %% ../../nbs/internals/evaluate/given_labels.ipynb #64e156b3
@@ -34,6 +35,11 @@ class Grouping:
     sets: Floats | None = None  # column k marks the groups in set k. Without it, they are bins.
     columns: tuple[str, ...] | None = None  # if the groups are the values of some label columns
     small_areas: bool = False  # whether a set may have too few answers to stand by itself
+
+    @property
+    def members(self) -> Any:
+        """The matrix `sets`, in which each bin is a set of its own."""
+        return sparse.csr_array(sparse.identity(self.size)) if self.sets is None else self.sets
 
 
 @cache  # the same coder each time, so that its totals can be remembered
@@ -86,10 +92,10 @@ class GivenLabels:
         self._counts: dict[str, Counts] = {}
         self._totals: dict[tuple[Coder, int], Floats] = {}
 
-    @cached_property
+    @property
     def counted(self) -> bool:
         """Whether each row holds as many separate labels as its weight."""
-        return are_counts(self.table)
+        return self.table.counted
 
     def counts(self, name: str) -> Counts:
         """The labels at each value of a score."""
@@ -102,7 +108,7 @@ class GivenLabels:
 
     def independent(self, name: str) -> LabelCounts:
         counts = self.counts(name)
-        return LabelCounts(counts, weight_effect(self.table, counts, self.counted, name))
+        return LabelCounts(counts, weight_effect(self.table, counts, name))
 
     def totals(self, grouping: Grouping, power: int = 1) -> Floats:
         """For each label and each set or bin, the sum of a power of the weights."""
@@ -128,7 +134,7 @@ NEED_PRIOR = ("prior", "accuracy", "precision", "f1", "average_precision", "kapp
 
 
 class Population(NamedTuple):
-    """Which rows a result describes. By default, those in hand."""
+    """Which rows a result describes. By default, all of them."""
 
     prior: float | None = None  # to rescale the two classes to
     pool_only: bool = False  # whether the rows labelled positive are outside it

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Block', 'T', 'BLOCK_ROWS', 'THREADS', 'classes_under', 'classes_in_call', 'blocks', 'each_block', 'raw_column',
            'survey_column', 'survey_block', 'survey_columns', 'merge_by_name', 'convert', 'Table', 'LazyTable',
-           'in_memory', 'binary_code', 'totals', 'cross_tabulate', 'read_table']
+           'in_memory', 'binary_code', 'totals', 'cross_tabulate', 'read_weights', 'read_table']
 
 # %% ../../nbs/internals/inputs/table.ipynb #e592c7ca
 from collections.abc import Callable, Iterator
@@ -27,12 +27,16 @@ from corruptlabels._inputs._columns import (
     as_numbers,
     check_rows,
     check_weight_totals,
+    check_whole,
     count_bad,
+    counts_rows,
+    is_lazy,
     refuse_bad,
     shared_index,
+    unwrapped,
     with_role,
 )
-from ._dask import fold_partitions, is_lazy, map_partitions, partitioned
+from ._dask import fold_partitions, map_partitions, partitioned
 from corruptlabels._inputs._labels import (
     USUAL_LABELS,
     Classes,
@@ -141,12 +145,16 @@ def merge_by_name(a: dict[str, Survey], b: dict[str, Survey]) -> dict[str, Surve
     return {name: merge_surveys(a[name], b[name]) for name in a}
 
 
-def convert(columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair]) -> Block:
+def convert(
+    columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair], unit: float
+) -> Block:
     block = {}
     for name, values in columns.items():
         column = raw_column(name, values)
         if name in positives:
             column = rows_equal(column, positives[name])
+        if name == "sample_weight":
+            column = np.divide(column, unit, dtype=float)
         block[name] = pairs[name].score(name, column) if column.ndim == 2 else column
     return block
 
@@ -158,9 +166,15 @@ class Table(Classes):
     given: dict[str, Any]
     columns: Block
     threads: int
+    counted: bool  # whether a row holds as many labels as its weight, as it does without weights
+    unit: float  # the caller's weight that is 1 in the columns
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         return reduce(merge, each_block(summarise, self.columns, self.threads))
+
+    def weighted_rows(self) -> int:
+        """Count the rows whose weight is above zero."""
+        return int(self.fold(lambda block: np.count_nonzero(block["sample_weight"]), np.add))
 
     def annotate(self, describe: Callable[[Block], Block]) -> Any:
         """A DataFrame of the given labels, beside new columns made from each block."""
@@ -179,8 +193,9 @@ class LazyTable(Table):
     pairs: dict[str, Pair]
 
     def opener(self) -> Callable[[dict[str, Any]], Table]:
-        classes, index, how = self.classes, self.pos_index, (self.positives, self.pairs)
-        return lambda part: Table(classes, index, part, convert(part, *how), 1)
+        classes, index, counted, unit = self.classes, self.pos_index, self.counted, self.unit
+        how = self.positives, self.pairs, unit
+        return lambda part: Table(classes, index, part, convert(part, *how), 1, counted, unit)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         table = self.opener()
@@ -192,9 +207,14 @@ class LazyTable(Table):
 
 # %% ../../nbs/internals/inputs/table.ipynb #039c0a90
 def in_memory(of: Classes, **columns: Any) -> Table:
-    """A table of those columns that are not None. They must have been checked and converted."""
+    """A table of those columns that are not None. They must have been checked and converted.
+
+    If `of` is a table, any weights mean what they do there.
+    """
     block = {name: values for name, values in columns.items() if values is not None}
-    return Table(of.classes, of.pos_index, block, block, THREADS)
+    counted, unit = (of.counted, of.unit) if isinstance(of, Table) else (False, 1.0)
+    counted |= "sample_weight" not in block
+    return Table(of.classes, of.pos_index, block, block, THREADS, counted, unit)
 
 
 def binary_code(block: Block, *names: str) -> Rows:
@@ -214,6 +234,23 @@ def totals(block: Block, *names: str) -> Floats:
 def cross_tabulate(table: Table, *names: str) -> Floats:
     return table.fold(lambda block: totals(block, *names), np.add)
 
+# %% ../../nbs/internals/inputs/table.ipynb #e1d9da39
+def read_weights(sample_weight: Any) -> tuple[bool, float]:
+    """Say whether some checked weights are counts, and give their unit."""
+    if sample_weight is None:
+        return True, 1.0
+    counted, column = counts_rows(sample_weight), {"sample_weight": unwrapped(sample_weight)}
+
+    def largest(part: dict[str, Any]) -> float:
+        numbers = as_numbers("sample_weight", part["sample_weight"])
+        if counted:  # Frequencies cannot check a lazy column by themselves
+            check_whole(numbers)
+        return float(numbers.max(initial=0))
+
+    lazy = is_lazy(column["sample_weight"])
+    top = fold_partitions(column, largest, max) if lazy else largest(column)
+    return counted, 1.0 if counted or top == 0 else top
+
 # %% ../../nbs/internals/inputs/table.ipynb #dcdfd848
 def read_table(
     noise: Noise | EarlierEstimate,
@@ -225,7 +262,7 @@ def read_table(
     **columns: Any,
 ) -> Table:
     """Check the columns that are not None. Given the labels seen `elsewhere`, y may lack one."""
-    given = {name: values for name, values in columns.items() if values is not None}
+    given = {name: unwrapped(values) for name, values in columns.items() if values is not None}
     if lazy := any(map(is_lazy, given.values())):
         given = partitioned(given)
         seen = fold_partitions(given, survey_columns, merge_by_name)
@@ -249,11 +286,12 @@ def read_table(
     else:
         wide = {name: values for name, values in scores.items() if values.ndim == 2}
         pairs = fold_partitions(wide, find_pairs, merge_pairs) if wide else {}
+    counted, unit = read_weights(columns.get("sample_weight"))
     head = chosen.classes, chosen.pos_index, given
     table = (
-        LazyTable(*head, {}, 1, positives, pairs)
+        LazyTable(*head, {}, 1, counted, unit, positives, pairs)
         if lazy
-        else Table(*head, convert(given, positives, pairs), THREADS)
+        else Table(*head, convert(given, positives, pairs, unit), THREADS, counted, unit)
     )
     if "sample_weight" in given:
         by_label = cross_tabulate(table, "y")

@@ -27,7 +27,7 @@ from .._audit._sheets import AuditPlan
 from .._core._checks import Floats, Rows, check_count
 from .._core._report import NotedFrame, Notes
 from .._inputs._binning import Locator
-from .._inputs._columns import shared_index
+from .._inputs._columns import refuse_frequencies, shared_index
 from .._inputs._dask import refuse_lazy
 from .._inputs._labels import name_labels
 from .._inputs._table import Block, Table, read_table
@@ -48,7 +48,7 @@ from corruptlabels._rates._estimate import (
 )
 from .._rates._intervals import estimate_from_counts
 from .._rates._label_errors import chances_by_bin, flag_threshold
-from .._rates._weights import LabelCounts, are_counts, count_independent
+from .._rates._weights import LabelCounts, count_independent
 from .._theory._settings import Noise, setting_of
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #5cb7f93d
@@ -71,7 +71,7 @@ def read_scored(
     notes, sample = Notes(), None
     if audit is not None or verified is not None:
         sample = read_sample(table, setting_of(noise), notes, audit, verified)
-    labels = count_independent(table, are_counts(table))
+    labels = count_independent(table)
     if sample is not None and sample.audited.any():
         estimate = audited_estimate(table, sample, labels, noise, notes)
     else:
@@ -134,7 +134,7 @@ def errors_by_rates(scored: ScoredLabels) -> tuple[Any, dict[Hashable, Any]]:
     """The table and its notes."""
     exact = scored.labels.exact
     chances = chances_by_bin(scored.labels.independent, scored.estimate)
-    rows = np.array([exact.rows - exact.ones, exact.ones])
+    rows = np.array([exact.rows - exact.ones, exact.ones]) * scored.table.unit
     cut = flag_threshold(chances, rows)
     describe = partial(label_chances, at=Locator(exact.score), chances=chances, cut=cut)
     assumes: tuple[str, ...] = (GUESSED,)
@@ -166,7 +166,9 @@ def errors_by_answers(scored: ScoredLabels, sample: Sample) -> tuple[Any, dict[H
     p_wrong = chance_wrong(scored)
     cut = flag_threshold(p_wrong, sample.weight)
     found = corrected_labels(scored.table, sample).assign(p_wrong=p_wrong, flagged=p_wrong > cut)
-    return found, totals(p_wrong, sample.weight, cut) | {"assumes": (EXTRAPOLATED,)}
+    return found, totals(p_wrong, sample.weight * scored.table.unit, cut) | {
+        "assumes": (EXTRAPOLATED,)
+    }
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #597583b9
 def find_label_errors(
@@ -328,6 +330,7 @@ def plan_review(
     Audit(100 picked rows for verified=, 0 unanswered)
     """
     check_count(n=n)
+    refuse_frequencies(sample_weight, "A review picks single rows")
     refuse_lazy("A review", y=y, scores=scores, sample_weight=sample_weight)
     given = read_noise(noise)
     table = read_table(given, pos_label, y=y, scores=scores, sample_weight=sample_weight)
