@@ -68,3 +68,11 @@ def test_categories_with_labels_of_their_own_are_still_learnt(columns):
     noisy = cl.flip_labels(truth, rho_pos=0.3, rho_neg=0.1, random_state=0)
     clf = cl.CorruptedLabelClassifier(random_state=0).fit(X, noisy)
     assert np.mean(clf.predict(X) == truth) > 0.95
+
+
+def test_copies_that_come_with_their_scores_count_once(factory):
+    once, copied = (
+        cl.estimate_noise(factory.noisy[rows], factory.scores[rows], assume_random=True)
+        for rows in (np.arange(1500), np.arange(1500).repeat(10))
+    )
+    assert copied.interval("rho_pos") == pytest.approx(once.interval("rho_pos"), abs=0.02)
