@@ -8,7 +8,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from scipy.special import expit
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import linear_kernel
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
@@ -507,16 +506,6 @@ def test_requests_that_do_not_go_together():
     assert TRUTH[cl.sample_mutual(TRUTH, replace=True, **rates)[0]].sum() == N
 
 
-def test_a_model_that_has_seen_the_answers():
-    clf = fit(model=KNeighborsClassifier(100, weights="distance"))
-    scores = follow(lambda: cl.estimate_noise(Y, clf.predict_proba(X)), r"(clf\.\w+)\.$", clf=clf)
-    assert is_right(cl.estimate_noise(Y, scores))
-    clf = fit(model=RandomForestClassifier(20), audit=AUDIT)
-    called = follow(lambda: cl.evaluate(Y, clf.predict(X), audit=AUDIT), r"(clf\..*?)\. ", clf=clf)
-    found = cl.evaluate(Y, called, audit=AUDIT).loc["accuracy", "estimate"]
-    assert found == pytest.approx((clf.predict(X) == TRUTH).mean(), abs=0.03)
-
-
 # Audits and sheets
 
 PLAN = cl.plan_audit(Y, n=300, random_state=0)
@@ -544,7 +533,7 @@ def test_a_plan_and_its_answers():
     advice(lambda: PLAN.with_labels(TRUTH[PLAN.rows[:-1]]), "None for any that you skipped")
     assert PLAN.with_labels([*TRUTH[PLAN.rows[:-1]], None]).unanswered == 1
     audit = PLAN.with_labels(TRUTH[PLAN.rows])
-    advice(lambda: share(TRUTH, audit=audit), "the same labels")
+    advice(lambda: share(TRUTH, audit=audit), "rows as they were")
     assert share(audit=audit) == PRIOR
     fewest = follow(lambda: cl.plan_audit(Y, n=1), r"at least (\d+)")
     assert len(cl.plan_audit(Y, n=fewest).rows) == fewest

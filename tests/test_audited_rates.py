@@ -37,8 +37,7 @@ def test_abstentions_are_left_out():
 @pytest.mark.parametrize("noise", ["flip", "symmetric"])
 def test_a_census_gives_each_groups_rates(noise):
     y, truth, groups = np.r_[SAID, ~SAID], np.r_[GOLD, GOLD], np.repeat(["ok", "swaps"], 100)
-    with pytest.warns(cl.CorruptedLabelsWarning, match="unrelated"):
-        found = cl.noise_by_group(y, groups=groups, audit=truth, noise=noise)
+    found = cl.noise_by_group(y, groups=groups, audit=truth, noise=noise)
     rates = np.array([0.08, 0.3] if noise == "flip" else [0.19, 0.19])
     np.testing.assert_allclose(found[["rho_pos", "rho_neg"]], [rates, 1 - rates])
     assert found.loc["ok", "kappa"] == pytest.approx(cohen_kappa_score(GOLD, SAID))
@@ -58,7 +57,7 @@ def test_groups_that_differ_only_in_their_truth_raise_few_alarms():
 
 def test_a_group_without_answers_gets_no_number():
     y, groups = np.r_[SAID, SAID[::10]], [*"AB" * 50, *"C" * 10]
-    found = cl.noise_by_group(y, groups=groups, audit=[*GOLD, *[None] * 10])
+    found = cl.noise_by_group(y, groups=groups, audit=cl.Audit(range(100), GOLD, strata=groups))
     assert "no answers that speak" in found.attrs["cautions"][0]
     assert found["rho_pos"].isna().tolist() == [False, False, True]
 

@@ -166,7 +166,7 @@ def test_a_review_moves_on_from_a_round_in_which_nothing_could_be_decided(decide
 def test_a_level_that_is_nearly_all_audited_and_all_alike_is_still_not_known(label, unseen):
     y, by = np.r_[np.full(300, label), TRUTH[:300]], np.repeat(["alike", "rest"], 300)
     rows = np.arange(unseen, 500)
-    found = cl.estimate_prevalence(y, by=by, audit=cl.Audit(rows, y[rows]))
+    found = cl.estimate_prevalence(y, by=by, audit=cl.Audit(rows, y[rows], strata=by))
     assert (found["low"] < found["high"]).all()
 
 

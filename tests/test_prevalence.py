@@ -144,7 +144,9 @@ def test_so_many_answers_for_each_level_are_weighted_as_such():
     truth = small | (np.arange(N) % 5 == 0)
     rng = np.random.default_rng(0)
     rows = np.r_[rng.choice(200, 60, False), 200 + rng.choice(N - 200, 60, False)]
-    found = cl.estimate_prevalence(np.ones(N), audit=cl.Audit(rows, truth[rows]), by=small)
+    found = cl.estimate_prevalence(
+        np.ones(N), audit=cl.Audit(rows, truth[rows], strata=small), by=small
+    )
     weighted = (200 + (N - 200) * truth[rows[60:]].mean()) / N
     assert found.loc["all", "estimate"] == pytest.approx(weighted, abs=0.015)
 

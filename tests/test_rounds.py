@@ -121,20 +121,21 @@ def test_groups_of_copies_are_worth_one_row_each():
     np.testing.assert_allclose(width(grouped), width(single), rtol=0.12)
 
 
-def test_groups_in_the_call_are_the_units_only_if_the_audit_was_drawn_by_them():
+def test_groups_in_the_call_are_the_clusters_of_an_audit_that_states_none():
     plan = cl.plan_audit(Y, n=200, groups=TALK, random_state=0)
     assert (np.bincount(TALK[plan.rows]) % 10 == 0).all()
     bare = cl.Audit(plan.rows, TRUTH[plan.rows])
-    with pytest.raises(ValueError, match="lie in runs"):
-        cl.estimate_prevalence(Y, audit=bare)
-    assert "in groups" in cl.estimate_prevalence(Y, audit=bare, groups=TALK).attrs["assumes"][0]
+    stated = cl.Audit(plan.rows, TRUTH[plan.rows], groups=TALK)
     rows = np.random.default_rng(1).choice(N, 200, replace=False)
-    plain, told = (
-        cl.estimate_prevalence(Y, audit=cl.Audit(rows, TRUTH[rows]), groups=each)
-        for each in (None, TALK)
-    )
-    assert "in groups" not in told.attrs["assumes"][0]
-    np.testing.assert_allclose(plain, told, atol=0.005)  # they are still a covariate
+    single = cl.Audit(rows, TRUTH[rows])
+
+    def width(audit, groups):
+        found = cl.estimate_prevalence(Y, audit=audit, groups=groups).loc["all"]
+        return found["high"] - found["low"]
+
+    assert width(bare, TALK) == pytest.approx(width(stated, TALK), rel=0.2)
+    assert width(bare, TALK) > 1.3 * width(bare, None)
+    assert width(single, TALK) == pytest.approx(width(single, None), rel=0.25)
 
 
 def test_a_round_of_groups_cannot_follow_one_of_rows():

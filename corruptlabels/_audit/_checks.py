@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc, gammaincc, ndtr
 
+from ._clusters import Clustering
 from ._estimator import Sample, Sets
 from ._in_sample import settled_rows
 from ._record import Audit, is_stated, labellers
@@ -43,11 +44,10 @@ def drawn_together(draw: Draw, sets: Sets) -> Floats | float:
     """Give, for each set, about how many of its rows come with each group that is drawn."""
     if draw.groups is None:
         return 1.0
-    rows, ones = np.arange(len(draw.drawn)), np.ones(len(draw.drawn))
-    squares = (sets.totals_by(draw.groups, rows, ones) ** 2).sum(axis=0)
+    items = draw.items * np.ones(len(draw.drawn))
     touched = np.bincount(draw.groups, draw.drawn)[draw.groups] > 0
-    share_drawn = (sets.totals(draw.drawn) + 1) / (sets.totals(touched) + 1)
-    return np.asarray(np.maximum(share_drawn * squares / np.maximum(sets.totals(ones), 1), 1))
+    share_drawn = (sets.totals(items * draw.drawn) + 1) / (sets.totals(items * touched) + 1)
+    return np.maximum(share_drawn * Clustering.of(items, sets, draw.groups, items).size, 1)
 
 
 def count_p_values(draw: Draw, sets: Sets) -> Floats:
@@ -68,7 +68,8 @@ def count_p_values(draw: Draw, sets: Sets) -> Floats:
     hits, misses = found / together, np.maximum(trials - found, 0) / together
     too_many = np.where(hits > 0, betainc(hits + TINY, misses + 1, chance), 1)
     too_few = np.where(misses > 0, betainc(misses + TINY, hits + 1, 1 - chance), 1)
-    return 2 * (np.minimum(too_many, too_few) if draw.most_chance is None else too_many)
+    one_sided = np.minimum(too_many, too_few) if draw.most_chance is None else too_many
+    return np.asarray(np.minimum(2 * one_sided, 1))
 
 # %% ../../nbs/internals/audit/checks.ipynb #160b8b26
 # Thirds catch a lean to either end or to the doubtful middle, and tenths a taste for extremes.
@@ -98,9 +99,10 @@ def column_sets(table: Table, strata: Rows) -> Iterator[tuple[str, Sets]]:
     """Give the sets of rows that each column of the call tells apart."""
     block, y = table.columns, table.columns["y"]
     usual = (2 * np.bincount(strata, y) > np.bincount(strata))[strata]
-    for name in with_role(Role.LABELS, block) + ["by"] * ("by" in block):
+    for name in [*with_role(Role.LABELS, block), *block.keys() & {"by"}]:
         yield name, by_value(usual if name == "y" else block[name], y)
-    for name in with_role(Role.SCORES, block) + with_role(Role.WEIGHTS, block):
+    weights = [] if table.counted else with_role(Role.WEIGHTS, block)  # a count is no trait
+    for name in with_role(Role.SCORES, block) + weights:
         yield name, by_band(block[name], y)
 
 
