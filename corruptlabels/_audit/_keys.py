@@ -107,7 +107,9 @@ def identify(index: "pd.Index[Any] | None", sums: Checksums = ()) -> Identity:
 def positions_by_index(then: Identity, size: int, index: "pd.Index[Any]") -> Rows:
     """Find each of `size` remembered rows in a unique index. One that has gone gets -1."""
     hashes = hash_keys(pd.RangeIndex(size)) if then.hashes is None else then.hashes
-    return pd.Index(hash_keys(index)).get_indexer(pd.Index(hashes))
+    if np.array_equal(now := hash_keys(index), hashes):
+        return np.arange(size)
+    return pd.Index(now).get_indexer(pd.Index(hashes))
 
 # %% ../../nbs/internals/audit/keys.ipynb #92ff50fb
 class Keys(NamedTuple):

@@ -359,14 +359,15 @@ def located(audit: Audit, table: Table, voters: Sequence[Bools] = ()) -> Audit:
         if index is not None:
             check_unmoved(audit, index)
         positions, confirmed = find_rows(audit, table, len(design), voters)
-        unmoved = np.array_equal(positions, np.arange(len(y)))
-        known: dict[str, Any] = {"_identity": identify(index)}
-        if audit._digest is not None:
-            known = planned_for(table, (audit._digest, *audit._judges) if unmoved else ())
-        audit = audit if unmoved else moved(audit, positions, table)
-        audit = changed(
-            audit, **known, _keys=None, _unconfirmed=audit._unconfirmed or not confirmed
-        )
+        audit = changed(audit, _unconfirmed=audit._unconfirmed or not confirmed)
+        if not np.array_equal(positions, np.arange(len(y))):
+            known = {"_identity": identify(index)} if audit._digest is None else planned_for(table)
+            audit = changed(moved(audit, positions, table), **known, _keys=None)
+        elif audit._digest is not None:  # it may have been planned for a voter, or an older verdict
+            own = digest(y)
+            audit = changed(
+                audit, _digest=own, _judges=tuple({audit._digest, *audit._judges} - {own})
+            )
     audit = follow_answers(audit, index)
     check_rows(y=y, **{"the audit's design": audit.strata, "the audit's groups": audit.groups})
     if audit.rows.max(initial=0) >= len(y):
