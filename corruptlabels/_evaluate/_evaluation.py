@@ -203,7 +203,8 @@ def evaluate(
         neither `noise` nor `audit`.
     y_pred : array-like of shape (n_rows,)
         The predictions, as labels like those of `y` or as booleans. They must not have been
-        fitted to the audit's answers, or without an audit to `y`.
+        fitted to the audit's answers, or without an audit to `y`. A `CorruptedLabelClassifier`
+        that was given the audit sees to the first by itself.
     noise : NoiseEstimate or Noise, optional
         The rates, estimated with the best model that you have or known. They are never taken
         from the judged model. An estimate made without `assume_random` gives open intervals.
@@ -211,7 +212,7 @@ def evaluate(
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a sample of the rows. Then nothing is assumed about the noise. A column
         that is missing for the other rows stands for a sample drawn at random, or so many for
-        each given label.
+        each given label. State any other design in an `Audit`.
     scores : array-like of shape (n_rows,) or (n_rows, 2), optional
         The judged model's scores, for AUC and average precision. With an audit, they also
         narrow the other intervals.
@@ -236,8 +237,8 @@ def evaluate(
     Warns
     -----
     CorruptedLabelsWarning
-        If the labels contradict the rates, or the predictions seem chosen by their labels or
-        fitted to them. The intervals are then open. If the audit may not be a sample of these rows.
+        If the labels contradict the rates, or the predictions seem chosen by their labels. The
+        intervals are then open. If the audit has no answers for one of the labels.
 
     Examples
     --------

@@ -153,7 +153,7 @@ def leaderboard(
     Warns
     -----
     CorruptedLabelsWarning
-        If the audit may not be a sample of these rows, or has no answers for some of them.
+        If the audit has no answers for one of the verdicts.
 
     Examples
     --------

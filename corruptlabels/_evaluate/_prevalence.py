@@ -179,8 +179,8 @@ def estimate_prevalence(
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a sample of the rows. Nothing is then assumed about the judges. A column
         that is missing for the other rows stands for a sample drawn at random: from all the rows,
-        so many for each verdict or each level of `by`, or by whole `groups`. Rows chosen by their
-        true class are no such sample: give `estimate_noise`'s result on them as `noise`.
+        so many for each verdict, or by whole `groups`. State any other design in an `Audit`. Rows
+        chosen by their true class are no sample: give `estimate_noise`'s result as `noise`.
     noise : NoiseEstimate, Noise or str, optional
         In place of an audit: known rates, or earlier ones such as a gold set's. The name of a
         setting has them estimated from `scores`, as `estimate_noise` does, with open intervals.
@@ -224,7 +224,7 @@ def estimate_prevalence(
     Warns
     -----
     CorruptedLabelsWarning
-        If the audit may not be a sample of these rows, or the verdicts contradict the rates.
+        If the audit has no answers for one of the verdicts, or the verdicts contradict the rates.
 
     Examples
     --------

@@ -237,6 +237,7 @@ def make_audit(case: Scenario, world: World, rng: np.random.Generator) -> Audit:
     elif case.source == "per level" and world.level is not None:
         each = (order[world.level[order] == k][: n // case.levels] for k in range(case.levels))
         rows = np.concatenate([*each])
+        return Audit(rows, world.truth[rows], strata=world.level)
     else:
         rows = order if case.source == "census" else order[:n]
     return Audit(rows, world.truth[rows])
