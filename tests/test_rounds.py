@@ -39,7 +39,8 @@ def test_small_levels_get_their_share_even_in_a_later_round():
     first = answered(cl.plan_audit(Y, n=40, random_state=0))
     topped_up = answered(cl.plan_audit(Y, n=80, by=by, after=first, random_state=0))
     for rows in (aimed.rows, topped_up.rows):
-        assert pd.Series(by[rows]).value_counts().between(30, 55).all()
+        counts = pd.Series(by[rows]).value_counts()  # random rows would give 96, 18 and 6
+        assert counts["big"] == pytest.approx(64, abs=2) and counts.min() >= 24
 
 
 @pytest.mark.parametrize("groups", [None, TALK], ids=["rows", "groups"])

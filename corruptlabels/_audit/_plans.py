@@ -180,6 +180,10 @@ def plan_audit(
 ) -> AuditPlan:
     """Choose the rows to label again so as to learn most, as a probability sample.
 
+    Two thirds of the audit are spread evenly over the rows, and the rest are aimed. So however
+    misleading `y` and `scores` are, the standard error is at most about 1.22 times that of random
+    rows.
+
     Parameters
     ----------
     y : array-like of shape (n_rows,) or (n_rows, n_judges)
@@ -195,8 +199,8 @@ def plan_audit(
         holds the earlier answers too. Rows may have been added to `y` after the old ones, and
         are then drawn first. To stop when you like the result, see ``looks=`` in `leaderboard`.
     by : array-like of shape (n_rows,), optional
-        Each row's system, topic or month. The levels then get about equal numbers of rows,
-        however small some are.
+        Each row's system, topic or month. The levels then get as nearly equal numbers of rows
+        as the even share allows, however small some are.
     focus : DataFrame or list, optional
         A `leaderboard`, or some of its rows, to spend the round on the systems whose ranks are
         still open. Or the levels of `by` to spend it on. The others get at most a few rows,
@@ -213,7 +217,8 @@ def plan_audit(
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
     sample_weight : array-like of shape (n_rows,), optional
-        How much each row counts. Pass the same weights to `evaluate`.
+        How much each row counts. Heavy rows and groups are drawn more often. Pass the same
+        weights to `evaluate`.
     random_state : int or Generator, optional
         The seed for the draw.
 

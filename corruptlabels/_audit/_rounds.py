@@ -10,8 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._planning import Frame, aim_classes, allocate, chances, draw, stratify
-from .._core._checks import TINY, Bools, Floats, Rows
+from corruptlabels._audit._planning import (
+    Frame,
+    aim_classes,
+    allocate,
+    band_by_weight,
+    chances,
+    cut_by_score,
+    defensive_mixture,
+    draw,
+)
+from .._core._checks import Bools, Floats, Rows
 from .._core._counts import combine_codes
 
 # %% ../../nbs/internals/audit/rounds.ipynb #5bedb610
@@ -60,10 +69,11 @@ class Earlier(NamedTuple):
 def next_strata(units: Frame, chance: Floats, earlier: Earlier, single_rows: bool) -> Rows:
     """A new aim divides the strata, in each part of which the sample is still random."""
     parts, new = aim_classes(units.aim), earlier.untouched
-    if single_rows and new.any():
-        frame = Frame._make(column[new] for column in units)
-        primary = combine_codes(earlier.strata[new], frame.primary)
-        parts[new] = stratify(frame._replace(primary=primary), chance[new])
+    if new.any():
+        primary = combine_codes(earlier.strata[new], units.primary[new])
+        parts[new] = band_by_weight(primary, units.weight[new], chance[new])
+        if single_rows:
+            parts[new] = cut_by_score(parts[new], units.order[new], chance[new])
     return combine_codes(earlier.strata, parts)
 
 
@@ -83,8 +93,15 @@ def next_round(units: Frame, unit: Rows, n: int, earlier: Earlier) -> Round:
 
 # %% ../../nbs/internals/audit/rounds.ipynb #10173e75
 def frame_of_groups(rows: Frame, groups: Rows) -> Frame:
-    order, q, aim = (
-        np.bincount(groups, each) / np.bincount(groups) for each in (rows.order, rows.q, rows.aim)
+    """Describe each group by the means of its rows.
+
+    Its size ignores their doubt, so that systems of one size are checked on the same questions.
+    """
+    aimed = rows.weight * rows.aim if rows.aim.any() else rows.weight
+    columns = rows.order, rows.weight, rows.q, rows.in_doubt, rows.aim
+    order, weight, q, in_doubt, aim, size = (
+        np.bincount(groups, column) / np.bincount(groups)
+        for column in (*columns, defensive_mixture(aimed, aimed > 0))
     )
-    size = aim + TINY if aim.any() else np.ones(len(aim))
-    return Frame(aim_classes(aim), order, np.ones(len(aim)), q, aim, size)
+    primary = combine_codes(aim_classes(aim), weight > 0)
+    return Frame(primary, order, weight, q, in_doubt > 0, aim, size)

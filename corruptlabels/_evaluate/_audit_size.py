@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.special import expit, logit, ndtri
+from scipy.special import ndtri
 
 from .._audit._blanks import blank_rows
 from .._audit._bootstrap import expected_variance
@@ -37,13 +37,10 @@ MOST_MISSED = 2  # times the rows with the rarer label: a rule may find only a t
 
 
 def at_least_as_wrong(wrong: Floats, least: float) -> Floats:
-    """Chances of error, with their odds raised if need be until their mean is `least`."""
+    """Add errors evenly, if need be, until the mean chance of error is `least`."""
     if not len(wrong) or wrong.mean() >= least:
         return wrong
-    log_odds = logit(wrong)
-    most = logit(least) - log_odds.min() + 1
-    shift = brentq(lambda shift: expit(log_odds + shift).mean() - least, 0, most, xtol=CLOSE)
-    return np.asarray(expit(log_odds + shift))
+    return np.asarray(wrong + (1 - wrong) * (least - wrong.mean()) / (1 - wrong.mean()))
 
 
 def supposed_truth(planner: Planner) -> Floats:
@@ -51,7 +48,8 @@ def supposed_truth(planner: Planner) -> Floats:
     y, q = planner.table.columns["y"], planner.frame.q.copy()
     least = min(USUAL_ERROR, MOST_MISSED * min(y.mean(), 1 - y.mean()))
     q[~y] = at_least_as_wrong(q[~y], least)
-    q[y & (q < 1)] = 1 - at_least_as_wrong(1 - q[y & (q < 1)], least)
+    doubted = y & planner.frame.in_doubt
+    q[doubted] = 1 - at_least_as_wrong(1 - q[doubted], least)
     if (sample := planner.sample) is None:
         return q
     return np.where(sample.modelled, q, fit_outcome(planner.table, sample))
@@ -70,7 +68,7 @@ class Target(NamedTuple):
 def forecaster(planner: Planner, target: Target) -> Callable[[Floats], Floats]:
     """From each row's chance to the standard error of each quantity."""
     block, weight, q = planner.table.columns, planner.frame.weight, supposed_truth(planner)
-    in_doubt = weight * (planner.frame.q < 1)  # as the positives of PU data are not
+    in_doubt = weight * planner.frame.in_doubt
     called = block.get("y_pred", np.zeros(len(q), bool))
     slopes = metric_slopes(called, weight * np.where(in_doubt, q, 1), weight)
     parts = []  # some sets of rows, and how far a positive in each moves each quantity
