@@ -148,12 +148,12 @@ def test_a_model_with_the_same_repr_is_another_experiment(tmp_path, model):
     path = tmp_path / "results.jsonl"
     first = run(estimator=model(0), path=path, trials=1)
     assert_frame_equal(run(estimator=model(0), path=path, trials=1), first)
-    with pytest.raises(ValueError, match="another experiment"):
+    with pytest.raises(ValueError, match=r"another (experiment|version)"):
         run(estimator=model(1), path=path)
     header, job = map(json.loads, path.read_text().splitlines())
     del header["design"]["parameters"]
     path.write_text(f"{json.dumps(header | {'version': 1})}\n{json.dumps(job)}\n")
-    with pytest.raises(ValueError, match="another experiment"):
+    with pytest.raises(ValueError, match=r"another (experiment|version)"):
         run(estimator=model(1), path=path)
 
 
@@ -162,7 +162,7 @@ def test_a_model_is_recognised_in_another_process():
     script = (
         "from sklearn.preprocessing import FunctionTransformer as F; import numpy as np;"
         "from corruptlabels._lab._journal import digest_of;"
-        "print(digest_of(F(lambda X: np.log1p(X[[k for k in X if k in {'a', 'b', 'c'}]]))))"
+        "print(digest_of(F(np.log1p, kw_args={'names': {'a', 'b', 'c'}})))"
     )
     first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
     assert first == second

@@ -1,14 +1,13 @@
 """`run_experiment` with a researcher's own noise process and estimator."""
 
-import importlib
-import sys
+import json
 
 import numpy as np
 import pytest
 from pandas.testing import assert_frame_equal
-from scipy import stats
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier
-from test_experiments import DATA, FLIP, run
+from test_experiments import DATA, FLIP, after, run
 
 import corruptlabels as cl
 
@@ -64,31 +63,82 @@ def test_a_saved_run_takes_more_methods_noises_and_trials(tmp_path):
     assert path.read_bytes() == before
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def mine(y, scores): return RATE, 0",
-        "class Settings: rate = RATE\ndef mine(y, scores): return Settings.rate, 0",
-        "import my_method as me\nrate = RATE\ndef mine(y, scores): return me.rate, 0",
-        "from functools import cache\n@cache\ndef f(): return RATE\ndef mine(y, s): return f(), 0",
-        "from scipy.stats import norm\nd = norm(RATE)\ndef mine(y, s): return d.mean(), 0",
-    ],
-)
-def test_an_edited_function_is_not_mixed_with_its_saved_results(tmp_path, monkeypatch, source):
-    monkeypatch.syspath_prepend(tmp_path)
+def saying(rate):
+    return {"mine": lambda y, scores: (rate, 0.1)}
 
-    def run_version(rate):
-        (tmp_path / "my_method.py").write_text(source.replace("RATE", str(rate)))
-        monkeypatch.delitem(sys.modules, "my_method", raising=False)
-        importlib.invalidate_caches()
-        mine = importlib.import_module("my_method").mine
-        return run(path=tmp_path / "a.jsonl", methods=[mine], trials=1)
 
-    first = run_version(0.1)
-    stats.norm.rvs()  # which moves the generator that every distribution holds
-    assert_frame_equal(run_version(0.1), first)
-    with pytest.raises(ValueError, match="another version of the method mine"):
-        run_version(0.25)
+def flipping(rate):
+    return {"mine": lambda X, y, rng: y ^ (rng.random(len(y)) < rate)}
+
+
+def scaling(factor):
+    return after(FunctionTransformer(lambda X: X * [1, factor]))
+
+
+EDITS = {
+    "a method": (lambda rate: {"methods": saying(rate)}, "method 'mine'"),
+    "a noise": (lambda rate: {"noises": flipping(rate)}, "noise 'mine'"),
+    "a named Noise": (lambda rate: {"noises": {"a": cl.Noise("pu", rho_pos=rate)}}, "noise 'a'"),
+    "a model": (lambda rate: {"estimator": scaling(rate)}, "noise 'flip' or the model"),
+}
+
+
+@pytest.mark.parametrize(("version", "culprit"), EDITS.values(), ids=EDITS)
+def test_an_edited_function_is_not_mixed_with_its_saved_results(tmp_path, version, culprit):
+    run(path=(path := tmp_path / "a.jsonl"), trials=1, **version(0.1))
+    assert_frame_equal(run(path=path, trials=2, **version(0.1)), run(trials=2, **version(0.1)))
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=f"another version of the {culprit}.*new name"):
+        run(path=path, **version(0.25))
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("noise", [cl.Noise("pu_case_control"), cl.Noise("pu", rho_pos=1e-5)])
+def test_an_edit_is_noticed_in_a_call_for_another_noise(tmp_path, noise):
+    run(noises=[noise], path=(path := tmp_path / "a.jsonl"), methods=saying(0.1), trials=1)
+    with pytest.raises(ValueError, match="another version of the method 'mine'"):
+        run(path=path, methods=saying(0.2), trials=1)
+    run(path=path, methods=saying(0.1), trials=1)
+
+
+def test_resuming_repeats_one_trial_only(tmp_path):
+    calls = []
+    how = {"path": tmp_path / "a.jsonl", "noises": [*FLIP, cl.Noise("pu", rho_pos=0.2)]}
+    for _ in range(2):
+        run(**how, methods={"mine": lambda y, scores: calls.append(1) or (0.1, 0.1)}, trials=3)
+    assert len(calls) == 2 * 3 + 1
+
+
+def test_a_random_method_resumes_with_a_warning_and_hides_no_other_edit(tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "a.jsonl"
+    dice = {"dice": lambda y, scores: rng.random(2) / 3}
+    first = run(path=path, methods=dice | saying(0.1), trials=1)
+    with pytest.warns(cl.CorruptedLabelsWarning, match="'dice' gives other figures each time"):
+        assert_frame_equal(run(path=path, methods=dice | saying(0.1), trials=2)[:6], first)
+        with pytest.raises(ValueError, match="another version of the method 'mine'"):
+            run(path=path, methods=dice | saying(0.2))
+
+
+@pytest.mark.filterwarnings("ignore:Some methods gave no usable rates")
+@pytest.mark.parametrize("edited", [(0.1, 0.1), (0.2, np.nan)], ids=["mended", "changed"])
+@pytest.mark.parametrize("parity", [0, 1])
+def test_a_method_is_checked_where_it_failed_and_where_it_did_not(tmp_path, edited, parity):
+    def version(*rates):
+        methods = {"mine": lambda y, scores: (rates[(y.sum() + parity) % 2], 0.1)}
+        return run(path=tmp_path / "a.jsonl", methods=methods, trials=6)
+
+    assert_frame_equal(version(0.1, np.nan), version(0.1, np.nan))
+    with pytest.raises(ValueError, match="another version"):
+        version(*edited)
+
+
+def test_a_file_with_digests_of_code_resumes(tmp_path):
+    how = {"path": (path := tmp_path / "a.jsonl"), "methods": [guess], "estimator": scaling(2)}
+    run(**how, trials=1)
+    header, job = map(json.loads, path.read_text().splitlines())
+    header["design"] |= {"parameters": "5a1f", "functions": {"method guess": "c07e"}}
+    path.write_text(f"{json.dumps(header)}\n{json.dumps(job)}\n")
+    assert len(run(**how, trials=2)) == 10
 
 
 def test_a_function_that_failed_can_be_fixed_under_its_name(tmp_path):

@@ -73,10 +73,15 @@ MODULE_IN_DIGESTS = dict.fromkeys(
 
 def design_in(header: Fields, design: Fields) -> Any:
     """The design in a results file, to be compared with today's `design`."""
-    if header["version"] > 1 or "parameters" not in design:
-        return header["design"]
+    found = {name: part for name, part in header["design"].items() if name != "functions"}
+    if "parameters" not in design:
+        return found
+    if design["parameters"] is None:  # the model is known by its results
+        return found | {"parameters": None}
+    if header["version"] > 1:
+        return found
     cut_short = re.search(r"\.\.\.|<|Frozen", design["estimator"])
-    return header["design"] | {"parameters": None if cut_short else design["parameters"]}
+    return found | {"parameters": None if cut_short else design["parameters"]}
 
 # %% ../../nbs/internals/core/migrations.ipynb #e4e96605
 def classifier_fields(fields: Fields) -> Fields:
