@@ -90,8 +90,7 @@ def test_a_damaged_copy_is_downloaded_again(server, tmp_path):
     download()
     (copy,) = tmp_path.glob("corruptlabels/*")
     copy.write_bytes(CONTENT[:5])
-    with pytest.warns(UserWarning, match="checksum"):
-        assert download() == CONTENT == copy.read_bytes()
+    assert download() == CONTENT == copy.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -113,7 +112,7 @@ def test_a_failure_is_explained_and_leaves_nothing(server, tmp_path, monkeypatch
             patch.setattr(_real_sets, "PATIENCE", 0.2)
         with pytest.raises(OSError, match=rf"^http://\S+/labels/abc/a\.csv .*{cause}.*--clones"):
             download()
-    assert not list(tmp_path.glob("corruptlabels/*")) and socket.getdefaulttimeout() is None
+    assert not list(tmp_path.glob("corruptlabels/*"))
     server.fault = None
     assert download() == CONTENT
 

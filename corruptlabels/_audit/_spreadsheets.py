@@ -177,8 +177,16 @@ def csv_bytes(cells: Cells) -> bytes:
 
 # %% ../../nbs/internals/audit/spreadsheets.ipynb #6688461c
 def csv_lines(text: str, separator: str, path: PathName) -> Lines:
-    lines = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-    return ((f"Line {lines.line_num} of {path}", cells) for cells in lines)
+    """Split text as `csv.reader` does, but with no limit on the length of a cell."""
+    cell = rf' *(?:"([^"]*(?:""[^"]*)*)"?)?([^{separator}\n]*)([{separator}\n]|\Z)'
+    number, cells = 1, []
+    for found in re.finditer(cell, LINE_BREAK.sub("\n", text)):
+        quoted, bare, end = found.groups("")
+        cells.append(quoted.replace('""', '"') + bare)
+        number += quoted.count("\n")
+        if end != separator:
+            yield f"Line {number} of {path}", cells
+            number, cells = number + 1, []
 
 
 def csv_tables(content: bytes, path: PathName, encoding: str) -> list[Lines]:
@@ -189,7 +197,6 @@ def csv_tables(content: bytes, path: PathName, encoding: str) -> list[Lines]:
             f"{path} is not in the encoding {encoding!r}. Save it as .xlsx or CSV UTF-8, or name "
             "its encoding, as in encoding='cp1252' or encoding='utf-16'."
         ) from None
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     return [csv_lines(text, separator, path) for separator in ",;\t|"]
 
 # %% ../../nbs/internals/audit/spreadsheets.ipynb #42e2a8b0

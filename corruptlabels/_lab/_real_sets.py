@@ -11,22 +11,24 @@ __all__ = ['COMMITS', 'RAW_FILES', 'PATIENCE', 'Read', 'SCIENCE', 'SYSTEMS', 'RE
 
 # %% ../../nbs/internals/lab/real_sets.ipynb #411f24a0
 import json
-import socket
 import subprocess
 from collections.abc import Callable
 from functools import partial
+from hashlib import sha256
 from http.client import HTTPException
 from importlib.resources import files
 from io import BytesIO
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
-from urllib.error import ContentTooShortError, HTTPError, URLError
+from urllib.error import HTTPError, URLError
+from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
-from sklearn.datasets import fetch_file, get_data_home
+from sklearn.datasets import get_data_home
 
+from .._core._saving import write_whole
 from ..datasets import load_nhanes
 
 # %% ../../nbs/internals/lab/real_sets.ipynb #9dc201da
@@ -59,7 +61,7 @@ def cause_and_cure(error: Exception) -> str:
         return f"The server answered {error.code}, {reason}. Try again later"
     if isinstance(reason, TimeoutError):
         return f"The server was silent for {PATIENCE} seconds. Try again later"
-    if isinstance(error, ContentTooShortError | ConnectionError | HTTPException):
+    if isinstance(error, ConnectionError | HTTPException):
         return "The transfer was cut short. Try again"
     if isinstance(error, URLError):
         return f"There is no connection ({reason}). Check your network and proxy"
@@ -71,21 +73,24 @@ def cause_and_cure(error: Exception) -> str:
 def download(repository: str, path: str) -> bytes:
     url = f"{RAW_FILES}/{repository}/{COMMITS[repository]}/{path}"
     checksum = checksums()[f"{repository}/{path}"]
-    name = f"{checksum[:16]}_{Path(path).name}"  # since many of the files share a name
-    usual_timeout = socket.getdefaulttimeout()
-    socket.setdefaulttimeout(PATIENCE)  # fetch_file takes no timeout
     try:
-        cache = Path(get_data_home()) / "corruptlabels"
-        cache.mkdir(exist_ok=True)
-        return Path(fetch_file(url, cache, name, checksum, n_retries=0)).read_bytes()
+        # Many of the files share a name.
+        copy = Path(get_data_home(), "corruptlabels", f"{checksum[:16]}_{Path(path).name}")
+        copy.parent.mkdir(exist_ok=True)
+        if copy.exists() and sha256(kept := copy.read_bytes()).hexdigest() == checksum:
+            return kept
+        with urlopen(url, timeout=PATIENCE) as response:
+            content: bytes = response.read()
+        if sha256(content).hexdigest() != checksum:
+            raise OSError("The SHA256 checksum is wrong")
+        write_whole({copy: content})
+        return content
     except (OSError, HTTPException) as error:
         raise OSError(
             f"{url} could not be downloaded. {cause_and_cure(error)}, or clone "
             f"https://github.com/{repository} into a folder and pass that as --clones. "
             "Files that were downloaded before are kept."
         ) from error
-    finally:
-        socket.setdefaulttimeout(usual_timeout)
 
 # %% ../../nbs/internals/lab/real_sets.ipynb #aadf57ea
 Read: TypeAlias = Callable[[str, str], BytesIO]  # from a repository and a path
