@@ -73,12 +73,15 @@ def guess_and_order(table: VoteTable) -> tuple[Floats, Floats]:
     return np.where(table.votes[:, 0] == 0, 0.5, guess_truth(y, scores)), scores
 
 # %% ../../nbs/book/truth/26_planning.ipynb #5a570e3a
-def metric_slopes(called: Bools, pos: Floats, rows: Floats) -> dict[str, Floats]:
-    """The change in each metric for one more true positive, by each prediction."""
+def metric_slopes(
+    called: Bools, pos: Floats, rows: Floats, added: bool = False
+) -> dict[str, Floats]:
+    """Find, by prediction, how each metric moves if a negative turns positive, or is `added`."""
     totals, found = np.bincount(called, rows, 2), np.bincount(called, pos, 2)
     step = 1e-8 * rows.sum()
-    nudged = found + step * (totals > 0) * np.array([[0, 0], [1, 0], [0, 1]])
-    values = prediction_metrics(totals - nudged, nudged)
+    nudge = step * (totals > 0) * np.array([[0, 0], [1, 0], [0, 1]])
+    nudged = found + nudge * (not added)
+    values = prediction_metrics(totals + nudge * added - nudged, nudged)
     return {name: np.nan_to_num(v[1:] - v[0]) / step for name, v in values.items()}
 
 # %% ../../nbs/book/truth/26_planning.ipynb #3b50166e
@@ -88,7 +91,7 @@ EVEN_SHARE = 2 / 3  # so that a standard error is at most 1.22 times that of ran
 def defensive_mixture(aimed: Floats, matters: Bools) -> Floats:
     """Share out the audit in proportion to `aimed`, but with a floor for each row that matters."""
     if not aimed.any():
-        return matters + TINY
+        return np.asarray(matters + TINY, float)
     floor = EVEN_SHARE / matters.sum()
     # If the k most deserving rows lie above the floor, they share what the others leave.
     above = np.cumsum(np.sort(aimed[matters])[::-1])

@@ -180,9 +180,9 @@ def plan_audit(
 ) -> AuditPlan:
     """Choose the rows to label again so as to learn most, as a probability sample.
 
-    Two thirds of the audit are spread evenly over the rows, and the rest are aimed. So however
-    misleading `y` and `scores` are, the standard error is at most about 1.22 times that of random
-    rows.
+    Two thirds of the audit are spread evenly over the rows, and the rest go where the doubt and
+    the weights are greatest. So however misleading `y` and `scores` are, the standard error is at
+    most about 1.22 times that of random rows.
 
     Parameters
     ----------
@@ -217,8 +217,7 @@ def plan_audit(
     pos_label : label, optional
         The positive class. Needed unless the labels are 0/1, ±1 or boolean.
     sample_weight : array-like of shape (n_rows,), optional
-        How much each row counts. Heavy rows and groups are drawn more often. Pass the same
-        weights to `evaluate`.
+        How much each row counts. Pass the same weights to `evaluate`.
     random_state : int or Generator, optional
         The seed for the draw.
 

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['CLOSE', 'USUAL_ERROR', 'MOST_MISSED', 'PREDICTION_METRICS', 'POWER', 'at_least_as_wrong', 'supposed_truth', 'Target',
-           'forecaster', 'for_width', 'for_difference', 'blanks_width', 'fewest_rows', 'audit_size']
+           'Linearised', 'linearise', 'forecaster', 'for_width', 'for_difference', 'blanks_width', 'check_reachable',
+           'fewest_rows', 'audit_size']
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #4072d3a2
 from collections.abc import Callable
@@ -14,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
@@ -23,7 +25,7 @@ from .._audit._estimator import Sets
 from .._audit._planning import metric_slopes
 from .._audit._plans import FEWEST, Planner, read_planner
 from .._audit._record import Audit, as_audit, changed
-from .._core._checks import TINY, Floats, check_share
+from .._core._checks import TINY, Floats, Rows, check_share
 from ._evaluation import evaluate
 from ._from_audit import fit_outcome
 from ._leaderboard import leaderboard
@@ -54,7 +56,7 @@ def supposed_truth(planner: Planner) -> Floats:
         return q
     return np.where(sample.modelled, q, fit_outcome(planner.table, sample))
 
-
+# %% ../../nbs/internals/evaluate/audit_size.ipynb #350eff0f
 class Target(NamedTuple):
     """What must be narrow enough."""
 
@@ -62,31 +64,61 @@ class Target(NamedTuple):
     errors: float  # standard errors in a width
     metrics: list[str]
     contrasts: Floats  # for the prior, each row is a sum of the levels' priors that is wanted
+    new_rows: bool  # whether those sums are about new rows, as the other metrics always are
     widths: Callable[[Audit], Floats]  # as the user would see them, in the order of the forecast
 
 
-def forecaster(planner: Planner, target: Target) -> Callable[[Floats], Floats]:
-    """From each row's chance to the standard error of each quantity."""
-    block, weight, q = planner.table.columns, planner.frame.weight, supposed_truth(planner)
-    in_doubt = weight * planner.frame.in_doubt
-    called = block.get("y_pred", np.zeros(len(q), bool))
-    slopes = metric_slopes(called, weight * np.where(in_doubt, q, 1), weight)
-    parts = []  # some sets of rows, and how far a positive in each moves each quantity
+class Linearised(NamedTuple):
+    """How a row in each of some sets moves some quantities. Arrays are quantities by sets."""
+
+    sets: Sets
+    slope: Floats  # by turning positive
+    base: Floats | None  # by being there as a negative, if the quantities are about new rows
+
+    def row_variance(self, weight: Floats, q: Floats, groups: Rows | None) -> Floats:
+        """Give the variance that is left when every row has its true label."""
+        if self.base is None:
+            return np.zeros(len(self.slope))
+        rows, effects = np.arange(len(q)), np.hstack([self.base, self.slope])
+        unit = rows if groups is None else groups
+        totals = sparse.hstack([self.sets.totals_by(unit, rows, weight * k) for k in (1, q)])
+        between = np.sum(effects @ (totals.T @ totals) * effects, axis=1)
+        within = self.slope**2 @ self.sets.totals(weight**2 * q * (1 - q))
+        return np.asarray(np.maximum(between, 0) + within)
+
+
+def linearise(planner: Planner, target: Target, q: Floats) -> list[Linearised]:
+    """Linearise the wanted priors in the levels' counts, and the metrics in the predictions'."""
+    block, weight, parts = planner.table.columns, planner.frame.weight, []
     if "prior" in target.metrics:
         level = block.get("by", np.zeros(len(q), np.intp))
         levels = Sets.partition(level, level.max() + 1)
-        parts.append((levels, target.contrasts / np.maximum(levels.totals(weight), TINY**0.5)))
-    if others := [slopes[name] for name in target.metrics if name != "prior"]:
-        parts.append((Sets.partition(called * 1, 2), np.array(others)))
+        slope = target.contrasts / np.maximum(levels.totals(weight), TINY**0.5)
+        base = -slope * levels.means(q, weight) if target.new_rows else None
+        parts.append(Linearised(levels, slope, base))
+    if others := [name for name in target.metrics if name != "prior"]:
+        called = block["y_pred"]
+        slopes, bases = (metric_slopes(called, weight * q, weight, k) for k in (False, True))
+        slope, base = (np.array([each[name] for name in others]) for each in (slopes, bases))
+        parts.append(Linearised(Sets.partition(called * 1, 2), slope, base))
+    return parts
 
-    def standard_errors(chance: Floats) -> Floats:
+
+def forecaster(planner: Planner, target: Target) -> tuple[Callable[[Floats], Floats], Floats]:
+    """Give each quantity's standard errors: the audit's, from the chances, and the rows' own."""
+    weight, in_doubt, groups = planner.frame.weight, planner.frame.in_doubt, planner.groups
+    q = np.where(in_doubt, supposed_truth(planner), 1)
+    parts = linearise(planner, target, q)
+
+    def of_audit(chance: Floats) -> Floats:
         variances = [
-            slope**2 @ expected_variance(in_doubt, chance, q, sets, planner.groups)
-            for sets, slope in parts
+            part.slope**2 @ expected_variance(weight * in_doubt, chance, q, part.sets, groups)
+            for part in parts
         ]
         return np.asarray(np.sqrt(np.concatenate(variances)))
 
-    return standard_errors
+    of_rows = np.concatenate([part.row_variance(weight, q, groups) for part in parts])
+    return of_audit, np.sqrt(of_rows)
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #2e4dd104
 PREDICTION_METRICS = tuple(prediction_metrics(np.ones(2), np.ones(2)))
@@ -115,7 +147,8 @@ def for_width(
         return np.concatenate([each["high"] - each["low"] for each in reports])
 
     contrasts = np.eye(len(planner.focus))[wanted]
-    return Target(width, 2 * ndtri((1 + level) / 2), metrics, contrasts, widths)
+    new_rows = y_pred is not None and by is None  # the prior is then that of `evaluate`
+    return Target(width, 2 * ndtri((1 + level) / 2), metrics, contrasts, new_rows, widths)
 
 
 def for_difference(
@@ -137,7 +170,7 @@ def for_difference(
 
     critical, each = ndtri(1 - (1 - level) / (len(names) * (len(names) - 1))), np.eye(len(names))
     width = difference * 2 * critical / (critical + ndtri(POWER))
-    return Target(width, 2 * critical, ["prior"], each[first] - each[second], widths)
+    return Target(width, 2 * critical, ["prior"], each[first] - each[second], True, widths)
 
 
 def blanks_width(widths: Floats, audit: Audit, target: Target) -> Floats:
@@ -147,6 +180,29 @@ def blanks_width(widths: Floats, audit: Audit, target: Target) -> Floats:
     known = ~pd.isna(audit.labels)
     decided = changed(audit, rows=audit.rows[known], labels=audit.labels[known], _index=None)
     return np.asarray(np.fmax(widths - target.widths(decided), 0))
+
+# %% ../../nbs/internals/evaluate/audit_size.ipynb #63e7b736
+def check_reachable(target: Target, floor: Floats, blanks: Floats, gap: float | None) -> None:
+    """Refuse a target that no number of labels would meet, and say what can be had."""
+    best = np.max(floor + blanks)
+    if best < target.width:
+        return
+    if gap is None:
+        limit = f"the width would be about {best:.2g}"
+    else:
+        limit = f"the least difference to show would be about {best / target.width * gap:.2g}"
+    if floor.max() < target.width:
+        raise ValueError(
+            f"The rows left blank add {blanks.max():.2g} to the width, and further rows will not "
+            f"lessen that. Even with all the others labelled, {limit}. Answer them, or ask for "
+            "a greater width or difference."
+        )
+    raise ValueError(
+        f"No number of true labels would do: even with every row labelled, {limit}, because the "
+        "rows are themselves a sample. More rows are needed, at least "
+        f"{(floor.max() / target.width) ** 2:.1f} times as many. Or ask for a greater "
+        f"{'width' if gap is None else 'difference'}."
+    )
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #9a43f8e2
 def fewest_rows(excess: Callable[[int], float], least: int, most: int) -> int:
@@ -196,8 +252,8 @@ def audit_size(
         The data, and any answers so far. With `by`, the prior of every level in `focus` must be
         narrow enough.
     width : float, optional
-        The wanted distance from ``low`` to ``high``, so 0.1 for ±0.05, in an interval about
-        these rows.
+        The wanted distance from ``low`` to ``high``, so 0.1 for ±0.05. With `y_pred` it is that
+        of `evaluate`, which is about new rows. A plain share, or a level's, is about these rows.
     difference : float, optional
         In place of `width`: a gap between true shares, so 0.03 for 3 points. If any two levels in
         `focus` differ by this much, `leaderboard` should put them in order four times in five.
@@ -212,6 +268,12 @@ def audit_size(
     int
         The number of rows. With `after` it is the number of further rows, or 0 if the interval is
         narrow enough already.
+
+    Raises
+    ------
+    ValueError
+        If no number of labels would do, because the table has too few rows or too many answers
+        are blank. The message gives the best that can be had.
 
     Examples
     --------
@@ -232,24 +294,25 @@ def audit_size(
     else:
         raise TypeError("Pass either width=, or difference= with no metric.")
 
-    forecast = forecaster(planner, target)
+    forecast, of_rows = forecaster(planner, target)
+    floor = target.errors * of_rows  # the width with every row labelled
     errors: Floats | float = target.errors
-    allowed: Floats | float = target.width  # for the error of sampling
+    fixed = np.zeros_like(floor)
     if planner.sample is not None:
         audit = as_audit(after, y=y, scores=scores, y_pred=y_pred, by=by, groups=groups)
         widths = np.nan_to_num(target.widths(audit))
-        if widths.max() <= target.width or not planner.rows_left:
+        if widths.max() <= target.width:
             return 0
-        fixed = blanks_width(widths, audit, target)
-        if fixed.max() >= target.width:
-            raise ValueError(
-                f"The rows left blank add {fixed.max():.2g} to the width, and further rows will "
-                "not lessen that. Answer them, or ask for a greater width."
-            )
-        allowed, (strata, taken) = target.width - fixed, planner.earlier
-        if not planner.sample.modelled.any():  # an interval that new rows have opened is no guide
+        fixed, (strata, taken) = blanks_width(widths, audit, target), planner.earlier
+        if not planner.rows_left:
+            floor = widths - fixed
+        elif not planner.sample.modelled.any():  # an interval that new rows have opened is no guide
+            floor = np.minimum(floor, widths - fixed)
             so_far = np.maximum(np.bincount(strata, taken), 1) / np.bincount(strata)
-            errors = (widths - fixed) / np.maximum(forecast(so_far[strata]), TINY)
+            of_audit = np.sqrt((widths - fixed) ** 2 - floor**2)
+            errors = of_audit / np.maximum(forecast(so_far[strata]), TINY)
+    check_reachable(target, floor, fixed, difference)
+    allowed = np.sqrt((target.width - fixed) ** 2 - floor**2)  # for the audit's error
 
     def excess(n: int) -> float:
         return float(np.max(errors * forecast(planner.design(n).chance()) / allowed))
