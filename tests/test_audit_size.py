@@ -58,3 +58,12 @@ def test_the_least_difference_is_the_textbook_one_and_pairing_lessens_it():
     how = {"by": by, "groups": question}
     found = best(truth, difference=0.01, after=audited(truth, truth, 200, **how), **how)
     assert found == pytest.approx(paired, rel=0.1)
+
+
+def test_the_size_for_a_rare_class_does_not_count_on_missed_positives():
+    rng = np.random.default_rng(1)
+    truth = rng.random(4000) < 0.03
+    called = truth ^ (rng.random(4000) < np.where(truth, 0.3, 0.01))
+    n = cl.audit_size(truth, y_pred=called, metric="recall", width=0.3)
+    found = cl.evaluate(truth, called, audit=audited(truth, truth, n, y_pred=called)).loc["recall"]
+    assert 0.15 < found["high"] - found["low"] < 0.33

@@ -256,13 +256,17 @@ def test_with_a_useless_judge_the_size_is_the_textbook_one():
 @pytest.mark.slow
 @pytest.mark.parametrize("paired", [False, True])
 def test_the_forecast_size_tells_two_systems_apart_four_times_in_five(paired):
-    world, told = contest([0.3, 0.6, 0.63, 0.8], questions=10_000, shared=0.6), []
-    how = {"focus": [1, 2], "groups": world.question if paired else None}
+    source, told = contest([0.3, 0.6, 0.63, 0.8], questions=10_000, shared=0.6 * paired), []
+    how = {"focus": [1, 2], "groups": source.question if paired else None}
     for seed in range(100):
+        rows = 4 * np.random.default_rng(seed).integers(10_000, size=10_000)[source.question]
+        rows += source.system  # new questions each time, since the difference is about those
+        world = source._replace(y=source.y[rows], truth=source.truth[rows])
         first = world.audit(800, seed, groups=how["groups"])
         more = cl.audit_size(world.y, by=world.system, difference=0.03, after=first, **how)
         audit = world.audit(more, seed + 100, after=first, **how)
-        told.append(world.board(audit, pairs=True)["ordered"].get((2, 1), False))
+        board = world.board(audit, pairs=True, groups=how["groups"])
+        told.append(board["ordered"].get((2, 1), False))
     assert 0.75 < np.mean(told) < 0.99
 
 

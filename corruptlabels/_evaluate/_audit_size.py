@@ -9,7 +9,7 @@ __all__ = ['CLOSE', 'USUAL_ERROR', 'MOST_MISSED', 'PREDICTION_METRICS', 'POWER',
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #4072d3a2
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -107,18 +107,21 @@ def linearise(planner: Planner, target: Target, q: Floats) -> list[Linearised]:
 def forecaster(planner: Planner, target: Target) -> tuple[Callable[[Floats], Floats], Floats]:
     """Give each quantity's standard errors: the audit's, from the chances, and the rows' own."""
     weight, in_doubt, groups = planner.frame.weight, planner.frame.in_doubt, planner.groups
-    q = np.where(in_doubt, supposed_truth(planner), 1)
-    parts = linearise(planner, target, q)
+    truths = [np.where(in_doubt, supposed_truth(planner), 1)]
+    if planner.sample is None and target.metrics != ["prior"]:
+        # Bad labels would make a rare class commoner, and so its recall easier to measure.
+        truths.append(planner.table.columns["y"] * 1.0)
+    cases = [(q, linearise(planner, target, q)) for q in truths]
+
+    def worst(variance: Callable[[Linearised, Floats], Floats]) -> Floats:
+        variances = [np.concatenate([variance(part, q) for part in parts]) for q, parts in cases]
+        return np.asarray(np.sqrt(np.max(variances, axis=0)))
 
     def of_audit(chance: Floats) -> Floats:
-        variances = [
-            part.slope**2 @ expected_variance(weight * in_doubt, chance, q, part.sets, groups)
-            for part in parts
-        ]
-        return np.asarray(np.sqrt(np.concatenate(variances)))
+        expected = partial(expected_variance, weight * in_doubt, chance, groups=groups)
+        return worst(lambda part, q: part.slope**2 @ expected(q, part.sets))
 
-    of_rows = np.concatenate([part.row_variance(weight, q, groups) for part in parts])
-    return of_audit, np.sqrt(of_rows)
+    return of_audit, worst(lambda part, q: part.row_variance(weight, q, groups))
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #2e4dd104
 PREDICTION_METRICS = tuple(prediction_metrics(np.ones(2), np.ones(2)))
@@ -182,7 +185,9 @@ def blanks_width(widths: Floats, audit: Audit, target: Target) -> Floats:
     return np.asarray(np.fmax(widths - target.widths(decided), 0))
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #63e7b736
-def check_reachable(target: Target, floor: Floats, blanks: Floats, gap: float | None) -> None:
+def check_reachable(
+    target: Target, floor: Floats, blanks: Floats, gap: float | None, guessed: bool
+) -> None:
     """Refuse a target that no number of labels would meet, and say what can be had."""
     best = np.max(floor + blanks)
     if best < target.width:
@@ -202,6 +207,8 @@ def check_reachable(target: Target, floor: Floats, blanks: Floats, gap: float | 
         "rows are themselves a sample. More rows are needed, at least "
         f"{(floor.max() / target.width) ** 2:.1f} times as many. Or ask for a greater "
         f"{'width' if gap is None else 'difference'}."
+        + guessed
+        * " This is a cautious guess. For a better one, pass a first round in after=."
     )
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #9a43f8e2
@@ -311,7 +318,7 @@ def audit_size(
             so_far = np.maximum(np.bincount(strata, taken), 1) / np.bincount(strata)
             of_audit = np.sqrt((widths - fixed) ** 2 - floor**2)
             errors = of_audit / np.maximum(forecast(so_far[strata]), TINY)
-    check_reachable(target, floor, fixed, difference)
+    check_reachable(target, floor, fixed, difference, guessed=planner.sample is None)
     allowed = np.sqrt((target.width - fixed) ** 2 - floor**2)  # for the audit's error
 
     def excess(n: int) -> float:
