@@ -67,15 +67,16 @@ def group_products(rows: RowCounts, groups: Rows) -> Floats:
     sets, members = rows.sets, rows.sets.members
     share, total = sets.means(rows.pos, rows.weight), sets.totals(rows.weight)
     size, every = len(total), np.ones((members.shape[0], 1))
-    stack = sparse.hstack if sparse.issparse(members) else np.hstack
+    stack: Any = sparse.hstack if sparse.issparse(members) else np.hstack
     with_total = Sets(sets.cell, stack([members, every]))
     products = pair_products([rows.weight * rows.pos, rows.weight], with_total, groups, rows.items)
 
     # A share's residual is pos - share * weight, and a size's is its weight less its usual part.
-    each, part = sparse.eye(size + 1, size), total / max(rows.weight.sum(), TINY)
-    of_size = sparse.vstack([sparse.eye(size), -part[None]])
-    centre = sparse.bmat([[each, None], [-each.multiply(share), of_size]], "csr")
-    products = centre.T @ products @ centre
+    pos, weight = np.arange(size), size + 1 + np.arange(size)
+    part = total / max(rows.weight.sum(), TINY)
+    for _ in range(2):  # once for the lines, and once for the columns
+        of_share = products[pos] - share[:, None] * products[weight]
+        products = np.vstack([of_share, products[weight] - part[:, None] * products[-1]]).T
     products[:size, :size] -= rows.shared_errors
     return np.asarray(products)
 

@@ -52,8 +52,8 @@ def sharing(sample: Sample, rows: Rows, of_class: Bools, mistaken: Bools) -> flo
     """Estimate the design effect of the audit's groups on the errors in one true class."""
     if sample.groups is None:
         return 1.0
-    design = 1.0 * of_class, Sets.whole(len(rows)), sample.groups[rows]
-    parts = variance_parts(1.0 * mistaken, *design)
+    design = of_class.astype(np.float64), Sets.whole(len(rows)), sample.groups[rows]
+    parts = variance_parts(mistaken.astype(np.float64), *design)
     return float(Clustering.of(*design).design_effects(*parts).mean())
 
 

@@ -7,6 +7,7 @@ __all__ = ['SCORE_METRICS', 'HEADLINES', 'MIXES', 'lead_after', 'errors_to_rever
 
 # %% ../../nbs/internals/evaluate/selection.ipynb #55c916b7
 from bisect import bisect_left
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -139,7 +140,7 @@ def compare_models(
     table = with_intervals(observed, lead, level, limits=(-1, 1))
     table.insert(0, "a", [a.reported[name].estimate for name in metrics])
     table.insert(1, "b", [b.reported[name].estimate for name in metrics])
-    attrs = {}
+    attrs: dict[str, Any] = {}
     if source.assumes_random_errors:
         attrs["errors_to_reverse"] = fragility(source, [k for k in lead if k not in SCORE_METRICS])
     return to_report(source, table, "Model A minus model B, on the true labels", level, **attrs)
