@@ -103,7 +103,7 @@ def resampled(share: Floats, size: Floats, unit: Floats, rng: np.random.Generato
 
 
 def resampled_in_groups(
-    share: Floats, size: Floats, rows: RowCounts, groups: Rows, rng: np.random.Generator
+    share: Floats, size: Floats, rows: RowCounts, groups: Rows, bins: bool, rng: np.random.Generator
 ) -> list[Floats]:
     """Do the same for rows in groups, and also give the weight of one independent row."""
     unit, products = row_weights(rows), group_products(rows, groups)
@@ -116,6 +116,12 @@ def resampled_in_groups(
     )
     change = resampled(share, size, of_share, rng)[0]
     drawn = np.hstack([change, rng.gamma(size / of_size, of_size)])
+    if bins:  # each holds little of any group, so together they say how much a group shares
+        most = alone[0].mean(axis=0) @ (clustering.size - 1)
+        shared = np.diag(products)[: len(size)].sum() + in_table.row**2
+        of_share = unit * (
+            1 + (in_table.size - 1) * np.clip(shared / (most + in_table.row**2), 0, 1)
+        )
     variances = np.r_[alone[0].mean(axis=0), alone[1]] + np.maximum(np.diag(products), 0)
     np.fill_diagonal(products, variances * np.tile(size > 0, 2))
     return [*np.hsplit(correlated(drawn, products, rng), 2), of_share]
@@ -130,7 +136,7 @@ def for_new_rows(counts: TrueCounts, rows: RowCounts, bins: bool = False) -> Tru
         unit = row_weights(rows)
         change, new_size = resampled(share, size, unit, rng)
     else:
-        change, new_size, unit = resampled_in_groups(share, size, rows, rows.groups, rng)
+        change, new_size, unit = resampled_in_groups(share, size, rows, rows.groups, bins, rng)
     growth, moved = np.where(size > 0, new_size / np.maximum(size, TINY), 1), change * new_size
     neg, pos = neg * growth - moved, pos * growth + moved
 
