@@ -67,15 +67,16 @@ def group_products(rows: RowCounts, groups: Rows) -> Floats:
     sets, members = rows.sets, rows.sets.members
     share, total = sets.means(rows.pos, rows.weight), sets.totals(rows.weight)
     size, every = len(total), np.ones((members.shape[0], 1))
-    stack = sparse.hstack if sparse.issparse(members) else np.hstack
+    stack: Any = sparse.hstack if sparse.issparse(members) else np.hstack
     with_total = Sets(sets.cell, stack([members, every]))
     products = pair_products([rows.weight * rows.pos, rows.weight], with_total, groups, rows.items)
 
     # A share's residual is pos - share * weight, and a size's is its weight less its usual part.
-    each, part = sparse.eye(size + 1, size), total / max(rows.weight.sum(), TINY)
-    of_size = sparse.vstack([sparse.eye(size), -part[None]])
-    centre = sparse.bmat([[each, None], [-each.multiply(share), of_size]], "csr")
-    products = centre.T @ products @ centre
+    pos, weight = np.arange(size), size + 1 + np.arange(size)
+    part = total / max(rows.weight.sum(), TINY)
+    for _ in range(2):  # once for the lines, and once for the columns
+        of_share = products[pos] - share[:, None] * products[weight]
+        products = np.vstack([of_share, products[weight] - part[:, None] * products[-1]]).T
     products[:size, :size] -= rows.shared_errors
     return np.asarray(products)
 
@@ -102,7 +103,7 @@ def resampled(share: Floats, size: Floats, unit: Floats, rng: np.random.Generato
 
 
 def resampled_in_groups(
-    share: Floats, size: Floats, rows: RowCounts, groups: Rows, rng: np.random.Generator
+    share: Floats, size: Floats, rows: RowCounts, groups: Rows, bins: bool, rng: np.random.Generator
 ) -> list[Floats]:
     """Do the same for rows in groups, and also give the weight of one independent row."""
     unit, products = row_weights(rows), group_products(rows, groups)
@@ -115,6 +116,12 @@ def resampled_in_groups(
     )
     change = resampled(share, size, of_share, rng)[0]
     drawn = np.hstack([change, rng.gamma(size / of_size, of_size)])
+    if bins:  # each holds little of any group, so together they say how much a group shares
+        most = alone[0].mean(axis=0) @ (clustering.size - 1)
+        shared = np.diag(products)[: len(size)].sum() + in_table.row**2
+        of_share = unit * (
+            1 + (in_table.size - 1) * np.clip(shared / (most + in_table.row**2), 0, 1)
+        )
     variances = np.r_[alone[0].mean(axis=0), alone[1]] + np.maximum(np.diag(products), 0)
     np.fill_diagonal(products, variances * np.tile(size > 0, 2))
     return [*np.hsplit(correlated(drawn, products, rng), 2), of_share]
@@ -129,7 +136,7 @@ def for_new_rows(counts: TrueCounts, rows: RowCounts, bins: bool = False) -> Tru
         unit = row_weights(rows)
         change, new_size = resampled(share, size, unit, rng)
     else:
-        change, new_size, unit = resampled_in_groups(share, size, rows, rows.groups, rng)
+        change, new_size, unit = resampled_in_groups(share, size, rows, rows.groups, bins, rng)
     growth, moved = np.where(size > 0, new_size / np.maximum(size, TINY), 1), change * new_size
     neg, pos = neg * growth - moved, pos * growth + moved
 
