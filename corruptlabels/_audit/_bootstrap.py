@@ -63,7 +63,7 @@ def pseudo_answers(unseen: Floats, z: Floats, q: Floats, sets: Sets) -> tuple[Fl
     `z` is the influence that each row's answer would have.
     """
     residuals = -q, 1 - q
-    influences = np.array([sets.means(z, unseen * abs(each)) for each in residuals])
+    influences = np.array([sets.means(z, unseen * z * abs(each)) for each in residuals])
     return influences, np.array([sets.means(each, unseen * abs(each)) for each in residuals])
 
 
