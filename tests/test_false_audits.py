@@ -77,6 +77,12 @@ def test_a_block_of_rows_is_a_sample_only_of_a_shuffled_table(block):
     read(cl.Audit(rows, truth[order][rows]), y=y[order])
 
 
+def test_the_first_conversations_of_a_table_in_date_order():
+    truth, y, _ = in_date_order(0)
+    with pytest.raises(ValueError, match="not known to be shuffled"):
+        read(cl.Audit(np.arange(200), truth[:200], groups=np.arange(5000) // 5), y=y)
+
+
 def test_the_first_rows_of_each_label_or_system_of_a_shuffled_table():
     truth, y, _ = in_date_order(0, drift=(0.2, 0.2))
     system = np.arange(5000) // 1000
@@ -107,19 +113,20 @@ def test_strata_that_leave_out_the_label_that_was_drawn_by():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("thin_chance", [1e-5, 5e-4, 2e-3, 0.012])
-def test_rows_with_next_to_no_chance_open_their_part(thin_chance):
+@pytest.mark.parametrize("thin_chance", [1e-5, 5e-4, 3e-3, 0.012])
+@pytest.mark.parametrize("part", [0.15, 0.4])
+def test_rows_with_next_to_no_chance_open_their_part(thin_chance, part):
     runs = []
     for seed in range(150):
         rng = np.random.default_rng(seed)
-        truth, thin = rng.random((2, 5000)) < 0.4
+        truth, thin = rng.random((2, 5000)) < [[0.4], [part]]
         y = truth ^ (rng.random(5000) < np.where(thin, 0.6 * truth, 0.03))
         chance = np.where(thin, thin_chance, 0.07)
         rows = np.flatnonzero(rng.random(5000) < chance)
         found = cl.estimate_prevalence(y, audit=cl.Audit(rows, truth[rows], probability=chance))
         runs.append(found.assign(true=truth.mean()))
     assert_honest(
-        pd.concat(runs), covers=0.92, width=0.5 if thin_chance < 0.01 else 0.2, error=0.16
+        pd.concat(runs), covers=0.92, width=part + 0.1 if thin_chance < 0.01 else 0.2, error=0.12
     )
 
 
@@ -198,6 +205,21 @@ def test_answers_that_say_nothing_of_these_labels(factory, mistake):
     with pytest.raises(ValueError, match="unrelated to y") as refusal:
         cl.evaluate(factory.noisy, factory.scores > 0, audit=audit)
     read(follow(refusal, 0, a=audit, y=factory.noisy), y=factory.noisy)
+
+
+@pytest.mark.parametrize("design", ["strata", "probability"])
+def test_a_stated_design_does_not_put_the_answers_on_their_rows(factory, design):
+    rows = np.random.default_rng(0).permutation(8000)[:400]
+    stated = {"strata": factory.noisy, "probability": np.full(8000, 0.05)}[design]
+    with pytest.raises(ValueError, match="other rows") as refusal:
+        read(audit := cl.Audit(rows, factory.y[rows[::-1]], **{design: stated}), y=factory.noisy)
+    assert read(follow(refusal, 0, a=audit), y=factory.noisy).audited.sum() == 400
+
+
+def test_a_plans_answers_in_the_order_of_the_table(factory):
+    plan = cl.plan_audit(factory.noisy, n=300, random_state=0)
+    with pytest.raises(ValueError, match="order of the table"):
+        cl.estimate_prevalence(factory.noisy, audit=plan.with_labels(factory.y[np.sort(plan.rows)]))
 
 
 def test_a_worthless_judge_is_not_refused_where_the_answers_are_known_to_be_in_place(factory):

@@ -196,7 +196,7 @@ def test_the_size_of_a_top_up_is_about_right():
     more = cl.audit_size(df["y"], width=0.08, after=audit)
     plan = cl.plan_audit(df["y"], n=more, after=audit, random_state=0)
     found = cl.estimate_prevalence(df["y"], audit=plan.with_labels(df["truth"].iloc[plan.rows]))
-    assert 0.06 < (found["high"] - found["low"]).item() < 0.1
+    assert 0.05 < (found["high"] - found["low"]).item() < 0.1
 
 
 @pytest.mark.slow

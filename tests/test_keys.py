@@ -21,7 +21,7 @@ INDEXES = {
     "shuffled numbers": pd.Index(np.random.default_rng(0).permutation(N)),
     "text": pd.Index([f"ticket {k}" for k in range(N)]),
     "dates": pd.date_range("2020", periods=N, freq="h", tz="UTC"),
-    "ids": pd.Index(np.arange(N) * 7 + 1000),
+    "ids": pd.Index(np.arange(N) * 7 + 1000, name="id"),
     "ids from 0": pd.RangeIndex(N, name="id"),
     "pairs": pd.MultiIndex.from_product([["a", "b"], range(N // 2)]),
 }
@@ -148,6 +148,41 @@ def test_ids_that_were_dealt_out_again_are_refused():
         metrics(shuffled(df).set_axis(df.index), audit)
     with pytest.raises(ValueError, match="numbered again"):
         metrics(df.set_axis(df.index + 1), audit)
+
+
+def test_what_a_filter_leaves_of_row_numbers_may_lose_rows_or_labels_but_not_both():
+    df = table()[lambda t: t["talk"] % 50 > 0]
+    audit = answered(cl.plan_audit(df["y"], n=200, random_state=0), df)
+    drop, judge_again = (CHANGES[name][0] for name in ("drop", "judge again"))
+    for sound in (drop(df), judge_again(df), judge_again(drop(df)).rename_axis("id")):
+        assert metrics(sound, audit)["accuracy"] > 0.85
+    with pytest.raises(ValueError, match="rename_axis"):
+        cl.estimate_prevalence(drop(df.reset_index(drop=True))["y"], audit=audit)
+
+
+def test_ids_may_become_floats_but_not_other_ids_or_repeats():
+    df = table(INDEXES["ids"])
+    audit, now = answered(cl.plan_audit(df["y"], random_state=0), df), shuffled(df)
+    np.testing.assert_allclose(metrics(now.set_axis(now.index * 1.0), audit), metrics(df, audit))
+    for other in (now.set_axis(now.index.astype(str)), pd.concat([now[:1], now])):
+        with pytest.raises(ValueError, match="each id once"):
+            metrics(other, audit)
+
+
+def test_rows_may_not_be_dropped_for_their_answers():
+    df = table(INDEXES["text"])
+    audit = answered(cl.plan_audit(df["y"], n=120, random_state=0), df)
+    checked = df.iloc[audit.rows]
+    with pytest.raises(ValueError, match="dropped for their answers"):
+        metrics(df.drop(checked.index[checked["y"] != checked["truth"]]), audit)
+    assert mended(df.drop(checked.index), verified=audit).equals(mended(df.drop(checked.index)))
+
+
+def test_predictions_hold_a_table_that_is_sorted_by_its_labels():
+    df = table().sort_values(["y", "s"], ignore_index=True)
+    audit = answered(cl.plan_audit(df["y"], y_pred=df["s"] > 0, random_state=0), df)
+    with pytest.raises(ValueError, match="planned for"):
+        metrics(shuffled(df).sort_values("y", ignore_index=True), audit)
 
 
 def test_a_further_round_follows_new_verdicts_and_dropped_rows():

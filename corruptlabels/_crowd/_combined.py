@@ -111,8 +111,8 @@ def audit_record(audit: Audit) -> Record:
 def audit_from(record: Record) -> Audit:
     labels = np.array(record["labels"], object)
     design = {name: record[name] for name in ("strata", "groups", "probability")}
-    audit = Audit(record["rows"], labels, **design)
-    vars(audit).update(_digest=record["digest"], _unconfirmed=False)
+    audit = Audit(record["rows"], labels, check_answers=False, **design)
+    vars(audit).update(_digest=record["digest"])
     return audit
 
 # %% ../../nbs/internals/crowd/combined.ipynb #57528fd8
