@@ -267,7 +267,5 @@ def estimate_prevalence(
     if source.measures_flip_rates:
         attrs["kappa"] = agreement = kappa_of_verdicts(source, each_look)
         if not np.isnan(agreement[0]):
-            attrs["subtitle"] += ". The judge's kappa is {:.2f} ({:.2f} to {:.2f}).".format(
-                *agreement
-            )
+            attrs["subtitle"] += ". Kappa is {:.2f} ({:.2f} to {:.2f}).".format(*agreement)
     return report(result, source.notes.assumes, source.notes.cautions, **attrs)
