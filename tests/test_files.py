@@ -216,12 +216,16 @@ def test_a_second_round_keeps_its_blanks_and_its_keys(tmp_path):
     assert found.loc["accuracy", "estimate"] > 0.97 and "1 left blank" in found.attrs["assumes"][0]
 
 
-def test_keys_that_do_not_list_each_row(tmp_path):
-    record = json.loads((SAVED / "unreleased/plan.plan.json").read_text())
-    record["keys"]["order"] = _sheets.packed(np.arange(300))
+@pytest.mark.parametrize(
+    ("version", "part", "field"),
+    [("496ba77", "keys", "order"), ("unreleased", "identity", "hashes")],
+)
+def test_keys_that_do_not_list_each_row(tmp_path, version, part, field):
+    record = json.loads((SAVED / version / "plan.plan.json").read_text())
+    record[part][field] = _sheets.packed(np.arange(300))
     (plan := tmp_path / "plan.json").write_text(json.dumps(record))
-    with pytest.raises(ValueError, match="each row once"):
-        cl.read_audit(SAVED / "unreleased/plan.csv", plan=plan)
+    with pytest.raises(ValueError, match="each row"):
+        cl.read_audit(SAVED / version / "plan.csv", plan=plan)
 
 
 def test_a_plan_that_unpacks_past_the_limit(monkeypatch):

@@ -136,7 +136,8 @@ def test_groups_that_share_nothing_cost_little(population):
         for source in sources(truth, groups, seed):
             grouped = cl.estimate_prevalence(y, groups=groups, population=population, **source)
             plain = {
-                k: cl.Audit(v.rows, v.labels) if k == "audit" else v for k, v in source.items()
+                k: cl.Audit(v.rows, v.labels, strata=y) if k == "audit" else v
+                for k, v in source.items()
             }
             alone = cl.estimate_prevalence(y, population=population, **plain)
             ratios.append(width(grouped.iloc[0]) / width(alone.iloc[0]))

@@ -215,8 +215,8 @@ def imbalances(audit: Audit, table: Table, draw: Draw) -> Iterator[tuple[float, 
             yield least_p_value(draw, by_value(settled, y)), MADE_WITH_ANSWERS.format(name)
     for name, sets in column_sets(table, draw.strata):
         advice = NOT_RANDOM if audit._digest is None else FITTED
-        strata = name if name == "by" or name.startswith("y_pred") else "sets"
-        yield least_p_value(draw, sets), advice.format(name, strata)
+        drawn_by = name if name == "by" or name.startswith("y_pred") else "sets"
+        yield least_p_value(draw, sets), advice.format(name, drawn_by)
     if audit.strata is None and audit.probability is None:
         yield spread_p_value(draw, table), ONE_PART
     elif audit.strata is None:

@@ -75,7 +75,7 @@ def error_dependence(
     >>> import corruptlabels as cl
     >>> X, y, _ = cl.datasets.make_gaussians(random_state=0)
     >>> by_rule = X[:, 0] + X[:, 1] > 1
-    >>> plan = cl.plan_audit(by_rule, X[:, 0], random_state=0)
+    >>> plan = cl.plan_audit(by_rule, X[:, 0], n=500, random_state=0)
     >>> audit = plan.with_labels(y[plan.rows])
     >>> cl.error_dependence(by_rule, X[:, 0], audit=audit).attrs["p_value"] < 0.01
     True

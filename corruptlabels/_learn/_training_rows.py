@@ -30,7 +30,7 @@ def hash_cells(column: "pd.Series[Any]") -> Hashes:
     """Hash a column that does not hold numbers."""
     if column.dtype == object and pd.api.types.infer_dtype(column) in ("mixed", "unknown-array"):
         column = column.map(joblib.hash)  # pandas would hash their text, which may leave things out
-    return pd.util.hash_pandas_object(column, index=False).to_numpy()
+    return pd.util.hash_pandas_object(column, index=False).to_numpy(np.uint64)
 
 
 def hash_rows(X: Any) -> Hashes:
@@ -44,8 +44,8 @@ def hash_rows(X: Any) -> Hashes:
     numeric = np.array([dtype.kind in "biuf" for dtype in table.dtypes], bool)
     numbers = table.loc[:, numeric].to_numpy(np.float64, na_value=np.nan)
     total = np.einsum("ij,j->i", bits_of(numbers), factors[numeric])
-    for k in np.flatnonzero(~numeric):
-        total += hash_cells(table.iloc[:, k]) * factors[k]
+    for (_, column), factor in zip(table.loc[:, ~numeric].items(), factors[~numeric], strict=True):
+        total += hash_cells(column) * factor
     return pd.util.hash_array(total)
 
 # %% ../../nbs/internals/learn/training_rows.ipynb #7929181b
@@ -76,4 +76,4 @@ def training_rows(X: Any, scores: Floats, answered: Bools) -> TrainingRows | Non
     answered_first = np.argsort(~answered, kind="stable")
     alike = pd.Series(scores[answered_first]).groupby(hashes[answered_first])
     kept = alike.first()[(alike.size() <= MOST_ALIKE) | (alike.min() == alike.max())].dropna()
-    return TrainingRows(kept.index.to_numpy(), kept.to_numpy()) if len(kept) else None
+    return TrainingRows(kept.index.to_numpy(), kept.to_numpy(np.float64)) if len(kept) else None
