@@ -273,11 +273,11 @@ def fit_better(answers: Bools, stated: Bools, other: Bools) -> bool:
     return bool(ndtr(-z) < BALANCE_RISK)
 
 
-def check_readings(audit: Audit, table: Table, truth: Bools) -> None:
+def check_readings(audit: Audit, table: Table, truth: Bools, is_sample: bool) -> None:
     """Refuse answers that fit y far better when they are read in another way."""
     y, index, known = table.columns["y"], shared_index(**table.given), ~pd.isna(audit.labels)
     rows = audit.rows[known]
-    if fit_better(truth[rows], y[rows], y[np.sort(audit.rows)[known]]):
+    if is_sample and fit_better(truth[rows], y[rows], y[np.sort(audit.rows)[known]]):
         raise ValueError(
             "The answers seem to be in the order of the table, since they fit y far better that "
             "way. Give them in the order of the audit's rows, as truth.iloc[plan.rows] does."
@@ -304,7 +304,7 @@ def check_answers(name: str, audit: Audit, table: Table, truth: Bools, by_row: b
     y, rows = table.columns["y"], audit.rows[~pd.isna(audit.labels)]
     answers = truth[rows]
     if audit.check_answers:
-        check_readings(audit, table, truth)
+        check_readings(audit, table, truth, is_sample=name == "audit")
     if (
         name == "audit"
         and len(rows) >= MANY_ANSWERS
