@@ -87,9 +87,11 @@ def test_intervals_cover_in_every_setting(setting, source):
 
 @pytest.mark.slow
 def test_intervals_at_known_rates_are_no_wider_than_they_claim(factory):
-    y, called = factory.y[:1000], factory.X[:1000].sum(axis=1) > 0
-    true, covered = metrics.f1_score(y, called), []
+    in_population = factory.X.sum(axis=1) > 0
+    true, covered = metrics.f1_score(factory.y, in_population), []
     for seed in range(300):
+        rows = np.random.default_rng(seed).choice(8000, 1000)
+        y, called = factory.y[rows], in_population[rows]
         noisy = cl.flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=seed)
         row = cl.evaluate(noisy, called, noise=KNOWN, level=0.8).loc["f1"]
         covered.append(row["low"] <= true <= row["high"])
