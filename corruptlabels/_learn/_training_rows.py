@@ -30,7 +30,7 @@ def hash_cells(column: "pd.Series[Any]") -> Hashes:
     """Hash a column that does not hold numbers."""
     if column.dtype == object and pd.api.types.infer_dtype(column) in ("mixed", "unknown-array"):
         column = column.map(joblib.hash)  # pandas would hash their text, which may leave things out
-    return pd.util.hash_pandas_object(column, index=False).to_numpy(np.uint64)
+    return np.asarray(pd.util.hash_pandas_object(column, index=False), np.uint64)
 
 
 def hash_rows(X: Any) -> Hashes:
@@ -76,4 +76,4 @@ def training_rows(X: Any, scores: Floats, answered: Bools) -> TrainingRows | Non
     answered_first = np.argsort(~answered, kind="stable")
     alike = pd.Series(scores[answered_first]).groupby(hashes[answered_first])
     kept = alike.first()[(alike.size() <= MOST_ALIKE) | (alike.min() == alike.max())].dropna()
-    return TrainingRows(kept.index.to_numpy(), kept.to_numpy(np.float64)) if len(kept) else None
+    return TrainingRows(kept.index.to_numpy(), np.asarray(kept, float)) if len(kept) else None
