@@ -350,6 +350,8 @@ def test_frequencies_survive_pipelines_and_searches(routing):
             clf.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
         key = "sample_weight" if routing else "correctedlossclassifier__sample_weight"
         pipe, params = make_pipeline(scaler, clf), {key: pickle.loads(pickle.dumps(COUNTS))}
+        if routing:
+            pipe.set_score_request(sample_weight=True)
         found = cross_validate(pipe, X, y, cv=folds, params=params, return_estimator=True)
         search = GridSearchCV(clf, {"l2": [1, 2]}, cv=folds, error_score="raise")
         search.fit(X, y, sample_weight=COUNTS)

@@ -299,8 +299,9 @@ def find_rows(audit: Audit, table: Table, size: int, voters: Sequence[Bools]) ->
     """Find each of the `size` rows that were drawn from, and say whether checksums confirm it."""
     index, then = shared_index(**table.given), audit._identity or Identity()
     in_place = by_index = np.arange(size)
-    # Rows that were appended may repeat the numbers of the old ones.
-    numbers = index if index is None or index.is_unique else index[:size]
+    # Rows that were appended may repeat the numbers of the old ones. We select those by a mask,
+    # since in pandas 2.1 a slice inherits is_unique from the whole.
+    numbers = index if index is None or index.is_unique else index[np.arange(len(index)) < size]
     if numbers is not None and numbers.is_unique:
         if audit._keys is not None:
             by_index = audit._keys.positions_in(numbers)
