@@ -56,11 +56,11 @@ def test_the_paper_command_writes_its_results(tmp_path, monkeypatch):
     ("job", "rows", "tasks"),
     [
         (_scale.scores_job, 5000, 5),
-        (_scale.fit_job, 500, 1),
+        (_scale.timed_fit_job, 500, 1),
         (_scale.wide_job, 100, 1),
         (_scale.one_row_job, 300, 1),
         (_scale.leaderboard_job, 5000, 1),
-        (_scale.votes_job, 25_000, 1),
+        (_scale.timed_votes_job, 25_000, 1),
         (_scale.dask_job, 200_000, 3),
     ],
 )

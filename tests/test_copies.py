@@ -8,7 +8,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import KFold
 
 import corruptlabels as cl
-from corruptlabels._learn._out_of_fold import find_copies
+from corruptlabels._learn._out_of_fold import find_copied_rows
 
 THRICE = np.tile(np.arange(800), 3)
 
@@ -34,7 +34,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_copies_are_found(factory, form):
-    original = find_copies(FORMS[form](factory.X[THRICE]), factory.noisy[THRICE] == 1)
+    original = find_copied_rows(FORMS[form](factory.X[THRICE]), factory.noisy[THRICE] == 1)
     assert (THRICE[original] == THRICE).all() and len(np.unique(original)) == 800
 
 

@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
-from corruptlabels._lab._commands import report, trial
+from corruptlabels._lab._commands import format_demonstration, trial
 
 
 @pytest.mark.slow
@@ -28,4 +28,4 @@ def test_ten_seeds_recover_the_rates_and_beat_the_paper():
     mean = trials.mean()
     assert max(mean["rho_pos error"], mean["rho_neg error"]) < 0.02
     assert mean["corrected"] < 0.09 < mean["uncorrected"]
-    assert "means of 10 seeds" in report(trials)
+    assert "means of 10 seeds" in format_demonstration(trials)

@@ -222,7 +222,7 @@ def test_a_second_round_keeps_its_blanks_and_its_keys(tmp_path):
 )
 def test_keys_that_do_not_list_each_row(tmp_path, version, part, field):
     record = json.loads((SAVED / version / "plan.plan.json").read_text())
-    record[part][field] = _sheets.packed(np.arange(300))
+    record[part][field] = _sheets.compress_codes(np.arange(300))
     (plan := tmp_path / "plan.json").write_text(json.dumps(record))
     with pytest.raises(ValueError, match="each row"):
         cl.read_audit(SAVED / version / "plan.csv", plan=plan)

@@ -165,8 +165,8 @@ def test_answers_are_taken_only_in_the_order_of_their_plan(planned_for):
     with pytest.raises(ValueError, match="in the same order") as refusal:
         combine(votes[::-1], **{name: answers})
     advice = re.search(r"Audit\(.*\)", str(refusal.value))[0]
-    vouched = eval(advice, {"Audit": cl.Audit, "a": answers})
-    assert (combine(votes, **{name: vouched}).label == TRUTH)[plan.rows].all()
+    known_positive = eval(advice, {"Audit": cl.Audit, "a": answers})
+    assert (combine(votes, **{name: known_positive}).label == TRUTH)[plan.rows].all()
 
 
 def test_a_plan_for_a_shuffled_label_does_not_fit_the_votes_as_they_were():

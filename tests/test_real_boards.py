@@ -67,8 +67,8 @@ def server(tmp_path, monkeypatch):
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr(_real_sets, "RAW_FILES", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setitem(_real_sets.COMMITS, "owner/labels", "abc")
-        listed = _real_sets.checksums() | {"owner/labels/a.csv": sha256(CONTENT).hexdigest()}
-        monkeypatch.setattr(_real_sets, "checksums", lambda: listed)
+        listed = _real_sets.read_checksums() | {"owner/labels/a.csv": sha256(CONTENT).hexdigest()}
+        monkeypatch.setattr(_real_sets, "read_checksums", lambda: listed)
         Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.finished.set()
@@ -158,14 +158,14 @@ def test_the_boards_of_rates_votes_and_shares_find_a_known_truth(tmp_path, monke
     monkeypatch.setattr(_real_boards, "SINGLE", {"tickets": lambda read: single})
     monkeypatch.setattr(_real_boards, "JUDGED", {"tickets": lambda read: votes})
     monkeypatch.setattr(_real_boards, "CROWDS", {})
-    monkeypatch.setattr(_real_boards, "AUDITS", 3)
+    monkeypatch.setattr(_real_boards, "SHARE_AUDITS", 3)
     system = np.where(np.random.default_rng(0).random(900) < 0.8, truth, 1 - truth)
     contest = Contest(votes.votes, truth, system, pd.Series(system).groupby(system).cumcount())
     monkeypatch.setattr(_real_boards, "CONTESTS", {"tickets": lambda read: contest})
-    monkeypatch.setattr(_rank_boards, "AUDITS", 3)
+    monkeypatch.setattr(_rank_boards, "RANK_AUDITS", 3)
     monkeypatch.setattr(_rank_boards, "LABELS", 60)
     # The benchmarks on simulated errors test these two, which are slow.
-    monkeypatch.setattr(_real_boards, "budget_job", lambda *_: {})
+    monkeypatch.setattr(_real_boards, "real_budget_job", lambda *_: {})
     results = _real_boards.run_real(None, tmp_path / "real.jsonl", 1, None)
     value = results.set_index(["board", "method", "measure"])["value"]
     missed, invented = 1 - single.given[truth == 1].mean(), single.given[truth == 0].mean()

@@ -19,9 +19,9 @@ from .._core._draws import N_DRAWS, Draws
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #52d4a531
 def influence(sample: Sample) -> Floats:
     """What a residual adds to the standard error: about √(1 - a) / a times its row's weight."""
-    of_answers = sample.in_stratum(sample.stands_for**2 / sample.items)
+    of_answers = sample.in_stratum(sample.excess_weight**2 / sample.items)
     of_unseen = sample.in_stratum(sample.unseen**2 / sample.items)
-    return np.asarray(sample.stands_for * np.sqrt(1 + of_unseen / np.maximum(of_answers, TINY)))
+    return np.asarray(sample.excess_weight * np.sqrt(1 + of_unseen / np.maximum(of_answers, TINY)))
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #069628a8
 MOST_UNITS = 1024  # any more are merged at random, which leaves a standard error right to 2%
@@ -37,10 +37,10 @@ def bootstrap(
     sample: Sample, residual: Floats, cell: Rows, rng: np.random.Generator
 ) -> tuple[Rows, Rows, Floats]:
     """The answers' rows, the unit of each, and draws of how many times each unit counts."""
-    rows = np.flatnonzero(sample.stands_for)
+    rows = np.flatnonzero(sample.excess_weight)
     items = np.broadcast_to(sample.items, len(cell))[rows]
     if sample.groups is None:  # equal answers share a draw, since exponentials sum to a gamma
-        weight = np.log(sample.stands_for[rows] / items)
+        weight = np.log(sample.excess_weight[rows] / items)
         alike = np.c_[cell[rows], residual[rows], weight].round(6)
         unit = np.unique(alike, axis=0, return_inverse=True)[1].ravel()
         size = np.bincount(unit, items).astype(float)
@@ -69,8 +69,8 @@ def pseudo_answers(unseen: Floats, z: Floats, q: Floats, sets: Sets) -> tuple[Fl
 
 def typical_influence(sample: Sample) -> Floats:
     """For each row, that of an answer in its stratum."""
-    total = sample.in_stratum(influence(sample) * sample.stands_for / sample.items)
-    return total / np.maximum(sample.in_stratum(sample.stands_for), TINY)
+    total = sample.in_stratum(influence(sample) * sample.excess_weight / sample.items)
+    return total / np.maximum(sample.in_stratum(sample.excess_weight), TINY)
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #44f69541
 def group_effects(sample: Sample, residual: Floats, sets: Sets) -> tuple[Floats, Floats]:
@@ -102,9 +102,9 @@ def count_sets(sample: Sample, q: Floats, sets: Sets) -> Draws:
     drawn_mean = (residuals + extra * extra_residual) / np.maximum(weights + extra, TINY)
 
     # The unseen rows vary by chance too, which stretches the error by about 1 / √(1 - a).
-    stretch = sets.totals(z) / np.maximum(sets.totals(sample.stands_for), TINY)
+    stretch = sets.totals(z) / np.maximum(sets.totals(sample.excess_weight), TINY)
     error = np.maximum(stretch, 1) * (drawn_mean - sets.means(residual, z))
-    rectifier = sets.means(residual, sample.stands_for) + error
+    rectifier = sets.means(residual, sample.excess_weight) + error
 
     draws = sets.totals(predicted(sample, q)) + sets.totals(sample.unseen) * rectifier
     found = Draws.around(sets.totals(imputed(sample, q)), draws)

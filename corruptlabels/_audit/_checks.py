@@ -231,7 +231,7 @@ def imbalances(audit: Audit, table: Table, draw: Draw) -> Iterator[tuple[float, 
 
 def check_balance(audit: Audit, table: Table, sample: Sample) -> None:
     """Refuse an audit whose rows are unlike the others in their strata."""
-    drawn = np.asarray(sample.audited | sample.blank | sample.vouched)
+    drawn = np.asarray(sample.audited | sample.blank | sample.known_positive)
     most = most_chances(audit, sample.strata)
     found = [
         *imbalances(audit, table, Draw(drawn, sample.strata, sample.groups, sample.items, most))

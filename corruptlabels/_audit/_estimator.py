@@ -71,7 +71,7 @@ class Sample:
     groups: Rows | None = None  # if the rows were drawn in groups, and not one by one
     items: Any = 1.0  # in a table of counts, the separate things that it holds
     blank: Any = np.False_  # whether it was drawn and looked at, but got no answer
-    vouched: Any = np.False_  # whether its label is known to be right, as a PU positive's is
+    known_positive: Any = np.False_  # whether its label is known to be right, as a PU positive's is
     modelled: Any = np.False_  # whether the model guesses it, though no answer stands for it
     verified: Any = np.False_  # whether it was picked by hand and answered
     corrected: Any = np.False_  # whether it was picked because its label was wrong
@@ -85,22 +85,24 @@ class Sample:
         return np.asarray(np.bincount(self.strata, values)[self.strata], float)
 
     @cached_property
-    def stands_for(self) -> Floats:
-        """The weight of the unaudited rows that each answer stands for: w (1 / a - 1)."""
+    def excess_weight(self) -> Floats:
+        """Each answer's design weight less one, times its row's own weight: w (1 / a - 1)."""
         share = self.weight * self.audited * self.odds
-        unaudited = self.in_stratum(self.weight * ~(self.audited | self.vouched))
+        unaudited = self.in_stratum(self.weight * ~(self.audited | self.known_positive))
         return np.asarray(unaudited * share / np.maximum(self.in_stratum(share), TINY))
 
     @cached_property
     def unseen(self) -> Floats:
         """The weight of each unaudited row, if there are answers that stand for it."""
-        represented = self.in_stratum(self.stands_for) > 0
-        return np.asarray(self.weight * ~(self.audited | self.vouched) * represented)
+        represented = self.in_stratum(self.excess_weight) > 0
+        return np.asarray(self.weight * ~(self.audited | self.known_positive) * represented)
 
     @cached_property
     def unrepresented(self) -> Bools:
         """The unaudited rows in strata without any answer."""
-        return np.asarray((self.weight > 0) & ~(self.audited | self.vouched) & (self.unseen == 0))
+        return np.asarray(
+            (self.weight > 0) & ~(self.audited | self.known_positive) & (self.unseen == 0)
+        )
 
     @property
     def guessed(self) -> Floats:
@@ -125,7 +127,7 @@ def predicted(sample: Sample, q: Floats) -> Floats:
 
 def imputed(sample: Sample, q: Floats) -> Floats:
     """For each row, a weight whose total over any set of rows estimates its true positives."""
-    return np.asarray(predicted(sample, q) + sample.stands_for * (sample.truth - q))
+    return np.asarray(predicted(sample, q) + sample.excess_weight * (sample.truth - q))
 
 # %% ../../nbs/book/truth/22_estimator.ipynb #5e59c540
 def limits(sample: Sample, sets: Sets) -> tuple[Floats, Floats]:
@@ -136,7 +138,7 @@ def limits(sample: Sample, sets: Sets) -> tuple[Floats, Floats]:
 
 def small_area_estimates(sample: Sample, q: Floats, areas: Sets) -> Floats:
     """For sets that divide the rows: the model's counts, made to add up to the estimated total."""
-    rectifier = sample.stands_for @ (sample.truth - q)
+    rectifier = sample.excess_weight @ (sample.truth - q)
     per_answer = sample.in_stratum(sample.unseen) / np.maximum(
         sample.in_stratum(sample.audited * sample.items), 1
     )

@@ -26,7 +26,7 @@ from .._core._checks import Floats, Rows, Seed, check_count
 from .._core._counts import combine_codes
 from .._core._report import Notes
 from .._inputs._columns import refuse_frequencies, shared_index
-from .._inputs._labels import name_labels, survey
+from .._inputs._labels import find_classes_seen, name_labels
 from .._inputs._simulation import own_generator
 from .._inputs._votes import VoteTable, read_votes
 from .._rates._estimate import read_noise
@@ -133,7 +133,9 @@ def read_planner(noise: str, pos_label: object, after: Any, focus: Any, **column
     refuse_frequencies(columns["sample_weight"], "A plan draws single rows")
     given = Noise(read_noise(noise).setting)
     audit = None if after is None else as_audit(after, **columns)
-    table = read_votes(given, pos_label, [] if audit is None else [survey(audit.labels)], **columns)
+    table = read_votes(
+        given, pos_label, [] if audit is None else [find_classes_seen(audit.labels)], **columns
+    )
     block, focus = table.columns, read_focus(focus, table.levels)
     zeros = np.zeros(len(block["y"]), np.intp)
     setting, of_row = setting_of(given), focus[block.get("by", zeros)]

@@ -75,8 +75,10 @@ def assumption(sample: Sample) -> str:
     how += " with the given chances" if np.ndim(sample.odds) else ""
     answers = np.sum(sample.items * sample.audited)
     said = f"The {answers:,.0f} audited rows were drawn {how}, and answered rightly. "
-    vouched = np.any(sample.vouched)
-    said += "So are the positive labels." if vouched else "Nothing is assumed about the noise."
+    known_positive = np.any(sample.known_positive)
+    said += (
+        "So are the positive labels." if known_positive else "Nothing is assumed about the noise."
+    )
     if blanks := np.count_nonzero(sample.blank):
         said += (
             f" The intervals let the {blanks:,} left blank, and the rows that they stand for, be "
@@ -112,10 +114,10 @@ def with_audit(sample: Sample, audit: Audit, table: Table, notes: Notes) -> Samp
     blank = np.isin(np.arange(len(counted)), blank_rows(audit))
     sample = replace(
         sample,
-        strata=combine_codes(strata_of(audit, block), sample.vouched, counted),
+        strata=combine_codes(strata_of(audit, block), sample.known_positive, counted),
         groups=groups_of(audit, block),
         odds=odds_against(audit, strata_of(audit, block)),
-        blank=blank & counted & ~sample.vouched,
+        blank=blank & counted & ~sample.known_positive,
     )
     check_balance(audit, table, sample)
     notes.assumes.append(assumption(sample))
@@ -194,7 +196,7 @@ def read_sample(
         strata=np.zeros(len(y), np.intp),
         weight=weight,
         items=weight.clip(min=1) if table.counted else 1.0,
-        vouched=y & (setting.unlabelled and bool(truth[y].all())),
+        known_positive=y & (setting.unlabelled and bool(truth[y].all())),
         verified=checked,
         corrected=corrected,
     )

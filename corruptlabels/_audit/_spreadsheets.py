@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Cells', 'Lines', 'LONG_NUMBER', 'SHEET_ROWS', 'SHEET_COLUMNS', 'WIDTHS', 'NOT_IN_XML', 'ESCAPED', 'LINE_POINTS',
-           'CELL_LINES', 'WIDE', 'LINE_BREAK', 'SIGN', 'FORMULA', 'WORKBOOK_STARTS', 'escaped', 'fill', 'line_end',
-           'line_starts', 'pieces', 'fitted', 'offer_choices', 'set_heights', 'lay_out', 'workbook_bytes', 'as_text',
-           'csv_bytes', 'csv_lines', 'csv_tables', 'filled_rows', 'sheet_lines', 'workbook_tables',
-           'unreadable_as_error', 'read_tables', 'check_closed']
+           'CELL_LINES', 'WIDE_LETTER', 'LINE_BREAK', 'SIGN', 'FORMULA', 'WORKBOOK_STARTS', 'escaped', 'fill',
+           'line_end', 'line_starts', 'pieces', 'spill_long_text', 'offer_choices', 'set_heights', 'lay_out',
+           'workbook_bytes', 'as_text', 'csv_bytes', 'csv_lines', 'csv_tables', 'filled_rows', 'sheet_lines',
+           'workbook_tables', 'unreadable_as_error', 'read_tables', 'check_closed']
 
 # %% ../../nbs/internals/audit/spreadsheets.ipynb #c9d8b48a
 import csv
@@ -56,7 +56,9 @@ def fill(cell: Any, value: object) -> None:
 # %% ../../nbs/internals/audit/spreadsheets.ipynb #f9863787
 LINE_POINTS = 15  # the height of a line in Calibri 11, the workbook's font
 CELL_LINES = 20  # of the 27 that Excel can show, which leaves room for wider and taller fonts
-WIDE = re.compile(r"[^ -~]|[A-Zmw@%&]")  # what may be wider than a digit, and so counts as two
+WIDE_LETTER = re.compile(
+    r"[^ -~]|[A-Zmw@%&]"
+)  # what may be wider than a digit, and so counts as two
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -64,7 +66,7 @@ def line_end(text: str, start: int) -> int:
     """Find where a line that begins at `start` wraps, in a column of the greatest width."""
     room = WIDTHS[1]
     ahead = text[start : start + room]
-    widths = accumulate(2 if WIDE.match(character) else 1 for character in ahead)
+    widths = accumulate(2 if WIDE_LETTER.match(character) else 1 for character in ahead)
     line = ahead[: bisect(list(widths), room)]
     if found := LINE_BREAK.search(line):
         return start + found.end()
@@ -90,7 +92,7 @@ def pieces(value: object) -> list[object]:
     return [text[start:end] for start, end in pairwise([*starts[::CELL_LINES], len(text)])]
 
 
-def fitted(cells: Cells) -> Cells:
+def spill_long_text(cells: Cells) -> Cells:
     """With more columns after any whose text is too long."""
     columns = []
     for heading, *values in zip(*cells, strict=True):
@@ -135,7 +137,7 @@ def lay_out(sheet: Any) -> None:
     wrapped = Alignment(wrap_text=True, vertical="top")
     for column in sheet.columns:
         texts = (str(cell.value or "")[: WIDTHS[1]] for cell in column)
-        longest = max(len(text) + len(WIDE.findall(text)) for text in texts)
+        longest = max(len(text) + len(WIDE_LETTER.findall(text)) for text in texts)
         width = np.clip(longest + 4, *WIDTHS)  # with room for the filter's button
         sheet.column_dimensions[column[0].column_letter].width = int(width)
         column[0].font = Font(name="Calibri", bold=True)
@@ -153,7 +155,7 @@ def workbook_bytes(cells: Cells, choices: Sequence[object]) -> bytes:
     book = Workbook()
     sheet = book.worksheets[0]
     sheet.title = "audit"
-    for row, values in enumerate(fitted(cells), 1):
+    for row, values in enumerate(spill_long_text(cells), 1):
         for column, value in enumerate(values, 1):
             fill(sheet.cell(row, column), value)
     lay_out(sheet)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_COMPARED', 'FIT_STEPS', 'LOADING_SD', 'SUSPECT', 'SAME', 'LEAST_SHARED', 'FEWEST_ROWS', 'RISK', 'LEAST_OVERLAP',
            'krippendorff_alpha', 'busiest_of', 'Pairs', 'compare_pairs', 'one_factor', 'shared_errors', 'Copies',
-           'find_copies', 'rules_p_value']
+           'find_copied_labellers', 'rules_p_value']
 
 # %% ../../nbs/internals/crowd/agreement.ipynb #45e56878
 from typing import NamedTuple
@@ -113,7 +113,7 @@ class Copies(NamedTuple):
         return np.asarray(self.original == np.arange(len(self.original)))
 
 
-def find_copies(matrix: AnnotationMatrix) -> Copies:
+def find_copied_labellers(matrix: AnnotationMatrix) -> Copies:
     busiest = busiest_of(matrix, matrix.weight > 0)
     pairs = compare_pairs(matrix, busiest)
     pairs = pairs._replace(correlation=abs(pairs.correlation))  # a copy may be swapped

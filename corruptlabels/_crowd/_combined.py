@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_LISTED', 'index_from', 'is_plain_level', 'table_record', 'index_record', 'as_list', 'audit_record', 'audit_from',
-           'to_record', 'labellers_from', 'from_record', 'summarise', 'CombinedLabels']
+           'combined_to_record', 'labellers_from', 'combined_from_record', 'summarise_combined', 'CombinedLabels']
 
 # %% ../../nbs/internals/crowd/combined.ipynb #b17761a2
 import json
@@ -37,10 +37,10 @@ from corruptlabels._core._saving import (
 from .._core._text import encodable, encodable_table, has_surrogates, multi_index
 from ._grading import VotePosterior, named
 from ._labellers import RATES, busiest, plot_labellers
-from .._inputs._labels import Classes, survey
+from .._inputs._labels import Classes, find_classes_seen
 from .._rates._estimate import NoiseEstimate
-from .._rates._estimate import from_record as estimate_fields
-from .._rates._estimate import to_record as estimate_record
+from .._rates._estimate import estimate_from_record as estimate_fields
+from .._rates._estimate import estimate_to_record as estimate_record
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -116,7 +116,7 @@ def audit_from(record: Record) -> Audit:
     return audit
 
 # %% ../../nbs/internals/crowd/combined.ipynb #57528fd8
-def to_record(found: Any) -> Record:
+def combined_to_record(found: Any) -> Record:
     posterior: VotePosterior = found._posterior
     return stamp("combined") | {
         "rows": index_record(found.probability.index),
@@ -151,7 +151,7 @@ def labellers_from(record: Record) -> pd.DataFrame:
     return table
 
 
-def from_record(record: Record, source: object) -> dict[str, Any]:
+def combined_from_record(record: Record, source: object) -> dict[str, Any]:
     """The fields of a result."""
     record = check_stamp(record, "combined", source)
     with reading(source):
@@ -167,7 +167,9 @@ def from_record(record: Record, source: object) -> dict[str, Any]:
         held_out = numbers(record["held_out"], "held_out", 0, 1)
         require(len(held_out) == len(settled), "held_out must have one value for each settled row")
         posterior = VotePosterior(
-            classes=Classes(survey(np.array(record["classes"], object)).found, record["pos_index"]),
+            classes=Classes(
+                find_classes_seen(np.array(record["classes"], object)).found, record["pos_index"]
+            ),
             log_odds=by_row["log_odds"],
             index=rows if record["indexed"] else None,
             rates=NoiseEstimate(**estimate_fields(record["rates"], "its estimate")),
@@ -195,7 +197,7 @@ def from_record(record: Record, source: object) -> dict[str, Any]:
 MOST_LISTED = 12  # labellers in a summary
 
 
-def summarise(found: "CombinedLabels") -> Summary:
+def summarise_combined(found: "CombinedLabels") -> Summary:
     def with_interval(row: "pd.Series[Any]", name: str) -> str:
         if np.isnan(row[name]):
             return "unknown"
@@ -391,7 +393,7 @@ class CombinedLabels:
         >>> len(cl.CombinedLabels.from_json(found.to_json()).label)
         60
         """
-        return save_record(to_record(self), "combined", path)
+        return save_record(combined_to_record(self), "combined", path)
 
     @classmethod
     def from_json(cls, source: PathName) -> Self:
@@ -407,13 +409,13 @@ class CombinedLabels:
         CombinedLabels
             The result, which serves as the original did.
         """
-        return cls(**from_record(*read_record(source, "combined")))
+        return cls(**combined_from_record(*read_record(source, "combined")))
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("This takes a column, and not combined labels. Pass their .label.")
 
     def __repr__(self) -> str:
-        return summarise(self).text()
+        return summarise_combined(self).text()
 
     def _repr_html_(self) -> str:
-        return summarise(self).html()
+        return summarise_combined(self).html()

@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['RATES', 'BATCH_LABELLERS', 'LEVEL', 'MOST_PLOTTED', 'as_rated', 'true_counts', 'rates_of', 'rates_against',
-           'positives_among', 'posterior_rates', 'called_sets', 'counted_rates', 'with_intervals_of', 'audited_rates',
-           'extreme_rates', 'left_open', 'remarks', 'labeller_table', 'busiest', 'plot_labellers']
+           'positives_among', 'posterior_rates', 'called_sets', 'counted_rates', 'with_intervals_of',
+           'estimate_labellers_from_audit', 'extreme_rates', 'left_open', 'remarks', 'labeller_table', 'busiest',
+           'plot_labellers']
 
 # %% ../../nbs/internals/crowd/labellers.ipynb #52da38b9
 from dataclasses import replace
@@ -129,7 +130,9 @@ def with_intervals_of(rates: Draws) -> Floats:
     return np.array([rates.estimate, *rates.interval(LEVEL)])
 
 
-def audited_rates(rated: AnnotationMatrix, sample: Sample, q: Floats) -> tuple[Draws, Floats]:
+def estimate_labellers_from_audit(
+    rated: AnnotationMatrix, sample: Sample, q: Floats
+) -> tuple[Draws, Floats]:
     """Give the estimator's draws, and the figures to show."""
     # For a person with no audited row, the estimator would only say "anything".
     chosen = np.flatnonzero((rated.voted.T @ (1.0 * sample.audited) > 0) | (rated.rule != 0))

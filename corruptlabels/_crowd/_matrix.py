@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BY_CHANCE', 'mostly_rules', 'find_rules', 'Confusion', 'AnnotationMatrix', 'turned', 'plain_votes', 'usual_share',
-           'margins', 'imagined_share', 'plain_vote', 'merged']
+           'count_leads', 'imagined_share', 'plain_vote', 'merged']
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #1617d686
 from dataclasses import dataclass, replace
@@ -131,7 +131,7 @@ def usual_share(matrix: AnnotationMatrix) -> Floats | float:
     return np.asarray(positives / (np.where(matrix.by_rules & (votes == 0), rows, covered) + 1))
 
 
-def margins(matrix: AnnotationMatrix) -> Floats:
+def count_leads(matrix: AnnotationMatrix) -> Floats:
     """Find by how many votes the positive class leads on each row."""
     yeses, votes = plain_votes(matrix)
     return np.asarray((2 * yeses - votes).round(9))  # so that rounding errors break no tie
@@ -140,7 +140,7 @@ def margins(matrix: AnnotationMatrix) -> Floats:
 def imagined_share(matrix: AnnotationMatrix) -> Floats:
     """Split each row's imagined vote as votes usually are, but more evenly where they are close."""
     votes = plain_votes(matrix)[1]
-    lead = np.minimum(abs(margins(matrix)) / np.clip(votes, TINY, 1), 1)
+    lead = np.minimum(abs(count_leads(matrix)) / np.clip(votes, TINY, 1), 1)
     return np.asarray(0.5 + (usual_share(matrix) - 0.5) * np.where(votes > 0, lead, 1))
 
 
@@ -149,7 +149,7 @@ def plain_vote(matrix: AnnotationMatrix, imagined: Floats | None = None) -> Floa
     votes = plain_votes(matrix)[1]
     share = imagined_share(matrix) if imagined is None else imagined
     weight = np.where(votes > 0, np.minimum(votes, 1), 1)  # never more than the real votes have
-    yeses = (votes + margins(matrix)) / 2
+    yeses = (votes + count_leads(matrix)) / 2
     return np.asarray((yeses + weight * share) / (votes + weight))
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #fc37d32e

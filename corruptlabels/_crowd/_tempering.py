@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.special import expit, logit, ndtr
 
 from .._core._checks import TINY, Bools, Floats
-from ._agreement import RISK, Copies, find_copies, rules_p_value
+from ._agreement import RISK, Copies, find_copied_labellers, rules_p_value
 from corruptlabels._crowd._dawid_skene import (
     DawidSkene,
     Rates,
@@ -28,8 +28,8 @@ from corruptlabels._crowd._dawid_skene import (
 )
 from corruptlabels._crowd._matrix import (
     AnnotationMatrix,
+    count_leads,
     imagined_share,
-    margins,
     merged,
     plain_vote,
 )
@@ -118,7 +118,7 @@ class Tempered:
         rated = matrix.voted.T @ (matrix.voted @ informative) > 0  # not so in a batch of one class
         voted = matrix.voted.sum(axis=1) > 0
         guessed = voted & ((matrix.voted @ (1.0 * rated) == 0) | (not self.fit.identified))
-        tied = margins(self.counted) == 0
+        tied = count_leads(self.counted) == 0
         return np.where(guessed, LEAST_POWER * ~tied, self.power)
 
     @cached_property
@@ -140,7 +140,7 @@ class Tempered:
 
 
 def fit_tempered(matrix: AnnotationMatrix, rng: np.random.Generator) -> Tempered:
-    copies = find_copies(matrix)
+    copies = find_copied_labellers(matrix)
     fit = fit_dawid_skene(replace(matrix, weight=copies.weight), rng)
     dependence = measure_dependence(fit, copies.originals, rng)
     return Tempered(fit, copies, dependence, power_for(fit, dependence))

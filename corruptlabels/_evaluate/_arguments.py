@@ -15,7 +15,7 @@ from ._from_rates import FromRates
 from ._rates import estimate_noise
 from ._sources import Source
 from .._inputs._columns import refuse_frequencies
-from .._inputs._labels import survey
+from .._inputs._labels import find_classes_seen
 from .._inputs._table import read_table
 from .._inputs._votes import VoteTable, judged_rows, one_judge, read_votes
 from .._rates._estimate import NoiseEstimate, NoiseLike, read_noise
@@ -49,7 +49,9 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
         return FromRates(table, rates)
     setting = only_a_setting(read_noise("flip" if noise is None else noise))
     audit = as_audit(audit, **columns)
-    table = read_votes(setting, pos_label, [survey(audit.labels)], graded=True, **columns)
+    table = read_votes(
+        setting, pos_label, [find_classes_seen(audit.labels)], graded=True, **columns
+    )
     if posterior is not None:
         table = posterior.with_settled_rows(table)
     return FromAudit.read(table, setting, audit, None if posterior is None else posterior.offset)
@@ -89,6 +91,8 @@ def read_judged(
             rates = found._posterior.rates_for(table)
         return table, FromRates(judged_rows(table), rates), setting
     audit = as_audit(audit, **columns)
-    table = read_votes(only_a_setting(given), pos_label, [survey(audit.labels)], **columns)
+    table = read_votes(
+        only_a_setting(given), pos_label, [find_classes_seen(audit.labels)], **columns
+    )
     by_row = table.levels is not None
     return table, FromAudit.read(table, only_a_setting(given), audit, offset, by_row), setting

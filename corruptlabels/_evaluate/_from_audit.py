@@ -41,7 +41,7 @@ from .._theory._settings import Noise, setting_of
 # %% ../../nbs/internals/evaluate/from_audit.ipynb #bf8adc59
 def answer_weights(table: Table, sample: Sample) -> Floats:
     level = table.columns.get("by", np.zeros(len(sample.truth), np.intp))
-    levels, weight = Sets.partition(level, level.max() + 1), sample.stands_for
+    levels, weight = Sets.partition(level, level.max() + 1), sample.excess_weight
     scale = effective_size(weight, levels, sample.items) / np.maximum(levels.totals(weight), TINY)
     return np.asarray(weight * scale[level])
 

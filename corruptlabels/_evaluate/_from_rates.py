@@ -28,7 +28,7 @@ from ._sources import FaceValue, ScoreCounts
 from .._inputs._table import Table
 from .._rates._cautions import contradicted
 from .._rates._estimate import NoiseEstimate, came_from, posterior_of
-from .._rates._intervals import at_share, carry_over
+from .._rates._intervals import carry_over, move_to_share
 from .._rates._plateau import SIGNAL_NEEDED, is_reversed, signal
 from .._rates._posterior import ERRORS_AT_RANDOM, LIMIT_DIGITS, RatePosterior
 from .._rates._weights import LabelCounts
@@ -150,7 +150,7 @@ class FromRates:
         posterior = carry_over(noise, labels)
         # The counts are about these rows, whose share of positive labels is not in doubt.
         share = labels.exact.noisy_prior
-        self.ends = at_share(posterior.ends, setting_of(noise), Draws.exact(share))
+        self.ends = move_to_share(posterior.ends, setting_of(noise), Draws.exact(share))
         if self.ends.floor.estimate >= self.ends.ceiling.estimate:
             raise ValueError(f"{share:.1%} positive labels cannot happen under {noise!r}.")
         origin = posterior_of(noise) if isinstance(noise, NoiseEstimate) else posterior

@@ -21,7 +21,7 @@ from .._core._checks import TINY, Bools, Floats, Rows, check_share
 from .._core._report import Notes, report, verdict
 from ._conditions import Condition, conditions, is_copy, some_rows
 from .._inputs._columns import check_rows
-from .._inputs._labels import survey
+from .._inputs._labels import find_classes_seen
 from .._inputs._table import read_table
 from .._rates._estimate import read_noise
 from .._theory._metrics import ratio
@@ -41,7 +41,7 @@ class Kind(NamedTuple):
 
 def weigh(sample: Sample, rows: Rows, member: Bools, holds: Bools, effect: float) -> Kind:
     """`member` and each line of `holds` have an entry for each of the audited `rows`."""
-    weight = (sample.weight + sample.stands_for)[rows] * member
+    weight = (sample.weight + sample.excess_weight)[rows] * member
     items = np.broadcast_to(sample.items, len(sample.truth))[rows]
     (size,) = effective_size(weight, Sets.whole(len(rows)), items) / effect
     inside, outside = (np.array([weight[each].sum() for each in side]) for side in (holds, ~holds))
@@ -145,10 +145,10 @@ def error_patterns(
     columns: dict[str, Any] = {"y": y, "sample_weight": sample_weight}
     audit = as_audit(audit, X=X, **columns)
     check_rows(X=X, y=y)
-    table = read_table(setting, pos_label, elsewhere=[survey(audit.labels)], **columns)
+    table = read_table(setting, pos_label, elsewhere=[find_classes_seen(audit.labels)], **columns)
     notes = Notes()
     sample = read_sample(table, setting_of(setting), notes, audit)
-    rows = np.flatnonzero((sample.audited | sample.vouched) & (sample.weight > 0))
+    rows = np.flatnonzero((sample.audited | sample.known_positive) & (sample.weight > 0))
     features, cautions = some_rows(X, rows), notes.cautions
     copies = np.array([is_copy(column, table.columns["y"][rows]) for _, column in features.items()])
     if copies.any():

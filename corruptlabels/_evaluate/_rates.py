@@ -29,7 +29,7 @@ from ._given_labels import Grouping
 from ._sources import new_counts
 from .._inputs._columns import check_rows, read_groups
 from .._inputs._dask import refuse_lazy
-from .._inputs._labels import survey
+from .._inputs._labels import find_classes_seen
 from .._inputs._table import Block, Table, cross_tabulate, in_memory, read_table
 from .._inputs._votes import judged_rows, one_judge, read_votes
 from corruptlabels._rates._estimate import (
@@ -53,7 +53,7 @@ def estimate_from_audit(
     audit: Any, noise: Noise, pos_label: object, **columns: Any
 ) -> NoiseEstimate:
     audit = as_audit(audit, **columns)
-    table = read_votes(noise, pos_label, [survey(audit.labels)], **columns)
+    table = read_votes(noise, pos_label, [find_classes_seen(audit.labels)], **columns)
     one_judge(table)
     notes, judged = Notes(), judged_rows(table)
     sample = read_sample(table, setting_of(noise), notes, audit)
@@ -237,8 +237,8 @@ def rates_from_answers(source: FromAudit, setting: Setting, size: int) -> GroupR
     neg, pos = (each.stacked[:, :-1].reshape(-1, size, 2) for each in new_counts(source, cells))
     found = Draws(label_rates(neg, pos, setting))
     rates = np.stack([found.estimate, *found.interval(0.95)], axis=-1)
-    answers = np.bincount(block["by"], sample.audited & ~sample.vouched)
-    unseen = np.bincount(block["by"], ~(sample.audited | sample.vouched))
+    answers = np.bincount(block["by"], sample.audited & ~sample.known_positive)
+    unseen = np.bincount(block["by"], ~(sample.audited | sample.known_positive))
     rates[(answers == 0) & (unseen > 0)] = [[np.nan, 0, 1], [np.nan, 0, 1], [np.nan, -1, 1]]
     notes = Notes(source.notes.assumes[:1], source.notes.cautions)
     return GroupRates(rows_in_groups(source.given.table, block["by"]), rates, notes)
@@ -333,7 +333,7 @@ def noise_by_group(
         )
     else:
         audit = as_audit(audit, **columns)
-        table = read_votes(given, pos_label, [survey(audit.labels)], by=ids, **columns)
+        table = read_votes(given, pos_label, [find_classes_seen(audit.labels)], by=ids, **columns)
         one_judge(table)
         found = rates_from_answers(
             FromAudit.read(table, given, audit), setting_of(given), len(names)

@@ -35,13 +35,13 @@ class Normal(NamedTuple):
 def normal_rates(sample: Sample, q: Floats, sets: Sets) -> Normal:
     """The share of true positives in each of some sets, by the difference estimator."""
     residual, size = sample.truth - q, np.maximum(sets.totals(sample.weight), TINY)
-    rectifier = sets.totals(sample.unseen) * sets.means(residual, sample.stands_for)
+    rectifier = sets.totals(sample.unseen) * sets.means(residual, sample.excess_weight)
     centre = (sets.totals(predicted(sample, q)) + rectifier) / size
     scale = (
-        sets.totals(sample.unseen) / np.maximum(sets.totals(sample.stands_for), TINY**0.5) / size
+        sets.totals(sample.unseen) / np.maximum(sets.totals(sample.excess_weight), TINY**0.5) / size
     )
 
-    rows = np.flatnonzero(sample.stands_for)
+    rows = np.flatnonzero(sample.excess_weight)
     unit = np.arange(len(rows)) if sample.groups is None else sample.groups[rows]
     apart = sample.items if sample.groups is None else 1  # a group's answers err together
     sets = sets._replace(members=sparse.csr_array(sets.members))

@@ -23,7 +23,7 @@ from ._columns import as_array, check_rows
 from ._frames import in_pandas
 from corruptlabels._inputs._labels import (
     Classes,
-    Survey,
+    ClassesSeen,
     check_spellings,
     choose_classes,
     label_column,
@@ -154,7 +154,7 @@ def as_votes(votes: Any, columns: Any) -> "pd.DataFrame | pd.Series[Any]":
     return table
 
 # %% ../../nbs/internals/inputs/annotations.ipynb #28a2291e
-def refuse_third_label(table: "pd.DataFrame | pd.Series[Any]", seen: Survey) -> NoReturn:
+def refuse_third_label(table: "pd.DataFrame | pd.Series[Any]", seen: ClassesSeen) -> NoReturn:
     if isinstance(table, pd.Series):
         columns = [label_column("votes", table)]
     else:
@@ -172,7 +172,9 @@ def refuse_third_label(table: "pd.DataFrame | pd.Series[Any]", seen: Survey) -> 
     )
 
 
-def classes_in(table: Any, elsewhere: list[Survey], pos_label: object, seen: Survey) -> Classes:
+def classes_in(
+    table: Any, elsewhere: list[ClassesSeen], pos_label: object, seen: ClassesSeen
+) -> Classes:
     if not len(seen.found):
         raise ValueError("votes holds no labels: every value is missing.")
     if len(seen.found) - len(respellings(seen.found, pos_label)) > 2:
@@ -205,7 +207,7 @@ class Annotations(NamedTuple):
 
 # %% ../../nbs/internals/inputs/annotations.ipynb #a7db8e3d
 def read_wide(
-    votes: Any, table: pd.DataFrame, X: Any, choose: Callable[[Survey], Classes]
+    votes: Any, table: pd.DataFrame, X: Any, choose: Callable[[ClassesSeen], Classes]
 ) -> Annotations:
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()].unique().to_numpy()
@@ -246,7 +248,7 @@ def keep_last(votes: Any, ids: list[Any]) -> str:
 
 # %% ../../nbs/internals/inputs/annotations.ipynb #9c0546c5
 def read_long(
-    votes: Any, lines: "pd.Series[Any]", X: Any, choose: Callable[[Survey], Classes]
+    votes: Any, lines: "pd.Series[Any]", X: Any, choose: Callable[[ClassesSeen], Classes]
 ) -> Annotations:
     row, items = in_order_of(X, *numbered("item", lines.index.get_level_values(0)))
     labeller, names = numbered("labeller", lines.index.get_level_values(1))
@@ -270,7 +272,7 @@ def read_long(
 
 # %% ../../nbs/internals/inputs/annotations.ipynb #ccda1cd7
 def read_annotations(
-    votes: Any, X: Any, pos_label: object, elsewhere: list[Survey], columns: Any = None
+    votes: Any, X: Any, pos_label: object, elsewhere: list[ClassesSeen], columns: Any = None
 ) -> Annotations:
     """True labels, seen `elsewhere`, may name a class that nobody voted for."""
     table = as_votes(votes, columns)

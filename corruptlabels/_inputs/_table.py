@@ -40,17 +40,17 @@ from ._dask import fold_partitions, map_partitions, partitioned
 from corruptlabels._inputs._labels import (
     USUAL_LABELS,
     Classes,
+    ClassesSeen,
     Pair,
-    Survey,
     choose_classes,
+    find_classes_seen,
     label_column,
+    merge_classes_seen,
     merge_pairs,
-    merge_surveys,
     pandas_code,
     positive_value,
     read_pairs,
     rows_equal,
-    survey,
     with_both_classes,
 )
 from .._theory._settings import EarlierEstimate, Noise, is_symmetric, setting_of
@@ -62,7 +62,7 @@ T = TypeVar("T")
 # %% ../../nbs/internals/inputs/table.ipynb #8f3a3bb9
 def classes_under(
     noise: Noise | EarlierEstimate,
-    seen: Survey,
+    seen: ClassesSeen,
     pos_label: object,
     guess: bool,
     asymmetric: str | None = None,
@@ -92,7 +92,10 @@ def classes_under(
 
 # %% ../../nbs/internals/inputs/table.ipynb #f8031085
 def classes_in_call(
-    noise: Noise | EarlierEstimate, seen: Survey, elsewhere: list[Survey], pos_label: object
+    noise: Noise | EarlierEstimate,
+    seen: ClassesSeen,
+    elsewhere: list[ClassesSeen],
+    pos_label: object,
 ) -> Classes:
     """The classes of `y`, which may lack one of them."""
     if not (seen.missing and setting_of(noise).unlabelled):  # or else the gaps are the other class
@@ -127,22 +130,26 @@ def raw_column(name: str, values: Any) -> Any:
     return as_numbers(name, values, pairs=ROLES[name] is Role.SCORES)
 
 
-def survey_column(role: Role, column: Any) -> Survey:
-    return survey(column) if role is Role.LABELS else Survey(np.empty(0), count_bad(role, column))
+def survey_column(role: Role, column: Any) -> ClassesSeen:
+    return (
+        find_classes_seen(column)
+        if role is Role.LABELS
+        else ClassesSeen(np.empty(0), count_bad(role, column))
+    )
 
 
-def survey_block(raw: Block) -> dict[str, Survey]:
+def survey_block(raw: Block) -> dict[str, ClassesSeen]:
     return {name: survey_column(ROLES[name], column) for name, column in raw.items()}
 
 
-def survey_columns(columns: dict[str, Any], threads: int = 1) -> dict[str, Survey]:
+def survey_columns(columns: dict[str, Any], threads: int = 1) -> dict[str, ClassesSeen]:
     check_rows(**columns)
     raw = {name: raw_column(name, values) for name, values in columns.items()}
     return reduce(merge_by_name, each_block(survey_block, raw, threads))
 
 
-def merge_by_name(a: dict[str, Survey], b: dict[str, Survey]) -> dict[str, Survey]:
-    return {name: merge_surveys(a[name], b[name]) for name in a}
+def merge_by_name(a: dict[str, ClassesSeen], b: dict[str, ClassesSeen]) -> dict[str, ClassesSeen]:
+    return {name: merge_classes_seen(a[name], b[name]) for name in a}
 
 
 def convert(
@@ -258,7 +265,7 @@ def read_table(
     *,
     guess: bool = False,
     asymmetric: str | None = None,
-    elsewhere: list[Survey] | None = None,
+    elsewhere: list[ClassesSeen] | None = None,
     **columns: Any,
 ) -> Table:
     """Check the columns that are not None. Given the labels seen `elsewhere`, y may lack one."""

@@ -30,15 +30,15 @@ from ._dask import refuse_lazy
 from ._frames import by_name, column_names, in_pandas
 from corruptlabels._inputs._labels import (
     Classes,
-    Survey,
+    ClassesSeen,
     check_at_most_two,
+    find_classes_seen,
     label_column,
-    merge_surveys,
+    merge_classes_seen,
     name_labels,
     pandas_code,
     read_pairs,
     rows_equal,
-    survey,
 )
 from ._table import Table, classes_in_call, in_memory, read_table
 from .._theory._settings import EarlierEstimate, Noise, known_part, setting_of
@@ -70,13 +70,16 @@ def to_votes(column: Any, positive: object, unlabelled: bool) -> NDArray[np.int8
 
 
 def read_signs(
-    code: str, columns: list[Any], choose: Callable[[Survey], Classes], unlabelled: bool = False
-) -> tuple[Classes, Survey, Iterator[NDArray[np.int8]]]:
+    code: str,
+    columns: list[Any],
+    choose: Callable[[ClassesSeen], Classes],
+    unlabelled: bool = False,
+) -> tuple[Classes, ClassesSeen, Iterator[NDArray[np.int8]]]:
     """The two classes, the values that were seen, and each column's votes as 1, -1 and 0.
 
     `choose` names the classes, or refuses the values with advice that starts from `code`.
     """
-    seen = reduce(merge_surveys, map(survey, columns))._replace(code=code)
+    seen = reduce(merge_classes_seen, map(find_classes_seen, columns))._replace(code=code)
     classes = choose(seen)
     return classes, seen, (to_votes(column, classes.pos_label, unlabelled) for column in columns)
 
@@ -148,7 +151,10 @@ def one_judge(table: VoteTable) -> None:
 
 
 def classes_of_votes(
-    noise: Noise | EarlierEstimate, elsewhere: list[Survey], pos_label: object, seen: Survey
+    noise: Noise | EarlierEstimate,
+    elsewhere: list[ClassesSeen],
+    pos_label: object,
+    seen: ClassesSeen,
 ) -> Classes:
     if seen.missing and not len(seen.found):
         raise ValueError("y holds no verdicts: every value is missing.")
@@ -161,7 +167,7 @@ def classes_of_votes(
 def read_votes(
     noise: Noise | EarlierEstimate,
     pos_label: object,
-    elsewhere: list[Survey],
+    elsewhere: list[ClassesSeen],
     *,
     y: Any,
     scores: Any = None,
@@ -189,7 +195,7 @@ def read_votes(
         columns["scores"] = without_gaps(one_column(scores, chosen, both_seen), alone=True)
     if len(judges) > 1 or not (setting.unlabelled or votes.all()):
         y = name_labels(majority(votes.sum(axis=1)), chosen.classes, chosen.pos_index)
-    both = [Survey(chosen.classes, 0)]
+    both = [ClassesSeen(chosen.classes, 0)]
     table = read_table(known_part(noise), chosen.pos_label, elsewhere=both, y=y, **columns)
 
     block, confidence, levels = table.columns, [], None

@@ -71,7 +71,13 @@ from corruptlabels._learn._with_labels import (
 )
 from .._rates._calibration import EVIDENCE_LIMIT, Calibration, probability
 from .._rates._cautions import check_scores
-from .._rates._estimate import NoiseEstimate, NoiseLike, evident, read_noise, stating
+from corruptlabels._rates._estimate import (
+    NoiseEstimate,
+    NoiseLike,
+    keep_significant,
+    read_noise,
+    stating,
+)
 from .._rates._intervals import estimate_from_counts
 from .._rates._pu_estimators import check_method
 from .._rates._weights import count_independent
@@ -653,7 +659,7 @@ class CorrectedLossClassifier(NoiseAware):
         scaler.fit(features, sample_weight=rows)
         rows = np.ones(len(features)) if rows is None else rows
         standard, noisy = scaler.transform(features), labels.positive.astype(float)
-        corruption = evident(self.noise_).corruption
+        corruption = keep_significant(self.noise_).corruption
         with ONE_BLAS_THREAD:
             w, b = fit_corrected(self.loss, standard, noisy, rows, corruption, self.l2)
             self._scale = 1.0

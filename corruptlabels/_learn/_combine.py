@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FOLDS', 'UNIDENTIFIED', 'UNBROKEN', 'LONE', 'UNCHECKED', 'COPIED', 'MOSTLY_RIGHT', 'BY_RULES', 'BY_PEOPLE',
-           'CONTRADICTED', 'labels_in', 'read_true_labels', 'recalibrated', 'soft_for', 'predicted_from',
+           'LEFT_OPEN', 'labels_in', 'read_true_labels', 'recalibrated', 'soft_for', 'predicted_from',
            'note_dependence', 'note_identification', 'note_unvoted', 'note_splits', 'combine_labels']
 
 # %% ../../nbs/internals/learn/combine.ipynb #cf8bb5b4
@@ -38,7 +38,7 @@ from corruptlabels._crowd._grading import (
 )
 from corruptlabels._crowd._labellers import (
     as_rated,
-    audited_rates,
+    estimate_labellers_from_audit,
     labeller_table,
     left_open,
     posterior_rates,
@@ -50,7 +50,13 @@ from .._inputs._annotations import Annotations, read_annotations
 from .._inputs._columns import as_array
 from .._inputs._dask import refuse_lazy
 from .._inputs._frames import as_table
-from .._inputs._labels import Classes, Labels, Survey, label_column, survey
+from corruptlabels._inputs._labels import (
+    Classes,
+    ClassesSeen,
+    Labels,
+    find_classes_seen,
+    label_column,
+)
 from .._inputs._table import in_memory
 from ._out_of_fold import Split, fit_split, with_copies
 from ._own_model import Soft
@@ -64,10 +70,10 @@ from .._theory._corruption import Corruption
 from .._theory._settings import Noise, setting_of
 
 # %% ../../nbs/internals/learn/combine.ipynb #803d42a6
-def labels_in(*columns: Any) -> list[Survey]:
+def labels_in(*columns: Any) -> list[ClassesSeen]:
     """The values in those that hold true labels."""
     labels = [each.labels if isinstance(each, Audit) else each for each in columns]
-    return [survey(label_column("audit", k)) for k in labels if as_array(k).ndim == 1]
+    return [find_classes_seen(label_column("audit", k)) for k in labels if as_array(k).ndim == 1]
 
 
 def read_true_labels(
@@ -162,7 +168,7 @@ COPIED = (
 MOSTLY_RIGHT = "Most labellers are better than chance, and none is much better than all together."
 BY_RULES = " Rules seldom err independently, so the result is a plain vote."
 BY_PEOPLE = " The result leans on a plain vote."
-CONTRADICTED = " The intervals are left open in spite of assume_random. An audit would close them."
+LEFT_OPEN = " The intervals are left open in spite of assume_random. An audit would close them."
 
 # %% ../../nbs/internals/learn/combine.ipynb #6533e2f2
 def note_dependence(posterior: Tempered, stated: bool, notes: Notes) -> None:
@@ -175,7 +181,7 @@ def note_dependence(posterior: Tempered, stated: bool, notes: Notes) -> None:
     if not (p_value < RISK or (by_rules and np.isnan(p_value))):
         notes.assumes.append(verdict(p_value, claim))
     elif stated:
-        notes.warn(verdict(p_value, claim) + CONTRADICTED)
+        notes.warn(verdict(p_value, claim) + LEFT_OPEN)
     else:
         notes.cautions.append(verdict(p_value, claim) + (BY_RULES if by_rules else BY_PEOPLE))
 
@@ -315,7 +321,7 @@ def combine_labels(
     # The rates of the labellers, and of the combined label.
     rated, stated = as_rated(matrix, rater, label), bool(assume_random) and audit is None
     if audit is not None:
-        rates, figures = audited_rates(rated, sample, chance)
+        rates, figures = estimate_labellers_from_audit(rated, sample, chance)
         closed = identified = True
     else:
         rates = posterior_rates(rated, rater, rater.log_odds + log_odds - posterior.log_odds, rng)

@@ -22,7 +22,7 @@ from corruptlabels._core._arrays import (
     is_tensor,
     like,
     namespace,
-    widened,
+    raise_precision,
     without_gradient,
 )
 from .._core._checks import need_prior
@@ -30,7 +30,7 @@ from .._core._counts import Counts, share_limits
 from .._inputs._columns import shared_index
 from .._inputs._frames import without_tensors
 from ._losses import LOSSES, check_loss, non_negative_risk
-from .._rates._estimate import NoiseEstimate, evident
+from .._rates._estimate import NoiseEstimate, keep_significant
 from .._theory._corruption import Corruption
 from corruptlabels._theory._given import (
     Flips,
@@ -84,7 +84,7 @@ def flips_to_act_on(noise: NoiseEstimate) -> tuple[float, ...]:
             f"The estimate takes {noise.pos_label!r} as positive, but a logit is for the label "
             "1. Recode the labels so that 1 is positive, and estimate the noise from those."
         )
-    noise = evident(noise)
+    noise = keep_significant(noise)
     return tuple(as_flips(read_corruption(noise, "corrected_loss")))
 
 
@@ -176,7 +176,7 @@ def corrected_loss(
     allowed = ["mean", "sum"] if loss == "nnpu" else ["mean", "sum", "none"]
     if reduction not in allowed:
         raise ValueError(f"With loss={loss!r}, reduction is one of {allowed}, not {reduction!r}.")
-    given = widened(as_reals(logits)).clip(-LARGEST, LARGEST)
+    given = raise_precision(as_reals(logits)).clip(-LARGEST, LARGEST)
     labels = read_batch_labels(y, given)
     margins = read_margins(given, labels)
     if not is_tensor(logits):

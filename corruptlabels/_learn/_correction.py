@@ -15,7 +15,7 @@ import numpy as np
 from .._core._checks import Floats
 from .._core._counts import Counts
 from .._rates._calibration import Calibration, calibrate, probability, shrink_to_model
-from .._rates._estimate import NoiseEstimate, evident
+from .._rates._estimate import NoiseEstimate, keep_significant
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric, has_formula
 from .._theory._thresholds import best_cut, optimal_threshold
@@ -51,7 +51,7 @@ UNCORRECTED = (
 
 def note_if_uncorrected(estimate: NoiseEstimate) -> NoiseEstimate:
     """Add a caution if the rates to correct for are zero, to the three places that we print."""
-    rates = evident(estimate)
+    rates = keep_significant(estimate)
     cautions = [each for each in estimate.cautions if each != UNCORRECTED]  # of an earlier fit
     if round(max(rates.rho_pos, rates.rho_neg), 3) == 0:
         cautions.append(UNCORRECTED)
@@ -60,7 +60,7 @@ def note_if_uncorrected(estimate: NoiseEstimate) -> NoiseEstimate:
 
 def correct_by_rates(counts: Counts, estimate: NoiseEstimate, metric: Metric) -> Correction:
     """Calibrate the scores and choose the threshold, with no true labels."""
-    rates, counts = evident(estimate), shrink_to_model(counts)
+    rates, counts = keep_significant(estimate), shrink_to_model(counts)
     calibration = calibrate(counts, rates.corruption)
     threshold = choose_threshold(metric, counts, rates.corruption, calibration.evidence)
     return Correction(note_if_uncorrected(estimate), calibration, threshold, rates.corruption.prior)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BUCKETS', 'MOST_WORDS', 'LITTLE_TEXT', 'PIECE', 'TEXT_LENGTH', 'OUTLIER', 'ROW_LENGTH', 'FULLEST', 'DIRECTIONS',
            'SVD_ROWS', 'repeated', 'hash_words', 'HashedLevels', 'HashedText', 'fit_text', 'ColumnCoder', 'Filler',
-           'without_gaps', 'Summariser', 'Features', 'precision_of', 'Encoder']
+           'fill_sparse_gaps', 'Summariser', 'Features', 'precision_of', 'Encoder']
 
 # %% ../../nbs/internals/learn/features.ipynb #8cd79007
 from dataclasses import dataclass
@@ -205,7 +205,7 @@ FULLEST, DIRECTIONS = 64, 32  # a summary about as wide as an ordinary table
 SVD_ROWS = 50_000  # more would not turn the directions
 
 
-def without_gaps(wide: Any) -> Any:
+def fill_sparse_gaps(wide: Any) -> Any:
     """A CSR copy, in which a missing value counts as zero."""
     copy = sparse.csr_matrix(wide, copy=True)
     copy.sum_duplicates()
@@ -302,7 +302,7 @@ class Encoder:
         dense = self.filler(dense)
         if wide is None:
             return Features(dense if dense.shape[1] else np.zeros((len(dense), 1)), None)
-        wide = without_gaps(wide)
+        wide = fill_sparse_gaps(wide)
         if self.summariser is None:
             units = np.concatenate([c.units() for c in self.coders]) if self.coders else None
             self.summariser = Summariser(wide, units, self.seed)

@@ -6,7 +6,7 @@
 __all__ = ['FEWEST_OF_A_CLASS', 'RELABELLED', 'IMAGINED_ANSWERS', 'IMAGINED_ROWS', 'MOST_SHIFT', 'LEAST_PRIOR', 'as_true_labels',
            'audited_estimate', 'chance_positive', 'read_soft', 'has_both_classes', 'likeliest_rows', 'stand_in_labels',
            'outcome_covariates', 'ViewBlock', 'feature_blocks', 'fit_outcome_model', 'pseudo_labels', 'with_total',
-           'with_one_share', 'share_of', 'without_noise', 'calibrated_to', 'Trained', 'train_on_pseudo_labels']
+           'with_one_share', 'estimate_prior', 'without_noise', 'calibrated_to', 'Trained', 'train_on_pseudo_labels']
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #6771b742
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from .._crowd._grading import named
 from .._evaluate._audited_rates import rates_from_audit
 from .._inputs._columns import as_numbers, check_rows, shared_index
 from .._inputs._dask import refuse_lazy
-from .._inputs._labels import Labels, label_column, read_pairs, survey
+from .._inputs._labels import Labels, find_classes_seen, label_column, read_pairs
 from .._inputs._table import Table, in_memory, read_table
 from ._correction import Correction, choose_threshold
 from ._default_model import Blend, Views
@@ -44,7 +44,7 @@ from corruptlabels._rates._calibration import (
     probability,
     shrink_to_model,
 )
-from .._rates._estimate import NoiseEstimate, build_estimate, evident, stating
+from .._rates._estimate import NoiseEstimate, build_estimate, keep_significant, stating
 from .._rates._label_errors import chances_by_bin
 from .._rates._weights import LabelCounts
 from .._theory._corruption import Corruption
@@ -128,7 +128,7 @@ def stand_in_labels(
         return None
     refuse_lazy("CorruptedLabelClassifier", y=y, probability=values)
     check_rows(y=y, probability=values)
-    one_class = len(survey(label_column("y", y)).found) == 1
+    one_class = len(find_classes_seen(label_column("y", y)).found) == 1
     table = read_table(noise, pos_label, guess=True, elsewhere=[] if one_class else None, y=y)
     labels = Labels(table.classes, table.pos_index, table.columns["y"])
     if has_both_classes(labels.positive):
@@ -223,7 +223,7 @@ def pseudo_labels(
     table = in_memory(split.labels, y=y, sample_weight=split.weights, **columns)
     features = feature_blocks(split.X, first.model, seed) if weight.any() else []
     shows_noise = np.any(truth != y)  # even if the scores could not prove it
-    two_rates = stating(estimate if shows_noise else evident(estimate), assume_random=True)
+    two_rates = stating(estimate if shows_noise else keep_significant(estimate), assume_random=True)
     covariates = outcome_covariates(table, counts, two_rates, features)
 
     model = fit_outcome_model(covariates, truth, weight, split.weights_summing_to(1))
@@ -257,7 +257,7 @@ def with_one_share(q: Floats, truth: Bools, known: Bools, weights: Floats, folds
 LEAST_PRIOR = 1e-9  # the answers may leave no row of one class
 
 
-def share_of(q: Floats, weights: Floats) -> float:
+def estimate_prior(q: Floats, weights: Floats) -> float:
     return float(np.clip(np.average(q, weights=weights), LEAST_PRIOR, 1 - LEAST_PRIOR))
 
 
@@ -265,8 +265,8 @@ def without_noise(y: Bools, q: Floats, weights: Floats, estimate: NoiseEstimate)
     """For clean labels, only the population that they stand for is left to say."""
     setting, prior = setting_of(estimate), estimate.known.prior
     if prior is None and setting.reveals_prior:
-        prior = share_of(q, weights * ~(y & setting.pool_only))
-    return Corruption(alpha=0, beta=0, prior=prior, noisy_prior=share_of(q, weights))
+        prior = estimate_prior(q, weights * ~(y & setting.pool_only))
+    return Corruption(alpha=0, beta=0, prior=prior, noisy_prior=estimate_prior(q, weights))
 
 
 def calibrated_to(
@@ -296,7 +296,7 @@ class Trained(NamedTuple):
 
     @property
     def share(self) -> float:
-        return share_of(self.targets[-1], self.weights)
+        return estimate_prior(self.targets[-1], self.weights)
 
     @property
     def positive(self) -> Floats:
@@ -316,14 +316,17 @@ def train_on_pseudo_labels(
     split = first.split
     with ONE_BLAS_THREAD:
         q = pseudo_labels(first, sample, estimate, given, seed)
-    known, truth = ((sample.answered | sample.vouched)[split.origin], sample.truth[split.origin])
+    known, truth = (
+        (sample.answered | sample.known_positive)[split.origin],
+        sample.truth[split.origin],
+    )
     weights = split.weights_summing_to(first.labels.independent.n)
     targets = with_one_share(q, truth, known, weights, split.folds)
     model, scores = fit_split(
         estimator,
         split,
         seed,
-        soft=Soft(targets, np.ones(len(truth)), share_of(targets[-1], weights)),
+        soft=Soft(targets, np.ones(len(truth)), estimate_prior(targets[-1], weights)),
         **how,
     )
     correction = calibrated_to(

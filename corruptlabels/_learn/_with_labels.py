@@ -15,7 +15,7 @@ from scipy.special import logit
 from .._core._checks import Bools, Floats
 from .._core._counts import count_labels
 from .._inputs._labels import Classes, label_column, read_matching
-from ._pseudo_labels import LEAST_PRIOR, Trained, share_of
+from ._pseudo_labels import LEAST_PRIOR, Trained, estimate_prior
 from .._rates._calibration import EVIDENCE_LIMIT, Calibration, calibrate
 from .._rates._estimate import NoiseEstimate
 from .._rates._label_errors import posterior_mean
@@ -29,7 +29,7 @@ def curves_from_answers(trained: Trained, y: Bools) -> Curves:
     curves = []
     for rows in (~y, y):
         q, weights = trained.targets[-1][rows], trained.weights[rows]
-        share = share_of(q, weights)
+        share = estimate_prior(q, weights)
         clean = Corruption(alpha=0, beta=0, prior=share, noisy_prior=share)
         inside = np.clip(q, LEAST_PRIOR, 1 - LEAST_PRIOR)  # PU labels are beyond doubt
         curve = calibrate(count_labels(inside, trained.evidence[rows], weights), clean)

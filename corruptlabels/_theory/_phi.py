@@ -8,7 +8,7 @@ __all__ = ['phi', 'shift_prior', 'phi_inverse']
 # %% ../../nbs/book/paper/02_phi.ipynb #64226c04
 from numpy.typing import ArrayLike
 
-from .._core._arrays import Array, as_probabilities, like, widened
+from .._core._arrays import Array, as_probabilities, like, raise_precision
 from .._core._checks import need_prior
 from ._corruption import sample_prior
 from ._given import CorruptionLike, read_corruption
@@ -39,7 +39,7 @@ def phi(eta: ArrayLike, corruption: CorruptionLike) -> Array:
     """
     c = read_corruption(corruption, "phi", flips_suffice=True)
     given = as_probabilities("eta", eta)
-    t, prior = widened(given), need_prior(c.prior, "phi")
+    t, prior = raise_precision(given), need_prior(c.prior, "phi")
     u, v = (1 - prior) * t, prior * (1 - t)
     positive = c.noisy_prior * ((1 - c.alpha) * u + c.alpha * v)
     negative = (1 - c.noisy_prior) * (c.beta * u + (1 - c.beta) * v)
@@ -78,6 +78,6 @@ def phi_inverse(noisy_eta: ArrayLike, corruption: CorruptionLike) -> Array:
     """
     c = read_corruption(corruption, "phi_inverse", flips_suffice=True)
     given = as_probabilities("noisy_eta", noisy_eta)
-    t, prior = widened(given), need_prior(c.prior, "phi_inverse")
+    t, prior = raise_precision(given), need_prior(c.prior, "phi_inverse")
     in_sample = ((t - c.rho_neg) / (1 - c.rho_pos - c.rho_neg)).clip(0.0, 1.0)
     return like(given, shift_prior(in_sample, sample_prior(c), prior))
