@@ -8,55 +8,52 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from . import datasets
-from ._core import _migrations
-from ._core._checks import CorruptedLabelsWarning
+from ._core import _storage
+from ._audit._plans import plan_audit
+from ._audit._record import Audit
+from ._audit._sheets import AuditPlan, read_audit
+from ._core._numbers import CorruptedLabelsWarning
+from ._crowd._combined import CombinedLabels
+from ._evaluate._audit_size import audit_size
+from ._evaluate._dependence import error_dependence
+from ._evaluate._evaluation import corrected_confusion_matrix, corrected_curves, evaluate
+from ._evaluate._patterns import error_patterns
+from ._evaluate._plots import (
+    plot_confusion_matrix,
+    plot_leaderboard,
+    plot_precision_recall,
+    plot_prevalence,
+    plot_roc,
+)
+from ._evaluate._prevalence import estimate_prevalence, leaderboard
+from ._evaluate._rates import estimate_noise, noise_by_group
+from ._evaluate._selection import compare_models, corrected_scorer, tune_threshold
 from ._inputs._columns import Frequencies
 from ._inputs._simulation import flip_labels, sample_case_control, sample_mutual
-from ._evaluate._audit_size import audit_size
-from ._evaluate._curves import corrected_confusion_matrix, corrected_curves
-from ._evaluate._plots import plot_confusion_matrix, plot_precision_recall, plot_roc
-from ._evaluate._dependence import error_dependence
-from ._evaluate._evaluation import evaluate
-from ._evaluate._leaderboard import leaderboard
-from ._evaluate._patterns import error_patterns
-from ._evaluate._plots import plot_leaderboard, plot_prevalence
-from ._evaluate._prevalence import estimate_prevalence
-from ._evaluate._selection import compare_models
-from ._evaluate._scorer import corrected_scorer
-from ._learn._classifier import CorruptedLabelClassifier
+from ._learn._classifier import CorrectedLossClassifier, CorruptedLabelClassifier
 from ._learn._combine import combine_labels
 from ._learn._corrected_loss import corrected_loss
-from ._learn._classifier import CorrectedLossClassifier
 from ._learn._tuned_models import KernelLogisticRegression, SigmoidNetworkClassifier
+from ._learn._wrong_labels import find_label_errors, plan_review
 from ._rates._estimate import NoiseEstimate
 from ._theory._corruption import Corruption
+from ._theory._objectives import Costs, FBeta
 from ._theory._phi import phi, phi_inverse
 from ._theory._regret import regret_bound
 from ._theory._settings import Noise
-from ._theory._objectives import Costs, FBeta
 from ._theory._thresholds import optimal_threshold
-from ._rates._tuning import tune_threshold
-from ._audit._record import Audit
-from ._crowd._combined import CombinedLabels
-from ._evaluate._rates import estimate_noise
-from ._evaluate._rates import noise_by_group
-from ._audit._plans import plan_audit
-from ._learn._wrong_labels import plan_review
-from ._audit._sheets import AuditPlan, read_audit
-from ._learn._wrong_labels import find_label_errors
 
 # The lab is loaded only on use.
-_LAB = {"load_results": "._lab._journal", "run_experiment": "._lab._experiments"}
+_LAB = ("load_results", "run_experiment")
 
 if TYPE_CHECKING:
-    from ._lab._experiments import run_experiment
-    from ._lab._journal import load_results
+    from ._lab._experiments import load_results, run_experiment
 else:
 
     def __getattr__(name: str) -> object:
         if name not in _LAB:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(_LAB[name], __name__), name)
+        return getattr(import_module("._lab._experiments", __name__), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_LAB})
@@ -115,4 +112,4 @@ __all__ = [
     "tune_threshold",
 ]
 
-_migrations.prepare_pickles(sys.modules[__name__])
+_storage.prepare_pickles(sys.modules[__name__])

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 from sklearn.datasets import fetch_openml
 
-from ._core._checks import Floats, Seed, check_share
+from ._core._numbers import Floats, Seed, check_share
 
 # %% ../nbs/reference/datasets.ipynb #2de3e009
 def _read(name: str) -> pd.DataFrame:

@@ -3,7 +3,7 @@ import platform
 import pytest
 
 import corruptlabels as cl
-from corruptlabels._lab import _benchmarks, _paper_runs, _scale
+from corruptlabels._lab import _benchmarks, _experiments
 from corruptlabels._lab._commands import main
 
 
@@ -40,12 +40,12 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_the_paper_command_writes_its_results(tmp_path, monkeypatch):
     data = cl.datasets.make_gaussians(300, separation=6, random_state=0)[:2]
-    monkeypatch.setattr(_paper_runs, "shipped_tables", lambda: {"spambase": data})
+    monkeypatch.setattr(_experiments, "shipped_tables", lambda: {"spambase": data})
     main(["paper", str(tmp_path), "--no-mnist", "--trials", "1", "--jobs", "1"])
     paper, splits, heavy = (
         cl.load_results(tmp_path / f"{name}.jsonl") for name in ("paper", "splits", "heavy")
     )
-    assert len(paper.query("method == 'minmax'")) == len(_paper_runs.NOISES)
+    assert len(paper.query("method == 'minmax'")) == len(_experiments.NOISES)
     assert splits["split"].nunique() == 10 and splits.query("rho_pos == 0")["error"].mean() < 0.01
     assert len(heavy) == 9  # three networks at three rates
 
@@ -55,18 +55,18 @@ def test_the_paper_command_writes_its_results(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("job", "rows", "tasks"),
     [
-        (_scale.scores_job, 5000, 5),
-        (_scale.timed_fit_job, 500, 1),
-        (_scale.wide_job, 100, 1),
-        (_scale.one_row_job, 300, 1),
-        (_scale.leaderboard_job, 5000, 1),
-        (_scale.timed_votes_job, 25_000, 1),
-        (_scale.dask_job, 200_000, 3),
+        (_benchmarks.scores_job, 5000, 5),
+        (_benchmarks.timed_fit_job, 500, 1),
+        (_benchmarks.wide_job, 100, 1),
+        (_benchmarks.one_row_job, 300, 1),
+        (_benchmarks.leaderboard_job, 5000, 1),
+        (_benchmarks.timed_votes_job, 25_000, 1),
+        (_benchmarks.dask_job, 200_000, 3),
     ],
 )
 def test_the_jobs_at_scale_measure_each_task(job, rows, tasks):
     pytest.importorskip("cleanlab")
-    found = _scale.in_fresh_process(job, rows)
+    found = _benchmarks.in_fresh_process(job, rows)
     assert len({(task, method) for _, _, task, method, _, _ in found}) == tasks
     assert all(row[1] == rows for row in found) and max(row[4] for row in found) > 0
 

@@ -16,7 +16,7 @@ from dask.distributed import Client, LocalCluster, futures_of
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._inputs._dask import partitioned
+from corruptlabels._inputs._table import partitioned
 
 KNOWN = cl.Noise("flip", rho_pos=0.3, rho_neg=0.1)
 pytestmark = pytest.mark.filterwarnings(

@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import corruptlabels as cl
 from corruptlabels._lab._commands import main
-from corruptlabels._lab._journal import run_jobs
+from corruptlabels._lab._experiments import run_jobs
 
 DATA = {"gaussians": cl.datasets.make_gaussians(600, random_state=0)[:2]}
 FLIP = [cl.Noise("flip", rho_pos=0.3, rho_neg=0.1)]
@@ -161,7 +161,7 @@ def test_a_model_with_the_same_repr_is_another_experiment(tmp_path, model):
 def test_a_model_is_recognised_in_another_process():
     script = (
         "from sklearn.preprocessing import FunctionTransformer as F; import numpy as np;"
-        "from corruptlabels._lab._journal import digest_of;"
+        "from corruptlabels._lab._experiments import digest_of;"
         "print(digest_of(F(np.log1p, kw_args={'names': {'a', 'b', 'c'}})))"
     )
     first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))

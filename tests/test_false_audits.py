@@ -13,10 +13,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 import corruptlabels as cl
-from corruptlabels._audit import _checks
+from corruptlabels._audit import _sample
 from corruptlabels._audit._record import as_audit
 from corruptlabels._audit._sample import read_sample
-from corruptlabels._core._report import Notes
+from corruptlabels._core._reports import Notes
 from corruptlabels._inputs._votes import read_votes
 from corruptlabels._theory._settings import setting_of
 
@@ -294,7 +294,7 @@ def sound_audit(trial, rng):
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*that speak for")
 def test_sound_audits_pass_even_a_hundred_times_sharper_test_of_balance(monkeypatch):
-    monkeypatch.setattr(_checks, "BALANCE_RISK", 100 * _checks.BALANCE_RISK)
+    monkeypatch.setattr(_sample, "BALANCE_RISK", 100 * _sample.BALANCE_RISK)
     rng, refused = np.random.default_rng(0), []
     for trial in range(2400):
         audit, columns = sound_audit(trial, rng)

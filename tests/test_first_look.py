@@ -9,9 +9,8 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._lab._scale import embeddings
-from corruptlabels._learn._default_model import useful_members
-from corruptlabels._learn._features import Encoder
+from corruptlabels._lab._benchmarks import embeddings
+from corruptlabels._learn._default_model import Encoder, useful_members
 
 
 def kept(rows, share, seed=0):

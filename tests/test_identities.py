@@ -9,8 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit, logit, rel_entr
 
 import corruptlabels as cl
-from corruptlabels._core._counts import Counts
-from corruptlabels._core._draws import Draws
+from corruptlabels._core._numbers import Counts, Draws
 from corruptlabels._theory._corruption import sample_prior
 from corruptlabels._theory._identification import (
     Range,
@@ -18,7 +17,7 @@ from corruptlabels._theory._identification import (
     rates_from_range,
     upper_bounds,
 )
-from corruptlabels._theory._knowledge import RangeDraws, impose
+from corruptlabels._theory._settings import RangeDraws, impose
 from corruptlabels._theory._thresholds import best_cut, clean_rates
 
 POINTS = 6

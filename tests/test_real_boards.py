@@ -13,9 +13,9 @@ import pandas as pd
 import pytest
 
 import corruptlabels as cl
-from corruptlabels._lab import _rank_boards, _real_boards, _real_sets
+from corruptlabels._lab import _real_boards
 from corruptlabels._lab._commands import main
-from corruptlabels._lab._real_sets import Contest, Labelled, Voted, read_file
+from corruptlabels._lab._real_boards import Contest, Labelled, Voted, read_file
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
@@ -29,7 +29,7 @@ def test_a_clone_is_read_at_the_pinned_commit(tmp_path, monkeypatch):
         subprocess.run([*git, "add", "."], check=True)
         subprocess.run([*git, "commit", "--quiet", "--message", text], check=True)
     pinned = subprocess.check_output([*git, "rev-parse", "HEAD~"], text=True).strip()
-    monkeypatch.setattr(_real_sets, "COMMITS", {"owner/labels": pinned, "owner/absent": pinned})
+    monkeypatch.setattr(_real_boards, "COMMITS", {"owner/labels": pinned, "owner/absent": pinned})
     assert read_file(tmp_path, "owner/labels", "a.csv").read() == b"pinned"
     with pytest.raises(OSError, match="must be a clone of owner/absent"):
         read_file(tmp_path, "owner/absent", "a.csv")
@@ -65,10 +65,10 @@ def server(tmp_path, monkeypatch):
         server.fault, server.asked, server.finished = None, [], Event()
         monkeypatch.setenv("SCIKIT_LEARN_DATA", str(tmp_path))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(_real_sets, "RAW_FILES", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setitem(_real_sets.COMMITS, "owner/labels", "abc")
-        listed = _real_sets.read_checksums() | {"owner/labels/a.csv": sha256(CONTENT).hexdigest()}
-        monkeypatch.setattr(_real_sets, "read_checksums", lambda: listed)
+        monkeypatch.setattr(_real_boards, "RAW_FILES", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setitem(_real_boards.COMMITS, "owner/labels", "abc")
+        listed = _real_boards.read_checksums() | {"owner/labels/a.csv": sha256(CONTENT).hexdigest()}
+        monkeypatch.setattr(_real_boards, "read_checksums", lambda: listed)
         Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.finished.set()
@@ -109,7 +109,7 @@ def test_a_failure_is_explained_and_leaves_nothing(server, tmp_path, monkeypatch
     server.fault = fault
     with monkeypatch.context() as patch:
         if "silent" in cause:
-            patch.setattr(_real_sets, "PATIENCE", 0.2)
+            patch.setattr(_real_boards, "PATIENCE", 0.2)
         with pytest.raises(OSError, match=rf"^http://\S+/labels/abc/a\.csv .*{cause}.*--clones"):
             download()
     assert not list(tmp_path.glob("corruptlabels/*"))
@@ -162,8 +162,8 @@ def test_the_boards_of_rates_votes_and_shares_find_a_known_truth(tmp_path, monke
     system = np.where(np.random.default_rng(0).random(900) < 0.8, truth, 1 - truth)
     contest = Contest(votes.votes, truth, system, pd.Series(system).groupby(system).cumcount())
     monkeypatch.setattr(_real_boards, "CONTESTS", {"tickets": lambda read: contest})
-    monkeypatch.setattr(_rank_boards, "RANK_AUDITS", 3)
-    monkeypatch.setattr(_rank_boards, "LABELS", 60)
+    monkeypatch.setattr(_real_boards, "RANK_AUDITS", 3)
+    monkeypatch.setattr(_real_boards, "LABELS", 60)
     # The benchmarks on simulated errors test these two, which are slow.
     monkeypatch.setattr(_real_boards, "real_budget_job", lambda *_: {})
     results = _real_boards.run_real(None, tmp_path / "real.jsonl", 1, None)

@@ -6,11 +6,10 @@ from sklearn import metrics
 
 import corruptlabels as cl
 from corruptlabels._audit._new_rows import TrueCounts
-from corruptlabels._core._draws import Draws
-from corruptlabels._core._report import Notes
+from corruptlabels._core._numbers import Draws
+from corruptlabels._core._reports import Notes
 from corruptlabels._evaluate._evaluation import metrics_report
-from corruptlabels._evaluate._given_labels import GivenLabels, Population
-from corruptlabels._evaluate._sources import FaceValue
+from corruptlabels._evaluate._sources import FaceValue, GivenLabels, Population
 from corruptlabels._inputs._table import read_table
 
 

@@ -17,7 +17,7 @@ import pytest
 from openpyxl.utils.escape import unescape
 
 import corruptlabels as cl
-from corruptlabels._core._saving import MEGABYTES
+from corruptlabels._core._storage import MEGABYTES
 
 Y = np.arange(60) % 3 == 0
 TEXTS = ["00123", "1-2", "=1+1", "#N/A", " two\nlines, é ", "1234567890123456789"]

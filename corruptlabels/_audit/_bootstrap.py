@@ -11,10 +11,9 @@ from functools import cache
 
 import numpy as np
 
-from ._clusters import Clustering, variance_parts
 from ._estimator import Sample, Sets, group_size, imputed, limits, predicted
-from .._core._checks import TINY, Floats, Rows
-from .._core._draws import N_DRAWS, Draws
+from ._new_rows import Clustering, variance_parts
+from .._core._numbers import N_DRAWS, TINY, Draws, Floats, Rows
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #52d4a531
 def influence(sample: Sample) -> Floats:

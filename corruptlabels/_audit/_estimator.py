@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from .._core._checks import TINY, Bools, Floats, Rows
+from .._core._numbers import TINY, Bools, Floats, Rows
 
 # %% ../../nbs/book/truth/22_estimator.ipynb #a6a79503
 class Sets(NamedTuple):

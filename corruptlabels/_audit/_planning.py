@@ -16,9 +16,12 @@ from numpy.typing import NDArray
 from scipy.optimize import brentq
 from scipy.stats import rankdata
 
-from .._core._checks import TINY, Bools, Floats, Rows
-from corruptlabels._core._counts import (
+from corruptlabels._core._numbers import (
     CURVE_BINS,
+    TINY,
+    Bools,
+    Floats,
+    Rows,
     combine_codes,
     count_labels,
     end_shares,

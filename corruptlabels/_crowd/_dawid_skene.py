@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, logit
 
-from .._core._checks import Bools, Floats
+from .._core._numbers import Bools, Floats
 from ._matrix import AnnotationMatrix, merged, plain_vote, turned
 
 # %% ../../nbs/book/truth/32_dawid_skene.ipynb #1bf804ec

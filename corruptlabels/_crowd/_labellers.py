@@ -17,17 +17,14 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from .._audit._blanks import bounded_sets
 from .._audit._estimator import Sample, Sets
-from .._core._checks import Bools, Floats, Rows
-from .._core._draws import Draws
-from .._core._plots import GREEN, GREY, PINK
-from .._core._report import NotedFrame
-from .._core._text import encodable
+from .._audit._sample import bounded_sets
+from .._core._numbers import Bools, Draws, Floats, Rows
+from .._core._reports import GREEN, GREY, PINK, NotedFrame, encodable
 from ._dawid_skene import ENOUGH_DRAWS, affordable, draw_truth, log_odds, youden
 from ._matrix import AnnotationMatrix, merged
 from ._tempering import Tempered
-from .._inputs._annotations import Annotations
+from .._inputs._votes import Annotations
 from .._theory._metrics import ratio
 
 if TYPE_CHECKING:
@@ -35,7 +32,8 @@ if TYPE_CHECKING:
 from typing import Any
 
 from .._audit._estimator import small_area_estimates
-from .._audit._new_rows import RowCounts, TrueCounts, audited_rows, for_new_rows
+from .._audit._new_rows import RowCounts, TrueCounts, for_new_rows
+from .._audit._sample import audited_rows
 
 # %% ../../nbs/internals/crowd/labellers.ipynb #262808c5
 RATES = ("rho_pos", "rho_neg", "accuracy")

@@ -15,8 +15,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logit, ndtr
 
-from .._core._checks import TINY, Bools, Floats
-from ._agreement import RISK, Copies, find_copied_labellers, rules_p_value
+from .._core._numbers import TINY, Bools, Floats
 from corruptlabels._crowd._dawid_skene import (
     DawidSkene,
     Rates,
@@ -27,11 +26,15 @@ from corruptlabels._crowd._dawid_skene import (
     skill,
 )
 from corruptlabels._crowd._matrix import (
+    RISK,
     AnnotationMatrix,
+    Copies,
     count_leads,
+    find_copied_labellers,
     imagined_share,
     merged,
     plain_vote,
+    rules_p_value,
 )
 
 # %% ../../nbs/book/truth/33_tempering.ipynb #c618c54b

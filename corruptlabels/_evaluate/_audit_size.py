@@ -19,17 +19,16 @@ from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
-from .._audit._blanks import blank_rows
 from .._audit._bootstrap import expected_variance
 from .._audit._estimator import Sets
 from .._audit._planning import metric_slopes
 from .._audit._plans import FEWEST, Planner, read_planner
 from .._audit._record import Audit, as_audit, changed
-from .._core._checks import TINY, Floats, Rows, check_share
+from .._audit._sample import blank_rows
+from .._core._numbers import TINY, Floats, Rows, check_share
 from ._evaluation import evaluate
-from ._from_audit import fit_outcome
-from ._leaderboard import leaderboard
-from ._prevalence import at_each_look, estimate_prevalence
+from ._prevalence import at_each_look, estimate_prevalence, leaderboard
+from ._sources import fit_outcome
 from .._theory._metrics import prediction_metrics
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #122ff263

@@ -13,15 +13,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.stats import chi2, hypergeom
 
-from .._audit._clusters import Clustering, variance_parts
 from .._audit._estimator import Sample, Sets, effective_size
+from .._audit._new_rows import Clustering, variance_parts
 from .._audit._record import Audit, as_audit
 from .._audit._sample import read_sample
-from .._core._checks import TINY, Bools, Floats, Rows, check_share
-from .._core._report import Notes, report, verdict
-from ._conditions import Condition, conditions, is_copy, some_rows
-from .._inputs._columns import check_rows
-from .._inputs._labels import find_classes_seen
+from .._core._numbers import TINY, Bools, Floats, Rows, check_share
+from .._core._reports import Notes, report, verdict
+from ._dependence import Condition, conditions, is_copy, some_rows
+from .._inputs._columns import check_rows, find_classes_seen
 from .._inputs._table import read_table
 from .._rates._estimate import read_noise
 from .._theory._metrics import ratio

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .._core._checks import need_prior
-from .._core._plots import BLUE, GREY, ORANGE, axes_or_new
-from .._core._text import encodable
+from .._core._numbers import need_prior
+from .._core._reports import BLUE, GREY, ORANGE, axes_or_new, encodable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

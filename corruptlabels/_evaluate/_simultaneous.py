@@ -19,8 +19,7 @@ from corruptlabels._audit._bootstrap import (
     typical_influence,
 )
 from .._audit._estimator import Sample, Sets, predicted
-from .._core._checks import TINY, Bools, Floats
-from .._core._draws import lower_end
+from .._core._numbers import TINY, Bools, Floats, lower_end
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #585fd66a
 class Normal(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from corruptlabels._core._checks import (
+from corruptlabels._core._numbers import (
     Bools,
     Rows,
     Seed,
@@ -22,8 +22,13 @@ from corruptlabels._core._checks import (
     check_rates,
     check_share,
 )
-from ._columns import as_array, as_numbers, check_rows
-from ._labels import name_labels, read_labels
+from corruptlabels._inputs._columns import (
+    as_array,
+    as_numbers,
+    check_rows,
+    name_labels,
+    read_labels,
+)
 
 # %% ../../nbs/internals/inputs/simulation.ipynb #5d990e68
 @overload

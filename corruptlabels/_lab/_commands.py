@@ -109,7 +109,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 # %% ../../nbs/internals/lab/commands.ipynb #cd36505a
 def paper_tables(args: argparse.Namespace) -> dict[str, tuple[Any, Any]]:
-    from corruptlabels._lab._paper_runs import mnist_table, shipped_tables
+    from corruptlabels._lab._experiments import mnist_table, shipped_tables
 
     return shipped_tables() | ({} if args.no_mnist else mnist_table(args.mnist))
 
@@ -119,7 +119,7 @@ def run(args: argparse.Namespace) -> None:
     if args.command is None:
         print(demonstrate(args.seeds))
     elif args.command == "paper":
-        from corruptlabels._lab._paper_runs import full_run
+        from corruptlabels._lab._experiments import full_run
 
         full_run(paper_tables(args), args.folder, args.trials, args.jobs)
     elif args.command == "benchmark":
@@ -127,16 +127,15 @@ def run(args: argparse.Namespace) -> None:
 
         run_benchmarks(paper_tables(args), args.path, args.repeats)
     elif args.command == "real":
-        from corruptlabels._lab._real_boards import run_real
-        from corruptlabels._lab._real_sets import read_file
+        from corruptlabels._lab._real_boards import read_file, run_real
 
         run_real(partial(read_file, args.clones), args.path, args.repeats, args.jobs)
     elif args.command == "scale":
-        from corruptlabels._lab._scale import run_scale
+        from corruptlabels._lab._benchmarks import run_scale
 
         run_scale(args.path)
     elif args.command == "embeddings":
-        from corruptlabels._lab._scale import run_embeddings
+        from corruptlabels._lab._benchmarks import run_embeddings
 
         run_embeddings(args.path, args.rows)
     else:

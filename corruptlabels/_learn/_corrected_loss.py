@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from corruptlabels._core._arrays import (
+from corruptlabels._core._numbers import (
     Array,
+    Counts,
     as_reals,
     can_read,
     constant_when_compiled,
@@ -22,25 +23,25 @@ from corruptlabels._core._arrays import (
     is_tensor,
     like,
     namespace,
+    need_prior,
     raise_precision,
+    share_limits,
     without_gradient,
 )
-from .._core._checks import need_prior
-from .._core._counts import Counts, share_limits
-from .._inputs._columns import shared_index
-from .._inputs._frames import without_tensors
+from .._inputs._columns import shared_index, without_tensors
 from ._losses import LOSSES, check_loss, non_negative_risk
 from .._rates._estimate import NoiseEstimate, keep_significant
 from .._theory._corruption import Corruption
-from corruptlabels._theory._given import (
+from corruptlabels._theory._settings import (
     Flips,
+    Noise,
     as_flips,
     at_share,
     check_fits,
     flips_at,
+    needs_scores,
     read_corruption,
 )
-from .._theory._settings import Noise, needs_scores
 
 # %% ../../nbs/internals/learn/corrected_loss.ipynb #a7d460f9
 LARGEST = 1e30  # stands for an infinite logit, with room for sums in single precision

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core._checks import Floats
-from .._core._counts import Counts
+from .._core._numbers import Counts, Floats
 from .._rates._calibration import Calibration, calibrate, probability, shrink_to_model
 from .._rates._estimate import NoiseEstimate, keep_significant
 from .._theory._corruption import Corruption

@@ -14,13 +14,11 @@ import pandas as pd
 from scipy.special import logit
 
 from .._audit._estimator import Sample
-from .._core._checks import Bools, Floats
-from .._core._draws import Draws, Estimates
-from .._core._report import Notes, report, with_intervals
+from .._core._numbers import Bools, Draws, Estimates, Floats
+from .._core._reports import Notes, report, with_intervals
 from .._evaluate._evaluation import all_estimates, model_estimates
-from .._evaluate._from_audit import FromAudit
 from .._evaluate._selection import HEADLINES
-from .._evaluate._sources import FaceValue, Source
+from .._evaluate._sources import FaceValue, FromAudit, Source
 from .._inputs._table import Table, in_memory
 from ._out_of_fold import OutOfFold, Split
 from ._pseudo_labels import Trained, calibrated_to

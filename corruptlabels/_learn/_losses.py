@@ -13,11 +13,17 @@ import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import logit
 
-from .._core._arrays import Array, namespace, without_gradient
-from .._core._checks import Floats, need_prior, warn
+from corruptlabels._core._numbers import (
+    Array,
+    Floats,
+    namespace,
+    need_prior,
+    warn,
+    without_gradient,
+)
 from .._theory._corruption import Corruption
-from .._theory._given import Flips, as_flips
 from .._theory._phi import shift_prior
+from .._theory._settings import Flips, as_flips
 
 # %% ../../nbs/book/rates/18_losses.ipynb #456132bd
 Terms = tuple[Array, ...]  # which add up to each row's loss

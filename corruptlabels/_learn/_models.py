@@ -18,7 +18,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from .._core._checks import Floats
+from .._core._numbers import Floats
 from ._scikit import Folds, fit_steps, take
 
 # %% ../../nbs/book/paper/09_models.ipynb #4d7fc5f5

@@ -18,26 +18,36 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from scipy.stats import rankdata
 
+from .._audit._covariates import normal_scores
 from .._audit._estimator import Sample
 from .._audit._record import Audit, as_answers, as_audit, located, only_a_setting
-from .._core._checks import Bools, Floats, Rows, check_probabilities, warn
-from .._core._counts import Counts, count_labels
-from .._core._report import Notes
-from .._crowd._grading import named
-from .._evaluate._audited_rates import rates_from_audit
-from .._inputs._columns import as_numbers, check_rows, shared_index
-from .._inputs._dask import refuse_lazy
-from .._inputs._labels import Labels, find_classes_seen, label_column, read_pairs
-from .._inputs._table import Table, in_memory, read_table
+from .._audit._regression import Covariates, OutcomeModel
+from corruptlabels._core._numbers import (
+    Bools,
+    Counts,
+    Floats,
+    Rows,
+    check_probabilities,
+    count_labels,
+    warn,
+)
+from .._core._reports import Notes
+from .._crowd._combined import named
+from .._evaluate._rates import rates_from_audit
+from corruptlabels._inputs._columns import (
+    Labels,
+    as_numbers,
+    check_rows,
+    find_classes_seen,
+    label_column,
+    read_pairs,
+    shared_index,
+)
+from .._inputs._table import Table, in_memory, read_table, refuse_lazy
 from ._correction import Correction, choose_threshold
-from ._default_model import Blend, Views
-from ._features import Encoder
+from ._default_model import Blend, Encoder, Views
 from ._out_of_fold import OutOfFold, fit_split
-from ._own_model import Soft
-from ._parallel import ONE_BLAS_THREAD
-from ._scikit import Folds, take
-from .._outcome_model._covariates import normal_scores
-from .._outcome_model._regression import Covariates, OutcomeModel
+from ._scikit import ONE_BLAS_THREAD, Folds, Soft, take
 from corruptlabels._rates._calibration import (
     EVIDENCE_LIMIT,
     calibrate,
@@ -46,7 +56,7 @@ from corruptlabels._rates._calibration import (
 )
 from .._rates._estimate import NoiseEstimate, build_estimate, keep_significant, stating
 from .._rates._label_errors import chances_by_bin
-from .._rates._weights import LabelCounts
+from .._rates._posterior import LabelCounts
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric
 from .._theory._settings import Noise, setting_of

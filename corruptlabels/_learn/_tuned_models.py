@@ -19,12 +19,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import scale
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from .._core._checks import Bools, Floats, Seed, check_count
-from .._inputs._columns import counts_rows
-from .._inputs._frames import in_pandas
+from .._core._numbers import Bools, Floats, Seed, check_count
+from .._inputs._columns import counts_rows, in_pandas
 from ._models import held_out_loss, kernel_logistic, sigmoid_network
-from ._parallel import ONE_BLAS_THREAD
 from corruptlabels._learn._scikit import (
+    ONE_BLAS_THREAD,
     BinaryClassifier,
     dealt_folds,
     draw_seed,

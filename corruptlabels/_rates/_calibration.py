@@ -12,8 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, ndtri
 
-from .._core._checks import TINY, Floats
-from .._core._counts import CURVE_BINS, Counts, end_shares, merge_bins
+from .._core._numbers import CURVE_BINS, TINY, Counts, Floats, end_shares, merge_bins
 from ._likelihood import fit_sigmoid
 from ._plateau import SIGNAL_HINTED, SIGNAL_NEEDED, signal
 from .._theory._corruption import Corruption, sample_prior

@@ -14,30 +14,39 @@ import numpy as np
 from scipy.special import ndtri
 from scipy.stats import qmc
 
-from .._core._checks import warn
-from .._core._counts import TREND_BINS, end_shares, merge_bins, wilson
-from .._core._draws import N_DRAWS, Draws
-from corruptlabels._rates._cautions import (
+from corruptlabels._core._numbers import (
+    N_DRAWS,
+    TREND_BINS,
+    Draws,
+    end_shares,
+    merge_bins,
+    warn,
+    wilson,
+)
+from corruptlabels._rates._estimate import (
     LOOKS_CLEAN,
+    NoiseEstimate,
+    build_estimate,
     contradicted,
     end_cautions,
     misfit,
+    posterior_of,
     too_perfect,
     unproven_rates,
     why_no_signal,
 )
-from corruptlabels._rates._estimate import (
-    NoiseEstimate,
-    build_estimate,
-    posterior_of,
-)
 from ._plateau import SIGNAL_HINTED, SIGNAL_NEEDED, end_quantiles, signal
-from ._posterior import RatePosterior
+from ._posterior import LabelCounts, RatePosterior
 from ._pu_estimators import simple_range
-from ._weights import LabelCounts
 from .._theory._identification import range_from_rates, rates_from_range
-from .._theory._knowledge import RangeDraws, impose
-from .._theory._settings import Noise, Setting, needs_scores, setting_of
+from corruptlabels._theory._settings import (
+    Noise,
+    RangeDraws,
+    Setting,
+    impose,
+    needs_scores,
+    setting_of,
+)
 
 # %% ../../nbs/book/rates/15_intervals.ipynb #51bce899
 @cache

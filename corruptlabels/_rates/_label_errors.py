@@ -10,8 +10,7 @@ __all__ = ['LEAST_FLAGGED', 'chances_wrong', 'posterior_mean', 'chances_by_featu
 import numpy as np
 from scipy.special import expit, logit
 
-from .._core._checks import Floats
-from .._core._counts import Counts
+from .._core._numbers import Counts, Floats
 from ._calibration import calibrate, probability, shrink_to_model
 from ._estimate import NoiseEstimate, posterior_of, takes_errors_as_random
 from .._theory._corruption import Corruption, sample_prior

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from .._core._checks import Floats
+from .._core._numbers import Floats
 
 # %% ../../nbs/internals/rates/likelihood.ipynb #81cc446e
 Matrix = NDArray[np.floating[Any]]

@@ -16,8 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, expit, ndtri, xlogy
 
-from .._core._checks import Floats
-from .._core._counts import Counts, end_shares, even_shares, merge_bins, wilson
+from .._core._numbers import Counts, Floats, end_shares, even_shares, merge_bins, wilson
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #7ca18830
 SIGNAL_NEEDED = 4.0  # to trust an interval: 63 tests pass it by chance under once in 500 times

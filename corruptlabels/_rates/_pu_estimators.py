@@ -8,7 +8,7 @@ __all__ = ['DELTA', 'GAMMA', 'SCORE_METHODS', 'METHODS', 'mean_of_labelled', 'be
 # %% ../../nbs/book/rates/14_pu_estimators.ipynb #e5ef9990
 import numpy as np
 
-from .._core._counts import Counts
+from .._core._numbers import Counts
 from ._range import PAPER_METHODS, around_the_mean, score_range
 
 # %% ../../nbs/book/rates/14_pu_estimators.ipynb #b6c6c224

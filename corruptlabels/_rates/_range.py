@@ -10,8 +10,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._core._checks import JUST_INSIDE
-from .._core._counts import Counts
+from .._core._numbers import JUST_INSIDE, Counts
 
 # %% ../../nbs/book/paper/05_range.ipynb #63f7def5
 def largest(counts: Counts) -> float:

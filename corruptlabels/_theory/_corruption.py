@@ -9,7 +9,7 @@ __all__ = ['Corruption', 'sample_prior']
 from dataclasses import dataclass
 from typing import Self
 
-from .._core._checks import check_rates, check_share
+from .._core._numbers import check_rates, check_share
 
 # %% ../../nbs/book/paper/01_corruption.ipynb #cbe8ce75
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ __all__ = ['Range', 'rates_from_range', 'range_from_rates', 'upper_bounds']
 # %% ../../nbs/book/paper/04_identification.ipynb #19a89de5
 from typing import NamedTuple
 
-from .._core._checks import Floats
+from .._core._numbers import Floats
 
 # %% ../../nbs/book/paper/04_identification.ipynb #0e90e2f3
 class Range(NamedTuple):

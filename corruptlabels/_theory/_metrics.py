@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._core._checks import Floats
+from .._core._numbers import Floats
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #c33dee43
 Values: TypeAlias = dict[str, Floats]

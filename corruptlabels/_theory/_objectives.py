@@ -14,7 +14,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._core._checks import Floats, check_positive, need_prior
+from .._core._numbers import Floats, check_positive, need_prior
 
 # %% ../../nbs/internals/theory/objectives.ipynb #ccb00627
 @dataclass(frozen=True, kw_only=True)

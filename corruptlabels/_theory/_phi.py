@@ -8,10 +8,9 @@ __all__ = ['phi', 'shift_prior', 'phi_inverse']
 # %% ../../nbs/book/paper/02_phi.ipynb #64226c04
 from numpy.typing import ArrayLike
 
-from .._core._arrays import Array, as_probabilities, like, raise_precision
-from .._core._checks import need_prior
+from .._core._numbers import Array, as_probabilities, like, need_prior, raise_precision
 from ._corruption import sample_prior
-from ._given import CorruptionLike, read_corruption
+from ._settings import CorruptionLike, read_corruption
 
 # %% ../../nbs/book/paper/02_phi.ipynb #6ce590a6
 def phi(eta: ArrayLike, corruption: CorruptionLike) -> Array:

@@ -9,11 +9,11 @@ __all__ = ['STRENGTH', 'NEED_SHARE', 'regret_factor', 'regret_bound']
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._core._checks import Floats, need_prior
+from .._core._numbers import Floats, need_prior
 from ._corruption import Corruption
-from ._given import CorruptionLike, read_corruption
 from ._immunity import shrinkage
 from ._phi import phi
+from ._settings import CorruptionLike, read_corruption
 
 # %% ../../nbs/book/paper/07_regret.ipynb #afb4d06b
 STRENGTH = {"log": 4, "squared": 2}

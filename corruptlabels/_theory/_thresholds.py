@@ -8,8 +8,7 @@ __all__ = ['optimal_threshold', 'clean_rates', 'between', 'sweep', 'best_cut']
 # %% ../../nbs/book/paper/03_thresholds.ipynb #5223cafa
 import numpy as np
 
-from .._core._checks import Floats
-from .._core._counts import Counts
+from .._core._numbers import Counts, Floats
 from ._corruption import Corruption
 from ._objectives import EQUAL_COSTS, Costs, Metric, measure_each, read_metric
 

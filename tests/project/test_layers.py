@@ -18,7 +18,6 @@ LAYERS = [
     "_theory",
     "_inputs",
     "_rates",
-    "_outcome_model",
     "_audit",
     "_crowd",
     "_evaluate",

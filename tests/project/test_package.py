@@ -42,4 +42,4 @@ def test_importing_loads_no_plotting_library_no_nbdev_and_no_lab():
 def test_the_benchmarks_load_only_when_run():
     loaded = loaded_by("import corruptlabels.__main__; corruptlabels.run_experiment")
     assert "corruptlabels._lab._commands" in loaded
-    assert not {f"corruptlabels._lab._{n}" for n in ("benchmarks", "coverage", "scale")} & loaded
+    assert not {f"corruptlabels._lab._{n}" for n in ("benchmarks", "coverage")} & loaded

@@ -1,1 +1,0 @@
-"""The chance that a row is truly positive, learnt from some true labels."""
