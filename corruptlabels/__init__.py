@@ -3,7 +3,6 @@
 The public interface is the names in `__all__`. Modules that begin with an underscore are private.
 """
 
-import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -112,4 +111,4 @@ __all__ = [
     "tune_threshold",
 ]
 
-_storage.prepare_pickles(sys.modules[__name__])
+_storage.accept_old_pickles()

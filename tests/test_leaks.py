@@ -44,7 +44,7 @@ def test_no_row_is_kept_in_any_view(how):
     assert np.mean(clf.predict(X) == TRUTH) > 0.85
     tables = [each for each in arrays_in(clf) if each.ndim == 2]
     tables += [each.T for each in tables]
-    for rows in (X, clf.estimator_.views(X)["tame"]):
+    for rows in (X, clf.estimator_.views(X)["standardised"]):
         alike = [each for each in tables if each.shape[1] == rows.shape[1]]
         assert alike and min(cdist(rows, each).min() for each in alike) > 1e-3
 

@@ -1,12 +1,10 @@
-"""What is stored today comes back whole, and does not depend on where our code lies."""
+"""What is stored today comes back whole, and can be found again if our code moves."""
 
 import copy
+import inspect
 import io
-import os
 import pickle
-import pickletools
 import re
-import shutil
 import subprocess
 import sys
 import uuid
@@ -26,8 +24,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-
-PACKAGE = Path(cl.__file__).parent
+from corruptlabels._core._storage import HOMES, OLD_PATHS, find_pickled
 
 
 @pytest.fixture(scope="module")
@@ -53,10 +50,27 @@ def said(things, models):
     return np.concatenate([make.flat(each) for each in answers])
 
 
-def test_a_pickle_names_no_module_that_could_move(fresh):
-    texts = (text for _, text, _ in pickletools.genops(pickle.dumps(fresh)) if type(text) is str)
-    modules = {text for text in texts if re.fullmatch(r"corruptlabels(\._\w+)*", text)}
-    assert modules == {"corruptlabels", "corruptlabels._stored"}, "Add a name to STORED."
+class Listing(pickle.Unpickler):
+    """Notes each private class and function that a pickle names."""
+
+    def find_class(self, module, name):
+        if module.startswith("corruptlabels") and name not in cl.__all__:
+            self.private.add((module.removeprefix("corruptlabels."), name))
+        return super().find_class(module, name)
+
+
+def test_every_private_name_in_a_pickle_has_its_home_listed(fresh):
+    listing = Listing(io.BytesIO(pickle.dumps(fresh)))
+    listing.private = set()
+    listing.load()
+    listed = {(module, name) for module, names in HOMES.items() for name in names}
+    assert len(listing.private) > 15 and listing.private <= listed
+
+
+def test_every_old_module_gives_every_name():
+    for name in (name for names in HOMES.values() for name in names):
+        for module in OLD_PATHS:
+            assert pickle.loads(f"c{module}\n{name}\n.".encode()) is find_pickled(name)
 
 
 def through_joblib(thing):
@@ -79,31 +93,19 @@ def test_a_copy_says_the_same(fresh, copier):
     assert not models["own"].assume_random and not clone(models["own"]).assume_random
 
 
-def test_a_pickle_opens_after_every_private_package_has_moved(fresh, tmp_path):
-    moved = shutil.copytree(PACKAGE, tmp_path / "corruptlabels")
-    names = [path.parent.name for path in moved.glob("_*/__init__.py")]
-    for path in moved.rglob("*.py"):
-        top = r"\." if path.parent == moved else r"\.\."
-        imports = rf"(from (?:corruptlabels\.|{top}))({'|'.join(names)})\b"
-        path.write_text(re.sub(imports, r"\1\2_moved", path.read_text("utf-8")), "utf-8")
-    for name in names:
-        (moved / name).rename(moved / f"{name}_moved")
-    (tmp_path / "in.pickle").write_bytes(pickle.dumps(fresh))
-    script = (  # the pickle itself imports the package
-        "import pickle, sys; kept = pickle.load(open('in.pickle', 'rb'));"
-        "assert 'corruptlabels._learn_moved' in sys.modules;"
-        "pickle.dump(kept, open('out.pickle', 'wb'))"
-    )
-    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
-    assert_array_equal(said(*pickle.loads((tmp_path / "out.pickle").read_bytes())), said(*fresh))
+def test_no_old_module_is_made_until_a_pickle_names_it():
+    script = """
+import pickle, sys, corruptlabels
+ours = [module for name, module in sys.modules.items() if name.startswith("corruptlabels")]
+assert len(ours) > 50 and all(module.__file__ for module in ours)
+assert pickle.loads(b"ccorruptlabels._truth._audit\\nAudit\\n.") is corruptlabels.Audit
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
-def test_no_stand_in_hides_a_module():
-    for path in PACKAGE.rglob("*.py"):
-        name = ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)
-        module = sys.modules.get(name.removesuffix(".__init__"))
-        assert module is None or module.__file__ == str(path)
+@pytest.mark.parametrize("name", [name for name in cl.__all__ if name != "datasets"])
+def test_the_source_of_a_public_name_can_be_shown(name):
+    assert re.search(rf"^(class|def) {name}\b", inspect.getsource(getattr(cl, name)), re.MULTILINE)
 
 
 def test_the_chances_of_an_audit_survive_json(fresh):

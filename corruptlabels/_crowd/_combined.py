@@ -57,6 +57,7 @@ from corruptlabels._core._storage import (
     PathName,
     Record,
     check_stamp,
+    combined_fields,
     numbers,
     read_record,
     reading,
@@ -545,6 +546,9 @@ class CombinedLabels:
 
     def __post_init__(self) -> None:
         self._posterior.noted(self.probability)
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(combined_fields(dict(fields)))
 
     @cached_property
     def label(self) -> "pd.Series[Any]":

@@ -210,7 +210,6 @@ def fold_partitions(
 
 # %% ../../nbs/internals/inputs/table.ipynb #df5c3cae
 Block: TypeAlias = dict[str, NDArray[Any]]
-T = TypeVar("T")
 
 # %% ../../nbs/internals/inputs/table.ipynb #8f3a3bb9
 def classes_under(

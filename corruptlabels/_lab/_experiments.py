@@ -55,11 +55,11 @@ from corruptlabels._core._numbers import (
 )
 from .._core._reports import encodable_table, with_any_text
 from corruptlabels._core._storage import (
-    MODULE_IN_DIGESTS,
     PathName,
     Record,
     check_stamp,
     design_in,
+    module_in_digest,
     parse,
     read_bytes,
     reading,
@@ -128,7 +128,7 @@ def parts_of(value: Any) -> list[Any] | None:
     if isinstance(value, ModuleType):
         return [value.__name__]
     if isinstance(value, type | FunctionType):
-        return [MODULE_IN_DIGESTS.get(value.__qualname__, value.__module__), value.__qualname__]
+        return [module_in_digest(value), value.__qualname__]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if hasattr(value, "get_params"):  # a frozen model also holds what it has learnt

@@ -39,6 +39,7 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.parallel import delayed
 
 from .._core._numbers import TINY, Bools, Floats, Rows, warn
+from .._core._storage import coder_fields, views_fields
 from corruptlabels._inputs._columns import (
     DATES,
     DURATIONS,
@@ -160,6 +161,9 @@ class ColumnCoder:
                 self.text = fit_text(words)
             if self.text is None and not self.has_numbers:
                 self.familiar = float((self.level_of(words) >= 0)[words != ""].mean())
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(coder_fields(dict(fields)))
 
     def level_of(self, words: "pd.Series[Any]") -> Rows:
         return self.levels.get_indexer(pd.Index(words, dtype=object))
@@ -372,20 +376,23 @@ class Views:
         percentiles = QuantileTransformer(n_quantiles=min(RANK_STEPS, len(X)), random_state=seed)
         ranks = make_pipeline(FunctionTransformer(to_seven_digits), percentiles)
         copies = [clipped] if X.shape[1] > WIDE else [clipped, ranks]
-        self.tame = make_pipeline(make_union(*copies, n_jobs=1), StandardScaler())
+        self.standardised = make_pipeline(make_union(*copies, n_jobs=1), StandardScaler())
         gamma = KERNEL_GAMMA / (X.shape[1] * len(copies))
         kernel = RBFSampler(gamma=gamma, n_components=KERNEL_FEATURES, random_state=seed)
         self.kernel = make_pipeline(kernel, StandardScaler(with_std=False))
-        for view in (self.tame, self.kernel):
+        for view in (self.standardised, self.kernel):
             view.set_output(transform="default")  # whatever the user's global setting
         some = np.sort(np.random.default_rng(seed).permutation(len(X))[:VIEW_ROWS])
-        self.kernel.fit(self.tame.fit_transform(X[some].astype(float, copy=False)))
+        self.kernel.fit(self.standardised.fit_transform(X[some].astype(float, copy=False)))
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        vars(self).update(views_fields(dict(fields)))
 
     def __call__(self, X: Floats, similar: bool = True) -> dict[str, Matrix]:
         """Work out the views in double precision, so that they do not depend on that of X."""
-        views = {"tame": self.tame.transform(X.astype(float, copy=False))}
+        views = {"standardised": self.standardised.transform(X.astype(float, copy=False))}
         if similar:
-            views["similar"] = self.kernel.transform(views["tame"])
+            views["similar"] = self.kernel.transform(views["standardised"])
         return {name: view.astype(np.float32, copy=False) for name, view in views.items()}
 
 # %% ../../nbs/internals/learn/default_model.ipynb #1e9951c7
@@ -482,7 +489,7 @@ NARROW = ("trees", "boosting")
 
 def view_for(member: str) -> str:
     """Name the view of the features that a member sees."""
-    return OTHER_VIEWS.get(member, "tame")
+    return OTHER_VIEWS.get(member, "standardised")
 
 # %% ../../nbs/internals/learn/default_model.ipynb #52d906d0
 TO_EQUAL = 2.0  # a ridge that decides only where the members are all but tied

@@ -195,7 +195,9 @@ def feature_blocks(X: Any, model: Any, seed: int) -> list[Any]:
             f"as a table. {error}"
         )
         return []
-    blocks: list[Any] = [ViewBlock(views, name, features.dense) for name in ("tame", "similar")]
+    blocks: list[Any] = [
+        ViewBlock(views, name, features.dense) for name in ("standardised", "similar")
+    ]
     return blocks if features.wide is None else [*blocks, features.wide]
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #e5d3a690

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import sys
+from collections import Counter
 from dataclasses import fields
 from pathlib import Path
 
@@ -126,6 +127,19 @@ def test_part_one_needs_nothing_from_the_later_parts():
     for chapter in ROOT.glob("nbs/book/paper/*.ipynb"):  # and what its examples call
         reached |= set(imports(ast.parse(code_of(chapter))))
     assert reached & set(EXPORTED_BY) == part_one
+
+
+def test_no_two_modules_define_the_same_name():
+    def names_in(tree):
+        assigned = [node for node in tree.body if isinstance(node, ast.Assign | ast.AnnAssign)]
+        parts = [
+            part for node in assigned for part in getattr(node, "targets", None) or [node.target]
+        ]
+        constants = {getattr(node, "id", None) for part in parts for node in ast.walk(part)}
+        return constants | {getattr(node, "name", None) for node in tree.body}
+
+    times = Counter(name for tree in MODULES.values() for name in names_in(tree))
+    assert {name for name, count in times.items() if count > 1} == {None, "__all__", "T"}
 
 
 def modules_with(found):
