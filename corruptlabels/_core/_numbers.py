@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['Floats', 'Bools', 'Rows', 'Seed', 'TINY', 'JUST_INSIDE', 'Array', 'Function', 'N_DRAWS', 'LEAST_TAIL', 'Estimates',
-           'FINE_BINS', 'CURVE_BINS', 'TREND_BINS', 'BEYOND_CHANCE', 'CorruptedLabelsWarning', 'warn', 'check_share',
-           'check_count', 'check_positive', 'check_rates', 'not_probabilities', 'check_probabilities', 'need_prior',
+           'FINE_BINS', 'CURVE_BINS', 'TREND_BINS', 'BEYOND_CHANCE', 'CorruptedLabelsWarning', 'warn', 'check_count',
+           'check_positive', 'check_share', 'check_rates', 'not_probabilities', 'check_probabilities', 'need_prior',
            'is_tensor', 'is_numpy', 'namespace', 'as_reals', 'raise_precision', 'like', 'without_gradient',
-           'is_compiling', 'can_read', 'as_probabilities', 'constant_when_compiled', 'lower_end', 'Draws', 'Counts',
-           'count_labels', 'merge_bins', 'even_shares', 'end_shares', 'design_effect', 'wilson', 'share_limits',
-           'combine_codes']
+           'is_compiling', 'can_read', 'as_probabilities', 'constant_when_compiled', 'lower_end', 'move_to_bounds',
+           'Draws', 'Counts', 'count_labels', 'merge_bins', 'even_shares', 'end_shares', 'design_effect', 'wilson',
+           'share_limits', 'combine_codes']
 
 # %% ../../nbs/internals/core/numbers.ipynb #2b210ad5
 import inspect
@@ -29,8 +29,6 @@ Floats: TypeAlias = NDArray[np.float64]
 Bools: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = NDArray[np.intp]
 Seed: TypeAlias = int | np.random.Generator | None
-
-# %% ../../nbs/internals/core/numbers.ipynb #c0f1a286
 TINY = 1e-300  # keeps 0 / 0 at 0, and is too small to move any other result
 JUST_INSIDE = 0.999  # of a limit that must not be reached, such as a floor equal to the mean
 
@@ -53,13 +51,27 @@ class CorruptedLabelsWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    """Warn from the first frame outside the package."""
+    """Issue a `CorruptedLabelsWarning` that points at the first line outside the package."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("corruptlabels."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, CorruptedLabelsWarning, stacklevel=level)
 
 # %% ../../nbs/internals/core/numbers.ipynb #cc8ed507
+def check_count(**counts: object) -> None:
+    """Refuse any argument that is not a whole number of at least 1."""
+    for name, value in counts.items():
+        if not isinstance(value, Integral) or int(value) < 1:
+            raise ValueError(f"{name} must be a whole number, at least 1, not {value!r}.")
+
+
+def check_positive(**values: object) -> None:
+    """Refuse any argument that is not a finite number above 0."""
+    for name, value in values.items():
+        if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+            raise ValueError(f"{name} must be a positive number, not {value!r}.")
+
+# %% ../../nbs/internals/core/numbers.ipynb #543b5b04
 def check_share(name: str, value: object, *, strict: bool = False) -> float:
     """Return `value` as a float in [0, 1], or in (0, 1) if `strict`."""
     if not isinstance(value, Real) or isinstance(value, bool):
@@ -69,18 +81,6 @@ def check_share(name: str, value: object, *, strict: bool = False) -> float:
         ends = "strictly between" if strict else "between"
         raise ValueError(f"{name} must be {ends} 0 and 1, not {share:g}. Write 20% as 0.2.")
     return share
-
-
-def check_count(**counts: object) -> None:
-    for name, value in counts.items():
-        if not isinstance(value, Integral) or int(value) < 1:
-            raise ValueError(f"{name} must be a whole number, at least 1, not {value!r}.")
-
-
-def check_positive(**values: object) -> None:
-    for name, value in values.items():
-        if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-            raise ValueError(f"{name} must be a positive number, not {value!r}.")
 
 
 def check_rates(**rates: object) -> None:
@@ -94,8 +94,9 @@ def check_rates(**rates: object) -> None:
             "beta 1 - alpha."
         )
 
-
+# %% ../../nbs/internals/core/numbers.ipynb #7796bac4
 def not_probabilities(name: str, count: int) -> ValueError:
+    """Make the error for an argument with `count` values that are not probabilities."""
     return ValueError(
         f"{name} must hold probabilities, but {count} of its values are NaN or outside "
         "[0, 1]. Pass the output of predict_proba, not of decision_function."
@@ -142,7 +143,7 @@ def namespace(array: Array) -> Any:
         return xp
     return array_namespace(array)
 
-
+# %% ../../nbs/internals/core/numbers.ipynb #ea6935ae
 def as_reals(values: Any) -> Array:
     """Give an array of floats, in the caller's library. Lists and columns go to NumPy."""
     is_array = is_tensor(values) or is_numpy(values) or is_array_api_obj(values)
@@ -154,7 +155,7 @@ def as_reals(values: Any) -> Array:
     xp = namespace(array)
     return array if xp.isdtype(array.dtype, "real floating") else xp.astype(array, xp.float32)
 
-
+# %% ../../nbs/internals/core/numbers.ipynb #b284fec2
 def raise_precision(array: Array) -> Array:
     """Give the array in single precision at least."""
     xp = namespace(array)
@@ -217,7 +218,11 @@ LEAST_TAIL = 0.005  # ten of the draws, which is about the fewest that can place
 
 
 def lower_end(samples: Floats, tail: float, limit: float) -> Any:
-    """The value with a share `tail` of the draws below it, on the side of `limit`."""
+    """Find the value that has a share `tail` of the draws below it, along the first axis.
+
+    A draw that is NaN counts as `limit`, the least possible value. A tail too thin for the draws to
+    show is extended as an exponential one, but not past `limit`.
+    """
     samples = np.nan_to_num(samples, nan=limit)
     if tail >= LEAST_TAIL:
         return np.quantile(samples, tail, axis=0)
@@ -225,20 +230,41 @@ def lower_end(samples: Floats, tail: float, limit: float) -> Any:
     extended = far - (near - far) * np.log10(LEAST_TAIL / tail)
     return np.maximum(extended, np.minimum(far, limit))
 
+# %% ../../nbs/internals/core/numbers.ipynb #0f0cc7e6
+def move_to_bounds(samples: Floats, low: Any, high: Any) -> Floats:
+    """Move each draw down to `low` or up to `high`, and never inwards.
 
+    The lowest quarter go down, the highest go up, and the rest toss a coin. A bound that is itself
+    a set of draws is paired with these by rank.
+    """
+    rng = np.random.default_rng(0)
+    tie_breaks = rng.random(samples.shape)
+    rank = np.lexsort([tie_breaks, samples], axis=0).argsort(axis=0)
+    low, high = (
+        np.take_along_axis(np.sort(np.broadcast_to(end, rank.shape), axis=0), rank, axis=0)
+        for end in (low, high)
+    )
+    from_middle = (rank + 0.5) / len(rank) - 0.5
+    coin = rng.random(rank.shape) < 0.5
+    goes_up = np.where(abs(from_middle) > 0.25, from_middle > 0, coin)
+    moved: Floats = np.where(goes_up, np.fmax(samples, high), np.fmin(samples, low))
+    return moved
+
+# %% ../../nbs/internals/core/numbers.ipynb #58e761f6
 @dataclass(frozen=True)
 class Draws:
-    """An uncertain number or array."""
+    """An uncertain number or array: its estimate, and draws of its plausible values."""
 
     stacked: Floats  # the estimate and every draw, for formulas that treat them all alike
 
     @classmethod
     def around(cls, estimate: Floats | float, samples: Floats) -> "Draws":
+        """Put an estimate together with its draws, which lie along the first axis."""
         return cls(np.concatenate([np.asarray(estimate)[None], samples]))
 
     @classmethod
     def exact(cls, value: Floats | float) -> "Draws":
-        """A value that is not in doubt."""
+        """Hold a value that is not in doubt, and so has no draws."""
         return cls(np.asarray(value)[None])
 
     @property
@@ -259,16 +285,7 @@ class Draws:
 
     def opened(self, low: Any, high: Any) -> "Draws":
         """Move each draw out to one of two bounds, which may be numbers or draws themselves."""
-        rng, samples = np.random.default_rng(0), self.samples
-        rank = np.lexsort([rng.random(samples.shape), samples], axis=0).argsort(axis=0)
-        low, high = (
-            np.take_along_axis(np.sort(np.broadcast_to(end, rank.shape), axis=0), rank, axis=0)
-            for end in (low, high)
-        )
-        place = (rank + 0.5) / len(rank) - 0.5
-        upper = np.where(abs(place) > 0.25, place > 0, rng.random(rank.shape) < 0.5)
-        moved = np.where(upper, np.fmax(samples, high), np.fmin(samples, low))
-        return Draws.around(self.estimate, moved)
+        return Draws.around(self.estimate, move_to_bounds(self.samples, low, high))
 
     def __sub__(self, other: "Draws") -> "Draws":
         return Draws(self.stacked - other.stacked)
@@ -277,11 +294,11 @@ class Draws:
         return Draws(number - self.stacked)
 
     def quantile(self, level: float) -> float:
-        """A quantile of a number's plausible values, of which the estimate is one."""
+        """Give a quantile of a number's plausible values, of which the estimate is one."""
         return float(np.quantile(self.stacked, level))
 
     def interval(self, level: float, limits: tuple[float, float] = (0, 1)) -> tuple[Any, Any]:
-        """The central interval of the draws, stretched if need be to hold the estimate."""
+        """Give the central interval of the draws, stretched if need be to hold the estimate."""
         tail = (1 - check_share("level", level, strict=True)) / 2
         low = lower_end(self.samples, tail, limits[0])
         high = 0 - lower_end(-self.samples, tail, -limits[1])  # a unary minus would give -0.0
@@ -293,7 +310,7 @@ Estimates: TypeAlias = dict[str, Draws]
 # %% ../../nbs/internals/core/numbers.ipynb #81361af7
 @dataclass(frozen=True)
 class Counts:
-    """Bins in increasing order of score, none of them empty."""
+    """The numbers of rows and of positive labels, in bins of increasing score. No bin is empty."""
 
     score: Floats  # the mean score in each bin
     rows: Floats
@@ -308,23 +325,27 @@ class Counts:
         return float(self.ones.sum()) / self.n
 
     def over(self, effect: float) -> "Counts":
-        """The same shares, with `effect` rows counted as one."""
+        """Divide the counts by a design effect, which leaves the shares as they are."""
         return Counts(self.score, self.rows / effect, self.ones / effect)
 
     def mirrored(self) -> "Counts":
-        """The same data with the classes swapped, which turns the floor into a ceiling."""
+        """Swap the classes and reverse the scores, which turns the floor into a ceiling."""
         return Counts(-self.score[::-1], self.rows[::-1], (self.rows - self.ones)[::-1])
 
     def from_top(self) -> tuple[Floats, Floats]:
-        """The rows and the positive labels in the top 1, 2, 3, ... bins."""
+        """Count the rows and the positive labels in the top 1, 2, 3, ... bins."""
         return np.cumsum(self.rows[::-1]), np.cumsum(self.ones[::-1])
 
     def top(self, bins: int) -> "Counts":
+        """Keep only so many bins, those with the highest scores."""
         return Counts(self.score[-bins:], self.rows[-bins:], self.ones[-bins:])
 
-
+# %% ../../nbs/internals/core/numbers.ipynb #cd0f4739
 def count_labels(positive: Bools | Floats, scores: Floats, weights: Floats | None = None) -> Counts:
-    """One bin for each distinct score. A row counts as many times as its weight."""
+    """Count the rows and the positive labels at each distinct score.
+
+    A row counts as many times as its weight.
+    """
     score, index = np.unique(scores, return_inverse=True)
     weights = np.ones(len(scores)) if weights is None else weights
     rows, ones = (np.bincount(index, w).astype(float) for w in (weights, weights * positive))
@@ -341,16 +362,18 @@ def merge_bins(counts: Counts, shares: Floats) -> Counts:
     score = np.clip(mean, counts.score[starts], counts.score[np.r_[starts[1:], 0] - 1])
     return Counts(score, rows, np.add.reduceat(counts.ones, starts))
 
-
+# %% ../../nbs/internals/core/numbers.ipynb #743236f2
 FINE_BINS = 1024  # more change no estimate that we can see, and a saved estimate holds them all
 CURVE_BINS = 200  # plenty for a curve with a handful of parameters
 
 
 def even_shares(bins: int) -> Floats:
+    """Give the shares of the rows at which to cut for bins of equal size."""
     return np.linspace(0, 1, bins + 1)[1:-1]
 
 
 def end_shares(bins: int) -> Floats:
+    """Give the shares of the rows at which to cut for bins that shrink towards both ends."""
     return np.square(np.sin(np.pi / 2 * even_shares(bins)))
 
 # %% ../../nbs/internals/core/numbers.ipynb #5eaaf49d
@@ -360,25 +383,31 @@ TREND_BINS = 10  # deciles: few, so that the label rate follows the score and no
 def design_effect(
     positive: Bools, scores: Floats, group: Rows, weights: Floats | None = None
 ) -> float:
-    """The number of rows over their effective sample size. Groups are numbered from 0."""
+    """Estimate the number of rows over their effective sample size, as at least 1.
+
+    `group` numbers from 0 the groups of rows that may share their errors.
+    """
     bins = merge_bins(count_labels(positive, scores, weights), even_shares(TREND_BINS))
     residual = positive - np.interp(scores, bins.score, bins.ones / bins.rows)
     weighted = residual if weights is None else weights * residual
-    apart = weighted @ residual
-    return max(float(np.sum(np.bincount(group, weighted) ** 2) / apart), 1.0) if apart else 1.0
+    by_row = weighted @ residual
+    if not by_row:
+        return 1.0
+    by_group = np.sum(np.bincount(group, weighted) ** 2)
+    return max(float(by_group / by_row), 1.0)
 
 # %% ../../nbs/internals/core/numbers.ipynb #0f7c307d
 def wilson(ones: Floats, rows: Floats, z: float) -> Floats:
-    """The upper bound on the label rate for z > 0, and the lower for z < 0."""
+    """Give Wilson's bound on the label rate: the upper for z > 0, and the lower for z < 0."""
     spread = np.sqrt(np.maximum(ones * (rows - ones), 0) / rows + z**2 / 4)
     return np.clip((ones + z**2 / 2 + z * spread) / (rows + z**2), 0, 1)
 
-
+# %% ../../nbs/internals/core/numbers.ipynb #fd52e756
 BEYOND_CHANCE = 4  # standard errors. Chance goes further once in 16,000 times.
 
 
 def share_limits(counts: Counts) -> tuple[float, float]:
-    """The shares of positive labels beyond which chance could not have given these counts."""
+    """Give the least and the greatest chance of a positive label that the counts allow."""
     ones, rows = counts.ones.sum(), counts.rows.sum()
     return float(wilson(ones, rows, -BEYOND_CHANCE)), float(wilson(ones, rows, BEYOND_CHANCE))
 

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['T', 'SURROGATE', 'PARQUET_KINDS', 'BLUE', 'ORANGE', 'GREEN', 'PINK', 'GREY', 'encodable', 'has_surrogates',
            'encodable_values', 'encodable_axes', 'encodable_table', 'with_any_text', 'factorize', 'multi_index',
-           'listed', 'notes_as_lines', 'notes_as_html', 'Summary', 'of_one_type', 'joined_attrs', 'NotedFrame',
-           'Report', 'report', 'verdict', 'with_intervals', 'Notes', 'book_style', 'axes_or_new', 'plot_label_rate',
+           'Notes', 'listed', 'notes_as_lines', 'notes_as_html', 'Summary', 'joined_attrs', 'of_one_type', 'NotedFrame',
+           'Report', 'report', 'with_intervals', 'verdict', 'book_style', 'axes_or_new', 'plot_label_rate',
            'plot_level']
 
 # %% ../../nbs/internals/core/reports.ipynb #bff4b700
@@ -53,7 +53,7 @@ def encodable_values(values: Any) -> Any:
         return values.set_levels([*map(encodable_values, values.levels)], verify_integrity=False)
     return values.astype(object).map(encodable) if has_surrogates(values) else values
 
-
+# %% ../../nbs/internals/core/reports.ipynb #eb66fb11
 def encodable_axes(table: pd.DataFrame) -> pd.DataFrame:
     """Give a shallow copy, with the halves in its index and its headings spelt out."""
     copy = table.copy(deep=False)
@@ -95,22 +95,39 @@ def multi_index(columns: Sequence[Any], names: list[Any]) -> pd.MultiIndex:
     codes, distinct = zip(*map(factorize, columns), strict=True)
     return pd.MultiIndex([with_any_text(pd.Index, each) for each in distinct], codes, names=names)
 
+# %% ../../nbs/internals/core/reports.ipynb #12b093fb
+@dataclass
+class Notes:
+    """The assumptions and cautions that a call has gathered for its result."""
+
+    assumes: list[str] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+
+    def warn(self, message: str) -> None:
+        """Add a caution that is grave enough to be a warning too."""
+        if message not in self.cautions:
+            self.cautions.append(message)
+            warn(message)
+
 # %% ../../nbs/internals/core/reports.ipynb #dcb0505f
 def listed(assumptions: Sequence[str], cautions: Sequence[str]) -> list[tuple[str, str]]:
+    """Pair each note with its heading, "Caution" or "Assumes", with the cautions first."""
     kinds = {"Caution": cautions, "Assumes": assumptions}
     return [(kind, encodable(note)) for kind, notes in kinds.items() for note in notes]
 
 
 def notes_as_lines(assumptions: Sequence[str], cautions: Sequence[str]) -> list[str]:
+    """Write each note as a paragraph of text, wrapped for a terminal."""
     notes = listed(assumptions, cautions)
     return [fill(f"{kind}: {note}", 79, subsequent_indent=" " * 9) for kind, note in notes]
 
 
 def notes_as_html(assumptions: Sequence[str], cautions: Sequence[str]) -> str:
+    """Write each note as a paragraph of HTML."""
     notes = listed(assumptions, cautions)
     return "".join(f"<p><b>{kind}:</b> {escape(note)}</p>" for kind, note in notes)
 
-
+# %% ../../nbs/internals/core/reports.ipynb #a71b5ba3
 @dataclass(frozen=True)
 class Summary:
     """A titled table, whose first row is its header, with notes below."""
@@ -122,6 +139,7 @@ class Summary:
     cautions: Sequence[str]
 
     def text(self) -> str:
+        """Lay out the titles, the table and the notes for a terminal."""
         rows = [[*map(encodable, row)] for row in self.rows]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
@@ -130,6 +148,8 @@ class Summary:
         return "\n".join([*titles, "", *table, "", *notes])
 
     def html(self) -> str:
+        """Lay out the titles, the table and the notes as HTML."""
+
         def line(row: Sequence[str], tag: str) -> str:
             cells = (f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in row)
             return f"<tr>{''.join(cells)}</tr>"
@@ -142,19 +162,6 @@ class Summary:
         )
 
 # %% ../../nbs/internals/core/reports.ipynb #f06e8e6d
-PARQUET_KINDS = ("string", "bytes", "boolean", "integer", "floating", "date", "datetime", "empty")
-
-
-def of_one_type(values: Any) -> Any:
-    """A column or an index, as text if it holds Python objects that Parquet cannot."""
-    if isinstance(values, pd.MultiIndex):
-        levels = map(values.get_level_values, range(values.nlevels))
-        return pd.MultiIndex.from_arrays([*map(of_one_type, levels)])
-    if values.dtype != object or pd.api.types.infer_dtype(values) in PARQUET_KINDS:
-        return values
-    return values.map(str, na_action="ignore")
-
-
 def joined_attrs(parts: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
     """Keep every note of the parts once, and any text, such as a title, that they all share."""
     joined: dict[Any, Any] = {
@@ -170,7 +177,20 @@ def joined_attrs(parts: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
             )
     return joined
 
+# %% ../../nbs/internals/core/reports.ipynb #eb1772aa
+PARQUET_KINDS = ("string", "bytes", "boolean", "integer", "floating", "date", "datetime", "empty")
 
+
+def of_one_type(values: Any) -> Any:
+    """Turn a column or an index into text if it holds objects that Parquet cannot."""
+    if isinstance(values, pd.MultiIndex):
+        levels = map(values.get_level_values, range(values.nlevels))
+        return pd.MultiIndex.from_arrays([*map(of_one_type, levels)])
+    if values.dtype != object or pd.api.types.infer_dtype(values) in PARQUET_KINDS:
+        return values
+    return values.map(str, na_action="ignore")
+
+# %% ../../nbs/internals/core/reports.ipynb #a1e265ac
 class NotedFrame(pd.DataFrame):
     """A DataFrame that shows the notes in its `attrs`, as do those computed from it."""
 
@@ -202,7 +222,7 @@ class NotedFrame(pd.DataFrame):
         return None if table is None else table + notes_as_html(*self._notes())
 
     def to_html(self, buf: Any = None, *, encoding: str | None = None, **options: Any) -> Any:
-        """As in pandas, with the notes below the table."""
+        """Write HTML as pandas does, with the notes below the table."""
         page = self._plain().to_html(**options) + notes_as_html(*self._notes())
         if buf is None:
             return page
@@ -213,11 +233,11 @@ class NotedFrame(pd.DataFrame):
         return None
 
     def to_csv(self, *args: Any, **options: Any) -> Any:
-        """As in pandas, with any half of an emoji spelt out."""
+        """Write CSV as pandas does, with any half of an emoji spelt out."""
         return self._plain().to_csv(*args, **options)
 
     def to_parquet(self, *args: Any, **options: Any) -> Any:
-        """As in pandas, with names of mixed types as text."""
+        """Write Parquet as pandas does, with names of mixed types as text."""
         table = self._plain().apply(of_one_type)
         table.index, table.columns = of_one_type(table.index), of_one_type(table.columns)
         table.attrs = json.loads(json.dumps(self.attrs, default=str))
@@ -225,7 +245,11 @@ class NotedFrame(pd.DataFrame):
 
 # %% ../../nbs/internals/core/reports.ipynb #e7f81665
 class Report(NotedFrame):
+    """A small table of results, shown whole between its title and its notes."""
+
     def _summary(self) -> Summary:
+        """Turn every name and value into text, with "unknown" for NaN."""
+
         def text(value: object) -> str:
             if not isinstance(value, float):
                 return str(value)
@@ -249,38 +273,35 @@ class Report(NotedFrame):
 def report(
     table: pd.DataFrame, assumes: Sequence[str], cautions: Sequence[str], **attrs: Any
 ) -> Report:
+    """Make a `Report` of a table and its notes, with each caution once.
+
+    `attrs` may give a `title`, a `subtitle`, the `decimals` to show, and any other facts to keep.
+    """
     result = Report(table)
     result.attrs.update(attrs, assumes=tuple(assumes), cautions=tuple(dict.fromkeys(cautions)))
     return result
-
-# %% ../../nbs/internals/core/reports.ipynb #0ce5a906
-def verdict(p: float, claim: str) -> str:
-    if np.isnan(p):
-        return f"It cannot be told whether {claim}."
-    strength = "Strong" if p < 0.01 else "Some" if p < 0.05 else "No clear"
-    return f"{strength} evidence that {claim} (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'})."
 
 # %% ../../nbs/internals/core/reports.ipynb #b5e087bc
 def with_intervals(
     observed: Estimates, found: Estimates, level: float, limits: tuple[float, float] = (0, 1)
 ) -> pd.DataFrame:
+    """Tabulate each quantity's observed value, its estimate and its interval.
+
+    `limits` are the least and the greatest value that the quantities can take.
+    """
     rows = [
         [observed[name].estimate, draws.estimate, *draws.interval(level, limits)]
         for name, draws in found.items()
     ]
     return pd.DataFrame(rows, list(found), ["observed", "estimate", "low", "high"])
 
-# %% ../../nbs/internals/core/reports.ipynb #12b093fb
-@dataclass
-class Notes:
-    assumes: list[str] = field(default_factory=list)
-    cautions: list[str] = field(default_factory=list)
-
-    def warn(self, message: str) -> None:
-        """Add a caution that is grave enough to be a warning too."""
-        if message not in self.cautions:
-            self.cautions.append(message)
-            warn(message)
+# %% ../../nbs/internals/core/reports.ipynb #0ce5a906
+def verdict(p: float, claim: str) -> str:
+    """Say in a sentence how strong the evidence for a claim is, given a test's p-value."""
+    if np.isnan(p):
+        return f"It cannot be told whether {claim}."
+    strength = "Strong" if p < 0.01 else "Some" if p < 0.05 else "No clear"
+    return f"{strength} evidence that {claim} (p {'< 0.001' if p < 0.001 else f'= {p:.3f}'})."
 
 # %% ../../nbs/internals/core/reports.ipynb #ae3d0c68
 BLUE = "#0072b2"  # the true class, and corrected estimates of it
@@ -302,8 +323,9 @@ def book_style() -> None:
     }
     sns.set_theme(style="ticks", palette=palette, font="DejaVu Sans", font_scale=0.9, rc=rc)
 
-
+# %% ../../nbs/internals/core/reports.ipynb #750ad2a1
 def axes_or_new(ax: "Axes | None") -> "Axes":
+    """Give the caller's axes, or those of a new figure."""
     import matplotlib.pyplot as plt
 
     return plt.subplots()[1] if ax is None else ax

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['Fields', 'OLD_RECORDS', 'OLD_MODULES', 'HOMES', 'RENAMED', 'OLD_PATHS', 'PathName', 'Record', 'VERSIONS', 'MEGABYTES',
            'estimate_1', 'plan_4', 'plan_3', 'plan_1', 'settled_by', 'combined_1', 'module_in_digest', 'design_in',
-           'Discarded', 'classifier_fields', 'views_fields', 'coder_fields', 'nearer_counts_more', 'combined_fields',
+           'classifier_fields', 'views_fields', 'coder_fields', 'combined_fields', 'Discarded', 'nearer_counts_more',
            'check_unmoved', 'find_pickled', 'OldModuleFinder', 'accept_old_pickles', 'stamp', 'check_size',
-           'read_bytes', 'parse', 'read_record', 'check_stamp', 'reading', 'require', 'numbers', 'sentences', 'to_text',
-           'write_draft', 'write_whole', 'save_record']
+           'read_bytes', 'parse', 'read_record', 'reading', 'require', 'numbers', 'sentences', 'check_stamp',
+           'write_draft', 'write_whole', 'to_text', 'save_record']
 
 # %% ../../nbs/internals/core/storage.ipynb #e601bc4d
 import json
@@ -38,29 +38,34 @@ Fields: TypeAlias = dict[str, Any]
 
 
 def estimate_1(record: Fields) -> Fields:
+    """Upgrade an estimate of version 1."""
     # Its intervals assumed random errors, unless an audit gave them.
     return record | {"assume_random": record["method"] != "audit", "unproven": []}
 
 
 def plan_4(record: Fields) -> Fields:
+    """Upgrade a plan of version 4, which had no `Identity` for its rows."""
     return record | {"identity": None}
 
 
 def plan_3(record: Fields) -> Fields:
+    """Upgrade a plan of version 3, whose strata were always stored in four bytes."""
     return plan_4(record) | {"strata_type": "<u4"}
 
 
 def plan_1(record: Fields) -> Fields:
+    """Upgrade a plan of version 1, which had one round, no judges and no groups."""
     first_round: Fields = {"earlier": [], "positive": 1, "picked": False}
     return plan_3(record) | first_round | {"judges": [], "groups": None, "strata_type": "u1"}
 
-
+# %% ../../nbs/internals/core/storage.ipynb #b23b0ab6
 def settled_by(need: Any) -> Any:
-    """The rows that had true labels are those that need no further vote."""
+    """Find the rows that had true labels, which are those that need no further vote."""
     return np.flatnonzero(np.asarray(need) == 0)
 
 
 def combined_1(record: Fields) -> Fields:
+    """Upgrade combined labels of version 1, working out the new fields from the old ones."""
     audit = record["audit"] and record["audit"] | {"probability": None}
     settled = settled_by(record["need"])
     return record | {
@@ -72,7 +77,7 @@ def combined_1(record: Fields) -> Fields:
         "krippendorff_alpha": [None],
     }
 
-
+# %% ../../nbs/internals/core/storage.ipynb #80614894
 OLD_RECORDS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("estimate", 1): estimate_1,
     ("plan", 1): plan_1,
@@ -93,7 +98,7 @@ def module_in_digest(thing: Any) -> str:
 
 
 def design_in(header: Fields, design: Fields) -> Any:
-    """The design in a results file, to be compared with today's `design`."""
+    """Give the design in a results file's header, in a form to compare with today's `design`."""
     found = {name: part for name, part in header["design"].items() if name != "functions"}
     if "parameters" not in design:
         return found
@@ -105,13 +110,6 @@ def design_in(header: Fields, design: Fields) -> Any:
     return found | {"parameters": None if cut_short else design["parameters"]}
 
 # %% ../../nbs/internals/core/storage.ipynb #e4e96605
-class Discarded:
-    """Stands in for a class that pickles hold and that nothing needs any longer."""
-
-    def __new__(cls, *fields: Any) -> "Discarded":
-        return super().__new__(cls)
-
-
 def classifier_fields(fields: Fields) -> Fields:
     """Upgrade the fields of either classifier."""
     fields.pop("_learnt", None)
@@ -135,12 +133,7 @@ def coder_fields(fields: Fields) -> Fields:
         fields["levels"] = pd.Index(fields["levels"], dtype=object)
     return fields
 
-
-def nearer_counts_more(distance: Any) -> Any:
-    """Weigh the neighbours in a stored default model that has a nearest-neighbour member."""
-    return 1.05 - distance / (distance[:, -1:] + 1e-9)
-
-
+# %% ../../nbs/internals/core/storage.ipynb #8c803b84
 def combined_fields(fields: Fields) -> Fields:
     """Upgrade the fields of a `CombinedLabels`, and of the posterior in it."""
     if "_testimony" in fields:
@@ -155,8 +148,21 @@ def combined_fields(fields: Fields) -> Fields:
         )
     return fields
 
+# %% ../../nbs/internals/core/storage.ipynb #79471df3
+class Discarded:
+    """Stands in for a class that pickles hold and that nothing needs any longer."""
+
+    def __new__(cls, *fields: Any) -> "Discarded":
+        return super().__new__(cls)
+
+
+def nearer_counts_more(distance: Any) -> Any:
+    """Weigh the neighbours in a stored default model that has a nearest-neighbour member."""
+    return 1.05 - distance / (distance[:, -1:] + 1e-9)
+
 # %% ../../nbs/internals/core/storage.ipynb #98d7df65
 def check_unmoved(audit: Any, index: "pd.Index[Any]") -> None:
+    """Refuse a table whose rows have moved since an audit in an old pickle was planned."""
     drawn = vars(audit).get("_planned_index")
     if not drawn or index.equals(pd.RangeIndex(len(index))):
         return
@@ -258,9 +264,14 @@ def accept_old_pickles() -> None:
 # %% ../../nbs/internals/core/storage.ipynb #f7d76afe
 PathName: TypeAlias = str | PathLike[str]
 Record: TypeAlias = dict[str, Any]
+VERSIONS = {"estimate": 2, "plan": 5, "results": 2, "combined": 2}
+
+
+def stamp(kind: str) -> Record:
+    """Give the fields that begin a record of this kind: its format and today's version."""
+    return {"format": f"corruptlabels.{kind}", "version": VERSIONS[kind]}
 
 # %% ../../nbs/internals/core/storage.ipynb #77e82cd5
-VERSIONS = {"estimate": 2, "plan": 5, "results": 2, "combined": 2}
 MEGABYTES = {  # beyond which a file is refused unread
     "estimate": 16,  # we write less than 1, whatever the data
     "plan": 256,  # twenty million rows with keys, or ten times as many without
@@ -270,11 +281,8 @@ MEGABYTES = {  # beyond which a file is refused unread
 }
 
 
-def stamp(kind: str) -> Record:
-    return {"format": f"corruptlabels.{kind}", "version": VERSIONS[kind]}
-
-
 def check_size(size: int, kind: str, source: object) -> None:
+    """Refuse a size, in bytes, that is over the limit for this kind of file."""
     if size > MEGABYTES[kind] * 10**6:
         raise ValueError(
             f"{source} holds {size / 10**6:,.0f} MB, and the limit for a corruptlabels {kind} "
@@ -283,12 +291,13 @@ def check_size(size: int, kind: str, source: object) -> None:
 
 
 def read_bytes(path: PathName, kind: str) -> bytes:
+    """Read a file, unless it is too large for its kind."""
     check_size(Path(path).stat().st_size, kind, path)
     return Path(path).read_bytes()
 
-
+# %% ../../nbs/internals/core/storage.ipynb #28ef2479
 def parse(text: str | bytes, source: object) -> Record:
-    """The JSON object in `text`, or an empty one."""
+    """Give the JSON object in `text`, or an empty one if it holds anything else."""
     try:
         record = json.loads(text)
     except ValueError:
@@ -299,15 +308,49 @@ def parse(text: str | bytes, source: object) -> Record:
 
 
 def read_record(source: PathName, kind: str) -> tuple[Record, object]:
-    """From JSON text or a file of it, with what to call it in an error."""
+    """Read a record from JSON text or a file, and give it with what to call it in an error."""
     if isinstance(source, str) and source.lstrip().startswith(("{", "[")):
         check_size(len(source), kind, "The text")
         return parse(source, "The text"), "The text"
     return parse(read_bytes(source, kind), source), source
 
+# %% ../../nbs/internals/core/storage.ipynb #7a384d6f
+@contextmanager
+def reading(source: object) -> Iterator[None]:
+    """Report whatever goes wrong inside the block as damage to the file `source`."""
+    try:
+        yield
+    except KeyError as error:
+        raise ValueError(f"{source} is damaged: it lacks {error}.") from None
+    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
+        raise ValueError(f"{source} is damaged: {str(error).rstrip('.')}.") from None
 
+
+def require(holds: object, what: str) -> None:
+    """Raise an error that says `what` is required, unless it holds."""
+    if not holds:
+        raise ValueError(what)
+
+# %% ../../nbs/internals/core/storage.ipynb #88f3aa63
+def numbers(values: Any, name: str, low: float = -np.inf, high: float = np.inf) -> Floats:
+    """Read a field that must be a list of numbers from `low` to `high`."""
+    found = np.array(values, float)
+    require(found.ndim == 1 and not np.isnan(found).any(), f"{name} must be a list of numbers")
+    slack = 1e-9  # for rounding
+    within = (low - slack <= found) & (found <= high + slack)
+    require(within.all(), f"{name} must lie between {low:g} and {high:g}")
+    return found
+
+
+def sentences(values: Any, name: str) -> tuple[str, ...]:
+    """Read a field that must be a list of strings."""
+    all_text = isinstance(values, list) and all(isinstance(value, str) for value in values)
+    require(all_text, f"{name} must be a list of sentences")
+    return tuple(values)
+
+# %% ../../nbs/internals/core/storage.ipynb #1d3b7b33
 def check_stamp(record: Record, kind: str, source: object) -> Record:
-    """The record with the fields of today's version."""
+    """Check a record's format and version, and give it with the fields of today's version."""
     version = record.get("version")
     if record.get("format") != stamp(kind)["format"] or type(version) is not int or version < 1:
         raise ValueError(f"{source} is not a corruptlabels {kind} file, or is cut short.")
@@ -320,46 +363,9 @@ def check_stamp(record: Record, kind: str, source: object) -> Record:
     with reading(source):
         return OLD_RECORDS[kind, version](record)
 
-# %% ../../nbs/internals/core/storage.ipynb #7a384d6f
-@contextmanager
-def reading(source: object) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise ValueError(f"{source} is damaged: it lacks {error}.") from None
-    except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
-        raise ValueError(f"{source} is damaged: {str(error).rstrip('.')}.") from None
-
-
-def require(holds: object, what: str) -> None:
-    if not holds:
-        raise ValueError(what)
-
-
-def numbers(values: Any, name: str, low: float = -np.inf, high: float = np.inf) -> Floats:
-    found = np.array(values, float)
-    require(found.ndim == 1 and not np.isnan(found).any(), f"{name} must be a list of numbers")
-    slack = 1e-9  # for rounding
-    within = (low - slack <= found) & (found <= high + slack)
-    require(within.all(), f"{name} must lie between {low:g} and {high:g}")
-    return found
-
-
-def sentences(values: Any, name: str) -> tuple[str, ...]:
-    text = isinstance(values, list) and all(isinstance(value, str) for value in values)
-    require(text, f"{name} must be a list of sentences")
-    return tuple(values)
-
 # %% ../../nbs/internals/core/storage.ipynb #93286f57
-def to_text(record: Record) -> str:
-    try:
-        return json.dumps(record, separators=(",", ":"), allow_nan=False) + "\n"
-    except TypeError as error:
-        advice = "Use labels and names that are strings, numbers or booleans."
-        raise TypeError(f"{error}. {advice}") from None
-
-
 def write_draft(draft: Path, content: bytes, path: Path) -> None:
+    """Write a new file through to the disk, with the group and permissions of `path`."""
     with draft.open("xb") as file:
         if path.exists():  # before the content goes in, since it may be private
             if (group := path.stat().st_gid) != draft.stat().st_gid:
@@ -370,7 +376,7 @@ def write_draft(draft: Path, content: bytes, path: Path) -> None:
         file.flush()
         os.fsync(file.fileno())
 
-
+# %% ../../nbs/internals/core/storage.ipynb #ddb21d8a
 def write_whole(files: Mapping[Any, bytes]) -> None:
     """Replace files in the order given, keeping their permissions and any links to them."""
     contents = {Path(path).resolve(): content for path, content in files.items()}
@@ -388,8 +394,18 @@ def write_whole(files: Mapping[Any, bytes]) -> None:
     if any(path.read_bytes() != contents[path] for path in list(contents)[:-1]):
         write_whole(files)
 
+# %% ../../nbs/internals/core/storage.ipynb #34212c43
+def to_text(record: Record) -> str:
+    """Write a record as one line of strict JSON."""
+    try:
+        return json.dumps(record, separators=(",", ":"), allow_nan=False) + "\n"
+    except TypeError as error:
+        advice = "Use labels and names that are strings, numbers or booleans."
+        raise TypeError(f"{error}. {advice}") from None
+
 
 def save_record(record: Record, kind: str, path: PathName | None) -> str:
+    """Give a record as JSON text, and write it to `path` if there is one."""
     text = to_text(record)
     check_size(len(text), kind, "The JSON")
     if path is not None:
