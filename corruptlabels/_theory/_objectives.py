@@ -75,6 +75,7 @@ EQUAL_COSTS = Costs(false_positive=1, false_negative=1)
 
 
 def takes_three(function: Callable[..., object]) -> bool:
+    """Tell whether a function can be called with three arguments: FPR, FNR and prior."""
     try:
         inspect.signature(function).bind(0.1, 0.1, 0.5)
     except TypeError:
@@ -83,7 +84,7 @@ def takes_three(function: Callable[..., object]) -> bool:
 
 
 def read_metric(metric: Metric, prior: float | None) -> tuple[Measure, float]:
-    """The function to maximise, and the prior to give it."""
+    """Turn `metric=` into the function to maximise, and the prior to give it."""
     if metric == "balanced_accuracy":
         return EQUAL_COSTS, 0.5
     named: dict[str, Measure] = {"accuracy": EQUAL_COSTS, "f1": FBeta(1)}
@@ -97,17 +98,22 @@ def read_metric(metric: Metric, prior: float | None) -> tuple[Measure, float]:
 
 # %% ../../nbs/internals/theory/objectives.ipynb #79cd3c4e
 def treats_classes_alike(metric: Metric) -> bool:
+    """Tell whether a metric is known to stay the same when the two classes are exchanged."""
     if isinstance(metric, Costs):
         return metric.false_positive == metric.false_negative
     return metric in ("accuracy", "balanced_accuracy")
 
 
 def has_formula(metric: Metric) -> bool:
+    """Tell whether a metric's best threshold has a formula, and so needs no search."""
     return isinstance(metric, Costs) or metric in ("accuracy", "balanced_accuracy")
 
-
+# %% ../../nbs/internals/theory/objectives.ipynb #bfdab072
 def measure_each(measure: Measure, fpr: Floats, fnr: Floats, prior: float) -> Floats:
-    """The measure of each classifier. A user's function gets one at a time."""
+    """Compute the measure for each classifier's FPR and FNR.
+
+    A user's function is called with one classifier at a time, since it may not take arrays.
+    """
     if isinstance(measure, Costs | FBeta):
         values = measure(fpr, fnr, prior)
     else:

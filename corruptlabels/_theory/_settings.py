@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SETTINGS', 'QUANTITIES', 'CorruptionLike', 'EDGE', 'Setting', 'complete', 'check_known', 'Noise', 'known_values',
-           'is_symmetric', 'needs_scores', 'EarlierEstimate', 'known_part', 'setting_of', 'lacks_prior', 'Estimate',
+           'EarlierEstimate', 'known_part', 'setting_of', 'lacks_prior', 'is_symmetric', 'needs_scores', 'Estimate',
            'Flips', 'as_flips', 'flips_at', 'at_share', 'check_fits', 'what_is_missing', 'estimated_values',
            'read_corruption', 'RangeDraws', 'combine', 'symmetric_rate', 'ends_given_prior', 'impose_on_flips',
            'floor_given_alpha', 'impose_on_mixtures', 'impose']
@@ -66,7 +66,7 @@ class Setting:
             return self.rates
         return ("beta", "prior") if self.pool_only else ()
 
-
+# %% ../../nbs/internals/theory/settings.ipynb #f92f582c
 SETTINGS = {
     "flip": Setting("labels flipped at random, at one rate for each true class", flips=True),
     "symmetric": Setting(
@@ -88,7 +88,7 @@ QUANTITIES = ("rho_pos", "rho_neg", "alpha", "beta", "prior")
 
 # %% ../../nbs/internals/theory/settings.ipynb #8cef3eba
 def complete(setting: str, given: dict[str, float]) -> dict[str, float]:
-    """The given values together with those that the setting implies."""
+    """Add to the given values those that the setting implies, and refuse a conflict."""
     known = dict(given)
     zero = SETTINGS[setting].zero
     if zero and known.setdefault(zero, 0.0) != 0:
@@ -168,23 +168,13 @@ class Noise:
 
 
 def known_values(noise: Noise) -> dict[str, float]:
+    """Give the rates and the prior that a `Noise` holds, by name."""
     return {name: value for name in QUANTITIES if (value := getattr(noise, name)) is not None}
-
-
-def is_symmetric(noise: Noise) -> bool:
-    """Whether it says the same when the two classes are exchanged."""
-    equal_rates = noise.rho_pos == noise.rho_neg and noise.alpha == noise.beta
-    return equal_rates and noise.prior in (None, 0.5)
-
-
-def needs_scores(noise: Noise) -> bool:
-    """Whether the known values leave the floor or the ceiling open."""
-    if setting_of(noise).flips:
-        return len(known_values(noise)) < 2
-    return noise.alpha is None or noise.beta is None
 
 # %% ../../nbs/internals/theory/settings.ipynb #fc0a2560
 class EarlierEstimate(Protocol):
+    """What the readers of input need of a `NoiseEstimate`: its `Noise` and its positive class."""
+
     @property
     def known(self) -> Noise: ...
 
@@ -193,17 +183,31 @@ class EarlierEstimate(Protocol):
 
 
 def known_part(noise: Noise | EarlierEstimate) -> Noise:
-    """The setting, and the values that were given and not estimated."""
+    """Give the setting and the values that were stated, without any that were estimated."""
     return noise if isinstance(noise, Noise) else noise.known
 
 
 def setting_of(noise: Noise | EarlierEstimate) -> Setting:
+    """Look up the `Setting` of a `Noise` or of an estimate."""
     return SETTINGS[known_part(noise).setting]
 
 
 def lacks_prior(noise: Noise | EarlierEstimate) -> bool:
-    """Whether the prior is neither given nor to be had from the data."""
+    """Tell whether the prior is neither given nor to be had from the data."""
     return not setting_of(noise).reveals_prior and known_part(noise).prior is None
+
+# %% ../../nbs/internals/theory/settings.ipynb #301c7260
+def is_symmetric(noise: Noise) -> bool:
+    """Tell whether a `Noise` says the same when the two classes are exchanged."""
+    equal_rates = noise.rho_pos == noise.rho_neg and noise.alpha == noise.beta
+    return equal_rates and noise.prior in (None, 0.5)
+
+
+def needs_scores(noise: Noise) -> bool:
+    """Tell whether the known values leave the floor or the ceiling to be found from scores."""
+    if setting_of(noise).flips:
+        return len(known_values(noise)) < 2
+    return noise.alpha is None or noise.beta is None
 
 # %% ../../nbs/internals/theory/settings.ipynb #a3ecdf09
 class Estimate(Protocol):
@@ -219,9 +223,6 @@ class Estimate(Protocol):
 CorruptionLike: TypeAlias = Corruption | Noise | Estimate
 
 # %% ../../nbs/internals/theory/settings.ipynb #417163fc
-EDGE = 1e-6  # a batch may hold only one label, but a share must lie strictly between 0 and 1
-
-
 class Flips(NamedTuple):
     """A corruption as flips of the rows in hand. It is unchecked, so it can hold tensors."""
 
@@ -235,9 +236,15 @@ def as_flips(c: Corruption) -> Flips:
     """Give the flips that would make the same labels."""
     return Flips(c.rho_pos, c.rho_neg, sample_prior(c), c.prior)
 
+# %% ../../nbs/internals/theory/settings.ipynb #13a75777
+EDGE = 1e-6  # a batch may hold only one label, but a share must lie strictly between 0 and 1
+
 
 def flips_at(noise: Noise, share: Array) -> Flips:
-    """Find the flips that give this share of positive labels, or the nearest that they can."""
+    """Find the flips that give this share of positive labels, or the nearest that they can.
+
+    `noise` must leave nothing open but the share, which may be a tensor.
+    """
     known, share = known_values(noise), share.clip(EDGE, 1 - EDGE)
     if not setting_of(noise).flips:
         missed = (1 - share) * known["beta"]
@@ -253,9 +260,9 @@ def flips_at(noise: Noise, share: Array) -> Flips:
         rho_neg = ((share - (1 - rho_pos) * prior) / (1 - prior)).clip(0, 1 - rho_pos - EDGE)
     return Flips(rho_pos, rho_neg, prior, prior)
 
-
+# %% ../../nbs/internals/theory/settings.ipynb #e96ac334
 def at_share(noise: Noise, share: float) -> Corruption:
-    """For a `Noise` that leaves nothing else open."""
+    """Make the `Corruption` of a `Noise` that lacks only the share of positive labels."""
     inside = np.clip(np.float64(share), EDGE, 1 - EDGE)
     if setting_of(noise).flips:
         rho_pos, rho_neg, prior, _ = flips_at(noise, inside)
@@ -276,6 +283,7 @@ def check_fits(c: Corruption, share: float, limits: tuple[float, float]) -> None
 
 # %% ../../nbs/internals/theory/settings.ipynb #18294778
 def what_is_missing(noise: Noise) -> str:
+    """Name what a `Noise` lacks to be a `Corruption`, for an error."""
     if setting_of(noise).pool_only and noise.prior is None:
         return "the prior"
     if open_rates := [name for name in setting_of(noise).rates if getattr(noise, name) is None]:
@@ -294,11 +302,15 @@ def estimated_values(estimate: Estimate, purpose: str) -> tuple[float, float, fl
     c = estimate.corruption
     return c.alpha, c.beta, c.prior, c.noisy_prior
 
-
+# %% ../../nbs/internals/theory/settings.ipynb #5c75c3d7
 def read_corruption(
     given: object, purpose: str, share: float | None = None, *, flips_suffice: bool = False
 ) -> Corruption:
-    """`share` is that of the positive labels, and `flips_suffice` if the prior will cancel."""
+    """Turn a setting's name, a `Noise` or an estimate into a `Corruption`, or say what is missing.
+
+    `purpose` names the call in an error. `share` is that of the positive labels, if the call has
+    labels. `flips_suffice` says that the prior will cancel, so that two flip rates are enough.
+    """
     if isinstance(given, Corruption):
         return given
     if hasattr(type(given), "identified"):  # isinstance would run an Estimate's properties
@@ -321,12 +333,15 @@ def read_corruption(
 
 # %% ../../nbs/internals/theory/settings.ipynb #ec15e4c4
 class RangeDraws(NamedTuple):
+    """The floor, the ceiling and the share of positive labels, each with its draws."""
+
     floor: Draws
     ceiling: Draws
     noisy_prior: Draws
 
     @classmethod
     def of(cls, stacked: Range) -> "RangeDraws":
+        """Wrap three arrays, each of which holds an estimate and then its draws."""
         return cls(*map(Draws, stacked))
 
     @property
@@ -336,13 +351,14 @@ class RangeDraws(NamedTuple):
 
 # %% ../../nbs/internals/theory/settings.ipynb #fb301be0
 def combine(*measurements: Floats) -> Floats:
-    """Average several measurements of one quantity, draw by draw."""
+    """Average several measurements of one quantity draw by draw, by their inverse variances."""
     weights = [1 / (np.var(each) + 1e-18) for each in measurements]
     pooled: Floats = np.average(measurements, axis=0, weights=weights)
     return pooled
 
 # %% ../../nbs/internals/theory/settings.ipynb #6c75cf87
 def symmetric_rate(ends: Range, prior: float | None) -> Floats:
+    """Estimate the one rate of symmetric flips from the floor, the ceiling and any known prior."""
     measurements = [ends.floor, 1 - ends.ceiling]
     if prior is not None and prior != 0.5:
         measurements.append((ends.noisy_prior - prior) / (1 - 2 * prior))
@@ -351,8 +367,13 @@ def symmetric_rate(ends: Range, prior: float | None) -> Floats:
 
 
 def ends_given_prior(ends: Range, noise: Noise, prior: float) -> tuple[Floats, Floats]:
+    """Give a floor and a ceiling that agree with the prior and the share of positive labels.
+
+    An end that a known rate has fixed stays where it is. If neither is fixed, both move.
+    """
     floor, ceiling, mean = ends
-    by_floor, by_ceiling = (mean - floor) / prior, (ceiling - mean) / (1 - prior)
+    by_floor = (mean - floor) / prior  # each end measures the gap between the two
+    by_ceiling = (ceiling - mean) / (1 - prior)
     if noise.rho_neg is not None:
         return floor, np.minimum(floor + by_floor, 1)
     if noise.rho_pos is not None:
@@ -363,6 +384,7 @@ def ends_given_prior(ends: Range, noise: Noise, prior: float) -> tuple[Floats, F
 
 # %% ../../nbs/internals/theory/settings.ipynb #6250a639
 def impose_on_flips(ends: Range, noise: Noise) -> Range:
+    """Make a range agree with what is known of the flip rates and the prior."""
     floor, ceiling, mean = ends
     if noise.rho_neg is not None:
         floor = np.full_like(mean, noise.rho_neg)
@@ -379,10 +401,12 @@ def impose_on_flips(ends: Range, noise: Noise) -> Range:
 
 # %% ../../nbs/internals/theory/settings.ipynb #a1c82caa
 def floor_given_alpha(alpha: float, ceiling: Floats, mean: Floats) -> Floats:
+    """Give the floor that a known α implies, for a ceiling and a share of positive labels."""
     return alpha * mean * ceiling / np.maximum(ceiling - (1 - alpha) * mean, 1e-12)
 
 
 def impose_on_mixtures(ends: Range, noise: Noise) -> Range:
+    """Make a range agree with a known α, a known β, or both."""
     floor, ceiling, mean = ends
     if noise.alpha is not None and noise.beta is not None:
         return range_from_rates(np.array(noise.alpha), np.array(noise.beta), mean)
@@ -392,7 +416,7 @@ def impose_on_mixtures(ends: Range, noise: Noise) -> Range:
         ceiling = 1 - floor_given_alpha(noise.beta, 1 - floor, 1 - mean)
     return Range(floor, ceiling, mean)
 
-
+# %% ../../nbs/internals/theory/settings.ipynb #43e7a432
 def impose(ends: RangeDraws, noise: Noise) -> RangeDraws:
     """Make the estimate and every draw agree with the setting and the known values."""
     rule = impose_on_flips if setting_of(noise).flips else impose_on_mixtures
