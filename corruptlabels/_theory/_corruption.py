@@ -90,5 +90,5 @@ class Corruption:
 
 
 def sample_prior(c: Corruption) -> float:
-    """The share π′ of true positives among the rows that we hold."""
+    """Give the share π′ of true positives among the rows that we hold."""
     return c.noisy_prior * (1 - c.alpha) + (1 - c.noisy_prior) * c.beta

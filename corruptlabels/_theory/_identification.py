@@ -20,7 +20,7 @@ class Range(NamedTuple):
 
 
 def rates_from_range(ends: Range) -> dict[str, Floats]:
-    """The rates under weak separability. The prior is π′, that of the rows in hand."""
+    """Give the rates under weak separability. The prior is π′, that of the rows in hand."""
     floor, ceiling, noisy_prior = ends
     prior = (noisy_prior - floor) / (ceiling - floor)
     return {
@@ -33,14 +33,14 @@ def rates_from_range(ends: Range) -> dict[str, Floats]:
 
 
 def range_from_rates(alpha: Floats, beta: Floats, noisy_prior: Floats) -> Range:
-    """The values of φ at 0 and 1, which do not involve the prior."""
+    """Give the values of φ at 0 and 1, which do not involve the prior."""
     floor = noisy_prior * alpha / (noisy_prior * alpha + (1 - noisy_prior) * (1 - beta))
     ceiling = noisy_prior * (1 - alpha) / (noisy_prior * (1 - alpha) + (1 - noisy_prior) * beta)
     return Range(floor, ceiling, noisy_prior)
 
 # %% ../../nbs/book/paper/04_identification.ipynb #296c9f43
 def upper_bounds(ends: Range) -> dict[str, Floats]:
-    """The largest rates that the observed range allows, without weak separability."""
+    """Give the largest rates that the observed range allows, without weak separability."""
     floor, ceiling, noisy_prior = ends
     odds = noisy_prior / (1 - noisy_prior)
     return {

@@ -10,10 +10,10 @@ from ._corruption import Corruption
 
 # %% ../../nbs/book/paper/06_immunity.ipynb #e9a19241
 def shrinkage(c: Corruption) -> float:
-    """The factor by which corruption shrinks every difference between the classes."""
+    """Give the factor by which corruption shrinks every difference between the classes."""
     return 1 - c.alpha - c.beta
 
 
 def clean_value(corrupted: float, c: Corruption) -> float:
-    """The clean AUC, balanced error or balanced accuracy, from the corrupted one."""
+    """Recover the clean AUC, balanced error or balanced accuracy from the corrupted one."""
     return 0.5 + (corrupted - 0.5) / shrinkage(c)

@@ -18,18 +18,21 @@ Values: TypeAlias = dict[str, Floats]
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #1003b063
 def true_count(rows: Floats, ones: Floats, floor: Floats, ceiling: Floats) -> Floats:
+    """Estimate without bias how many rows are truly positive, from how many are labelled so."""
     return (ones - floor * rows) / np.maximum(ceiling - floor, 1e-9)
 
 
 def count_error(
     rows: Floats, count: Floats, floor: Floats, ceiling: Floats, z: Floats, skew: bool
 ) -> Floats:
-    """What to add to an estimated count to move it z standard errors."""
+    """Give what to add to an estimated count to move it z standard errors.
+
+    The variance is linear in the true count. With `skew` it is taken at the moved count, as in
+    Wilson's interval, and not at the estimate.
+    """
     scale = np.maximum(ceiling - floor, 1e-9) ** 2
-    base, slope = (
-        floor * (1 - floor) / scale,
-        (ceiling * (1 - ceiling) - floor * (1 - floor)) / scale,
-    )
+    base = floor * (1 - floor) / scale  # the variance for each row, if all were negative
+    slope = (ceiling * (1 - ceiling) - floor * (1 - floor)) / scale  # what each positive adds
     lean = skew * (rows > 0) * z * slope / 2
     # Unclipped, the variance is unbiased, which is what a sum of many small counts needs.
     variance = np.maximum(base * rows + slope * (np.clip(count, 0, rows) if skew else count), 0)
@@ -39,17 +42,18 @@ def count_error(
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #73271cb6
 def in_range(neg: Floats, pos: Floats) -> tuple[Floats, Floats]:
+    """Clip the estimated counts of both classes to lie between 0 and the number of rows."""
     rows = np.maximum(neg + pos, 0)
     return np.clip(neg, 0, rows), np.clip(pos, 0, rows)
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:
-    """NaN where there is nothing to divide by."""
+    """Divide, giving NaN where there is nothing to divide by."""
     return top / np.where(bottom > 1e-12, bottom, np.nan)
 
 
 def class_weights(neg: Floats, pos: Floats, prior: float | None) -> tuple[Floats, Floats]:
-    """The factors that give the classes their shares of the population."""
+    """Give the weights of a negative and a positive that bring the classes to `prior`, if any."""
     negatives, positives = neg.sum(axis=-1, keepdims=True), pos.sum(axis=-1, keepdims=True)
     if prior is None:
         return np.ones_like(negatives), np.ones_like(positives)
@@ -58,7 +62,11 @@ def class_weights(neg: Floats, pos: Floats, prior: float | None) -> tuple[Floats
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #12dee755
 def confusion(neg: Floats, pos: Floats, prior: float | None = None, cut: bool = True) -> Values:
-    """From the true classes' counts, whose last axis is the prediction."""
+    """Fill the confusion matrix from the counts of truly negative and truly positive rows.
+
+    The last axis of `neg` and `pos` is the prediction, negative first. With `cut`, the counts are
+    first clipped to their possible range.
+    """
     if cut:
         neg, pos = in_range(neg, pos)
     for_neg, for_pos = class_weights(neg, pos, prior)
@@ -93,19 +101,24 @@ def prediction_metrics(
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #9e32192d
 def kappa(neg: Floats, pos: Floats) -> Floats:
-    """From the true classes' counts, whose last axis is the label."""
+    """Compute Cohen's kappa from the true classes' counts, whose last axis is the label."""
     (tn, fp), (fn, tp) = np.moveaxis(neg, -1, 0), np.moveaxis(pos, -1, 0)
     return ratio(2 * (tp * tn - fp * fn), (tp + fp) * (fp + tn) + (tp + fn) * (fn + tn))
 
 # %% ../../nbs/book/truth/21_metrics.ipynb #e781f52a
 def from_top(counts: Floats) -> Floats:
+    """Total the counts at or above each score, along the last axis."""
     return np.cumsum(counts[..., ::-1], axis=-1)[..., ::-1]
 
 
 def score_metrics(
     neg: Floats, pos: Floats, prior: float | None = None, excess: Floats | float = 0
 ) -> Values:
-    """From the true classes' counts, whose last axis is the score in increasing order."""
+    """Compute the AUC and the average precision from the true classes' counts at each score.
+
+    The last axis is the score, in increasing order. `excess` is the bias of the square of each
+    estimated count in `pos`, which the average precision subtracts.
+    """
     positives = pos.sum(axis=-1)
     pairs_won = np.sum(pos * (np.cumsum(neg, axis=-1) - neg / 2), axis=-1)
     for_neg, for_pos = class_weights(neg, pos, prior)

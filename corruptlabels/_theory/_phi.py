@@ -46,7 +46,7 @@ def phi(eta: ArrayLike, corruption: CorruptionLike) -> Array:
 
 # %% ../../nbs/book/paper/02_phi.ipynb #ec04fb44
 def shift_prior(eta: Array, old: float, new: float) -> Array:
-    """The class probability after the share of positives changes from `old` to `new`."""
+    """Give the class probability after the share of positives changes from `old` to `new`."""
     positive, negative = eta * new / old, (1 - eta) * (1 - new) / (1 - old)
     return positive / (positive + negative)
 

@@ -16,12 +16,12 @@ from ._phi import phi
 from ._settings import CorruptionLike, read_corruption
 
 # %% ../../nbs/book/paper/07_regret.ipynb #afb4d06b
-STRENGTH = {"log": 4, "squared": 2}
-NEED_SHARE = ("balanced_accuracy", "auc")  # of positive labels
+STRENGTH = {"log": 4, "squared": 2}  # the λ for which each loss is strongly proper
+NEED_SHARE = ("balanced_accuracy", "auc")  # their bounds need the share of positive labels
 
 
 def regret_factor(metric: str, c: Corruption) -> float:
-    """The most clean regret for each unit of error in the corrupted probability."""
+    """Give the most clean regret for each unit of error in the corrupted probability."""
     if metric == "accuracy":
         prior, cut = need_prior(c.prior, "The bound for accuracy"), float(phi(0.5, c))
         return prior / (

@@ -46,13 +46,13 @@ def optimal_threshold(metric: Metric = "accuracy", *, prior: float | None = None
 
 # %% ../../nbs/book/paper/03_thresholds.ipynb #cf262b64
 def clean_rates(fpr: Floats, fnr: Floats, c: Corruption) -> tuple[Floats, Floats]:
-    """The clean FPR and FNR of a classifier whose corrupted ones are given."""
+    """Recover a classifier's clean FPR and FNR from its corrupted ones."""
     skill = (1 - fpr - fnr) / (1 - c.alpha - c.beta)
     return fpr - c.beta * skill, fnr - c.alpha * skill
 
 # %% ../../nbs/book/paper/03_thresholds.ipynb #4f4cc7a4
 def between(low: Floats, high: Floats) -> Floats:
-    """The midpoints, or `low` where the scores' own precision could round one up to `high`."""
+    """Give the midpoints, or `low` where the scores' own precision could round one to `high`."""
     middle = low / 2 + high / 2
     with np.errstate(over="ignore"):
         rounds_up = [middle.astype(t) == high for t in (np.float16, np.float32, np.float64)]
@@ -60,7 +60,7 @@ def between(low: Floats, high: Floats) -> Floats:
 
 
 def sweep(counts: Counts, c: Corruption) -> tuple[Floats, Floats, Floats]:
-    """Every distinct threshold, in increasing order, with its corrected FPR and FNR."""
+    """List every distinct threshold, in increasing order, with its corrected FPR and FNR."""
     cuts = np.r_[-np.inf, between(counts.score[:-1], counts.score[1:]), np.inf]
     ones, zeros = (np.r_[0, np.cumsum(k)] for k in (counts.ones, counts.rows - counts.ones))
     fpr, fnr = clean_rates(1 - zeros / zeros[-1], ones / ones[-1], c)
@@ -68,7 +68,7 @@ def sweep(counts: Counts, c: Corruption) -> tuple[Floats, Floats, Floats]:
 
 
 def best_cut(counts: Counts, c: Corruption, metric: Metric) -> float:
-    """The threshold with the best corrected value of `metric`."""
+    """Find the threshold with the best corrected value of `metric`, the middle one of any tie."""
     measure, prior = read_metric(metric, c.prior)
     if metric == "balanced_accuracy":  # its best threshold is the same for any rates
         c = Corruption(alpha=0, beta=0, noisy_prior=c.noisy_prior)
