@@ -4,16 +4,17 @@
 
 # %% auto #0
 __all__ = ['DATES', 'DURATIONS', 'NUMBERS', 'FAMILIES', 'SAMPLED', 'PROSE', 'ROLES', 'MOST_SHOWN', 'USUAL_LABELS', 'SIDE_NAMES',
-           'SUM_TOLERANCE', 'plain_type', 'without_views', 'named_table', 'decoded', 'pandas_column', 'named_column',
-           'without_tensors', 'in_pandas', 'as_table', 'column_names', 'by_name', 'family', 'kind_of', 'as_instants',
-           'as_floats', 'as_words', 'parsed', 'is_prose', 'Role', 'with_role', 'unpacked', 'without_lists', 'as_array',
-           'blank_texts', 'blanks_as_missing', 'as_column', 'read_groups', 'as_numbers', 'count_bad', 'refuse_bad',
-           'read_scores', 'check_weight_totals', 'is_lazy', 'check_whole', 'Frequencies', 'unwrapped', 'counts_rows',
-           'refuse_frequencies', 'n_rows', 'shared_index', 'check_rows', 'ClassesSeen', 'label_column', 'pandas_code',
-           'find_classes_seen', 'merge_classes_seen', 'show', 'respellings', 'check_spellings', 'too_many',
-           'check_at_most_two', 'two_classes', 'Classes', 'with_opposite', 'choose_classes', 'with_both_classes',
-           'Labels', 'rows_equal', 'read_labels', 'name_labels', 'positive_value', 'read_matching', 'words',
-           'place_of_second', 'positive_side', 'Scale', 'scale_of', 'Pair', 'read_pairs', 'merge_pairs']
+           'SUM_TOLERANCE', 'plain_type', 'without_views', 'named_table', 'named_column', 'decoded', 'pandas_column',
+           'without_tensors', 'in_pandas', 'holds_text', 'as_table', 'column_names', 'by_name', 'family', 'kind_of',
+           'as_instants', 'as_floats', 'as_words', 'parsed', 'is_prose', 'Role', 'with_role', 'unpacked',
+           'without_lists', 'as_array', 'blank_texts', 'blanks_as_missing', 'as_column', 'read_groups', 'as_numbers',
+           'count_bad', 'refuse_bad', 'check_weight_totals', 'read_scores', 'is_lazy', 'check_whole', 'Frequencies',
+           'unwrapped', 'counts_rows', 'refuse_frequencies', 'n_rows', 'shared_index', 'check_rows', 'label_column',
+           'show', 'pandas_code', 'ClassesSeen', 'find_classes_seen', 'merge_classes_seen', 'respellings',
+           'check_spellings', 'too_many', 'check_at_most_two', 'Classes', 'two_classes', 'with_opposite',
+           'choose_classes', 'with_both_classes', 'Labels', 'rows_equal', 'read_labels', 'name_labels',
+           'renames_negative', 'positive_value', 'read_matching', 'words', 'place_of_second', 'positive_side', 'Scale',
+           'scale_of', 'Pair', 'read_pairs', 'merge_pairs']
 
 # %% ../../nbs/internals/inputs/columns.ipynb #f165779a
 import re
@@ -52,13 +53,13 @@ def without_views(values: Any) -> Any:
         return arrow.table([*map(without_views, values.columns)], values.schema.names)
     if isinstance(values, arrow.Array):
         values = arrow.chunked_array([values])
-    return (
-        values.cast(plain_type(values.type)) if isinstance(values, arrow.ChunkedArray) else values
-    )
+    if isinstance(values, arrow.ChunkedArray):
+        return values.cast(plain_type(values.type))
+    return values
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #5503e0ad
 def named_table(X: Any) -> Any:
-    """A narwhals view of a table from another library than pandas, or else None."""
+    """Give a narwhals view of a table from another library than pandas, or else None."""
     if isinstance(X, pd.DataFrame):
         return None
     table = nw.from_native(without_views(X), pass_through=True)
@@ -67,26 +68,8 @@ def named_table(X: Any) -> Any:
     return table if isinstance(table, nw.DataFrame) else None
 
 
-def decoded(column: Any) -> Any:
-    """A categorical column's own values."""
-    if not column.implementation.is_pyarrow():
-        return column.cast(nw.String)
-    arrow = column.to_native()
-    return nw.from_native(arrow.cast(arrow.type.value_type), series_only=True)
-
-
-def pandas_column(column: Any) -> Any:
-    if column.dtype.is_nested():
-        return pd.Series(column.to_list(), dtype=object)
-    if column.dtype.is_integer() and column.null_count():
-        return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
-    if column.dtype in (nw.Categorical, nw.Enum):
-        return pd.Categorical(pandas_column(decoded(column)))
-    return column.to_numpy()
-
-
 def named_column(values: Any) -> Any:
-    """A narwhals view of a column from another library than pandas, or else None."""
+    """Give a narwhals view of a column that pandas cannot read by itself, or else None."""
     dtype, arrow = getattr(values, "dtype", None), nw.dependencies.get_pyarrow()
     if isinstance(dtype, pd.ArrowDtype) and dtype.kind == "O":  # a dictionary, or lists
         values = arrow.array(values)
@@ -95,9 +78,28 @@ def named_column(values: Any) -> Any:
     column = nw.from_native(without_views(values), series_only=True, pass_through=True)
     return column if isinstance(column, nw.Series) else None
 
+# %% ../../nbs/internals/inputs/columns.ipynb #9c76d057
+def decoded(column: Any) -> Any:
+    """Replace the codes of a categorical narwhals column by its values."""
+    if not column.implementation.is_pyarrow():
+        return column.cast(nw.String)
+    arrow = column.to_native()
+    return nw.from_native(arrow.cast(arrow.type.value_type), series_only=True)
+
+
+def pandas_column(column: Any) -> Any:
+    """Turn a narwhals column into values for pandas, keeping its gaps, integers and categories."""
+    if column.dtype.is_nested():
+        return pd.Series(column.to_list(), dtype=object)
+    if column.dtype.is_integer() and column.null_count():
+        return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+    if column.dtype in (nw.Categorical, nw.Enum):
+        return pd.Categorical(pandas_column(decoded(column)))
+    return column.to_numpy()
+
 # %% ../../nbs/internals/inputs/columns.ipynb #8676b886
 def without_tensors(values: Any) -> Any:
-    """A tensor, or a list of them, in NumPy. Anything else stays as it is."""
+    """Turn a tensor, or a list of them, into NumPy. Leave anything else as it is."""
     if isinstance(values, list | tuple) and values and hasattr(values[0], "requires_grad"):
         return [without_tensors(each) for each in values]
     if not hasattr(type(values), "requires_grad"):
@@ -107,7 +109,7 @@ def without_tensors(values: Any) -> Any:
 
 
 def in_pandas(X: Any) -> Any:
-    """Any library's table as a DataFrame, its column as a Series, and a tensor as an array."""
+    """Give any library's table as a DataFrame, its column as a Series, and a tensor as an array."""
     if type(X).__module__.startswith("xarray.") and len(X.dims) <= 2:
         return X.to_pandas()
     if (table := named_table(X)) is not None:
@@ -116,17 +118,20 @@ def in_pandas(X: Any) -> Any:
         return pd.Series(pandas_column(column), copy=False)
     return without_tensors(X)
 
-# %% ../../nbs/internals/inputs/columns.ipynb #71d37603
+# %% ../../nbs/internals/inputs/columns.ipynb #13336c60
+def holds_text(array: NDArray[Any]) -> bool:
+    """Tell whether an array is a column or a table with any string in it."""
+    if array.ndim not in (1, 2) or array.dtype.kind not in "OU":
+        return False
+    return any(isinstance(value, str) for value in array.flat)
+
+
 def as_table(X: Any) -> Any:
-    """X as a pandas DataFrame, a CSR matrix or an array of floats."""
+    """Read features as a pandas DataFrame, a CSR matrix or an array of floats."""
     X = in_pandas(X)
     if not isinstance(X, pd.DataFrame) and not sparse.issparse(X):
         array = np.asarray(X)
-        if (
-            array.ndim in (1, 2)
-            and array.dtype.kind in "OU"
-            and any(isinstance(v, str) for v in array.flat)
-        ):
+        if holds_text(array):
             X = with_any_text(pd.DataFrame, X if isinstance(X, list) else array)
     if isinstance(X, pd.DataFrame) and min(X.shape) > 0:
         return X
@@ -135,11 +140,13 @@ def as_table(X: Any) -> Any:
 
 # %% ../../nbs/internals/inputs/columns.ipynb #43362d1b
 def column_names(X: Any) -> list[Any] | None:
+    """Give the names of a table's columns, or None if it is not a table with names."""
     table = X if isinstance(X, pd.DataFrame) else named_table(X)
     return None if table is None else list(table.columns)
 
 
 def by_name(X: Any, names: Iterable[Any] | None) -> Any:
+    """Select a table's columns in the order of `names`, if it has them all."""
     found = column_names(X)
     if names is None or found is None:
         return X
@@ -153,21 +160,21 @@ def by_name(X: Any, names: Iterable[Any] | None) -> Any:
 # %% ../../nbs/internals/inputs/columns.ipynb #2c8fe466
 DATES, DURATIONS = ("date", "datetime", "datetime64", "period"), ("timedelta", "timedelta64")
 NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty")
-
-
 FAMILIES = {"dates": DATES, "durations": DURATIONS, "numbers": NUMBERS}
 
 
 def family(kind: str) -> str | None:
+    """Say whether a kind of column holds "dates", "durations" or "numbers", or give None."""
     return next((name for name, kinds in FAMILIES.items() if kind in kinds), None)
 
 
 def kind_of(column: "pd.Series[Any]") -> str:
+    """Name the kind of a column's values as pandas infers it, ignoring gaps."""
     return pd.api.types.infer_dtype(column, skipna=True)
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #5a41d741
 def as_instants(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """In UTC, and without a zone."""
+    """Give dates, times or periods as times in UTC, without a zone."""
     if isinstance(column.dtype, pd.PeriodDtype):
         return pd.Series(column.dt.asfreq("s", "start").array.asi8.view("M8[s]"))
     if column.dtype.kind != "M" or kind_of(column) == "date":  # Python's objects, or text
@@ -176,8 +183,13 @@ def as_instants(column: "pd.Series[Any]") -> "pd.Series[Any]":
         return pd.Series(np.array([*stamps, "NaT"], "M8[us]")[code])
     return pd.Series(column.to_numpy("M8[us]", na_value=np.datetime64("NaT")))
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #b1fbcd89
 def as_floats(column: "pd.Series[Any]", kind: str) -> list[Floats]:
+    """Turn a column of numbers, durations or dates into one or more columns of floats.
+
+    A duration becomes seconds. A date becomes its seconds since 1970, its month, its day of the
+    week and its hour. Gaps become NaN.
+    """
     second = np.timedelta64(1, "s")
     if kind in DURATIONS:
         spans = column if column.dtype.kind == "m" else pd.to_timedelta(column)
@@ -189,9 +201,9 @@ def as_floats(column: "pd.Series[Any]", kind: str) -> list[Floats]:
     seconds = (when.to_numpy() - np.datetime64(0, "s")) / second
     return [seconds, *(part.to_numpy(float, na_value=np.nan) for part in parts)]
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #373ede47
 def as_words(column: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Values as text, so that 3 and 3.0 are one category and all missing values another."""
+    """Turn values into text, so that 3 and 3.0 are one category and all missing values another."""
     try:
         codes, values = factorize(column.astype(object).where(column.notna(), None))
     except TypeError:
@@ -199,12 +211,13 @@ def as_words(column: "pd.Series[Any]") -> "pd.Series[Any]":
             f"Column {column.name!r} holds lists or other nested values. Spread it into columns."
         ) from None
     plain = (int(value) if isinstance(value, bool | np.bool_) else value for value in values)
-    words = [encodable(str(value)).removesuffix(".0") for value in plain]
-    return pd.Series(np.array([*words, ""], dtype=object)[codes], dtype=object)
+    texts = [encodable(str(value)).removesuffix(".0") for value in plain]
+    return pd.Series(np.array([*texts, ""], dtype=object)[codes], dtype=object)
 
 
-def parsed(words: "pd.Series[Any]") -> Floats:
-    numbers = pd.to_numeric(words, errors="coerce").to_numpy(float)
+def parsed(texts: "pd.Series[Any]") -> Floats:
+    """Read each text as a finite number, or as NaN if it is not one."""
+    numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #f9826401
@@ -212,11 +225,14 @@ SAMPLED = 1000  # values, enough to tell prose from codes
 PROSE = 2  # gaps between words in a typical value. Names and addresses have fewer.
 
 
-def is_prose(words: "pd.Series[Any]") -> bool:
-    return bool(words[:SAMPLED].str.count(r"\w\W+\w").mean() >= PROSE)
+def is_prose(texts: "pd.Series[Any]") -> bool:
+    """Tell whether a column of text holds sentences, and not names or codes."""
+    return bool(texts[:SAMPLED].str.count(r"\w\W+\w").mean() >= PROSE)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #44165859
 class Role(Enum):
+    """How a column of a call is read."""
+
     LABELS = auto()  # two values, such as the given labels or a model's predictions
     SCORES = auto()  # finite numbers, or a column of them for each class
     WEIGHTS = auto()  # finite numbers, none of them negative
@@ -240,11 +256,12 @@ ROLES = {
 
 
 def with_role(role: Role, names: Iterable[str]) -> list[str]:
+    """Pick out the names of the columns that have this role."""
     return [name for name in names if ROLES[name] is role]
 
 # %% ../../nbs/internals/inputs/columns.ipynb #04de5688
 def unpacked(cell: Any) -> Any:
-    """The value in a list of one, or None for an empty list."""
+    """Give the value in a list of one, None for an empty list, and any other cell whole."""
     cell = without_tensors(cell)
     if isinstance(cell, np.ndarray):
         cell = cell.tolist()
@@ -254,7 +271,7 @@ def unpacked(cell: Any) -> Any:
 
 
 def without_lists(array: NDArray[Any]) -> NDArray[Any]:
-    """Lists of one give their values, and longer lists of one length become columns."""
+    """Unpack an array's lists of one. Longer lists, if they fill it, become columns."""
     if array.ndim == 0 or not pd.api.types.infer_dtype(array.ravel()).startswith("mixed"):
         return array
     cells = np.fromiter(map(unpacked, array.flat), object).reshape(array.shape)
@@ -262,8 +279,9 @@ def without_lists(array: NDArray[Any]) -> NDArray[Any]:
         return np.array(cells.tolist(), object)
     return cells
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #15942d00
 def as_array(values: Any) -> NDArray[Any]:
+    """Turn any column or table into a NumPy array, keeping its missing values missing."""
     values = in_pandas(values)
     if np.ma.is_masked(values):
         return np.where(values.mask, np.array(None), values.data)
@@ -279,6 +297,7 @@ def as_array(values: Any) -> NDArray[Any]:
 
 # %% ../../nbs/internals/inputs/columns.ipynb #ce3eb356
 def blank_texts(name: str, column: Any) -> Bools:
+    """Mark the rows whose text is empty or all spaces."""
     if isinstance(column, np.ndarray) and column.dtype.kind == "U":
         return np.asarray((column == "") | np.char.isspace(column))
     try:
@@ -290,13 +309,14 @@ def blank_texts(name: str, column: Any) -> Bools:
 
 
 def blanks_as_missing(name: str, column: Any) -> Any:
+    """Replace blank text by a missing value, in a copy if there is any."""
     if column.dtype.kind not in "OUT" or not (blank := blank_texts(name, column)).any():
         return column
     column = column.astype(object) if isinstance(column, np.ndarray) else column.copy()
     column[blank] = None
     return column
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #e89aded7
 def as_column(name: str, values: Any) -> NDArray[Any]:
     """Return `values` as a one-dimensional array."""
     array = as_array(values)
@@ -318,7 +338,7 @@ def read_groups(groups: ArrayLike, name: str = "groups") -> tuple[Rows, NDArray[
 
 # %% ../../nbs/internals/inputs/columns.ipynb #69ac2fc8
 def as_numbers(name: str, values: Any, *, pairs: bool = False) -> NDArray[Any]:
-    """One number for each row, or if `pairs` perhaps one for each class."""
+    """Read one number for each row, or with `pairs` perhaps one for each class. Gaps are NaN."""
     array = as_array(values)
     if pairs and array.ndim == 2 and array.shape[1] == 2:
         numeric = array.dtype.kind in "biuf"
@@ -331,14 +351,15 @@ def as_numbers(name: str, values: Any, *, pairs: bool = False) -> NDArray[Any]:
     except (TypeError, ValueError):
         raise ValueError(f"{name} must be numbers, one for each row.") from None
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #0277a73c
 def count_bad(role: Role, array: NDArray[Any]) -> int:
-    """How many rows are NaN or infinite, or for weights negative."""
+    """Count the rows that are NaN or infinite, or for weights negative."""
     good = np.isfinite(array) & (array >= 0) if role is Role.WEIGHTS else np.isfinite(array)
     return len(array) - int(np.count_nonzero(good if array.ndim == 1 else good.all(axis=1)))
 
 
 def refuse_bad(name: str, role: Role, bad: int) -> None:
+    """Refuse a column of scores or weights in which `count_bad` found any bad rows."""
     if bad and role is Role.WEIGHTS:
         raise ValueError(f"{name} has {bad} negative, NaN or infinite values.")
     if bad:
@@ -347,6 +368,12 @@ def refuse_bad(name: str, role: Role, bad: int) -> None:
             "that scored them."
         )
 
+
+def check_weight_totals(totals: Floats) -> None:
+    """Refuse weights that total zero in either class."""
+    if totals.min() <= 0:
+        raise ValueError("sample_weight is zero for a whole class. Both classes need some weight.")
+
 # %% ../../nbs/internals/inputs/columns.ipynb #c91da45d
 def read_scores(name: str, values: ArrayLike) -> Floats:
     """Check that there is one finite number for each row."""
@@ -354,14 +381,9 @@ def read_scores(name: str, values: ArrayLike) -> Floats:
     refuse_bad(name, Role.SCORES, count_bad(Role.SCORES, array))
     return array.astype(float)
 
-
-def check_weight_totals(totals: Floats) -> None:
-    if totals.min() <= 0:
-        raise ValueError("sample_weight is zero for a whole class. Both classes need some weight.")
-
 # %% ../../nbs/internals/inputs/columns.ipynb #de4ce6e0
 def is_lazy(values: object) -> bool:
-    """Whether they are Dask's own. What only wraps its graph, as xarray may, is computed."""
+    """Tell whether values are Dask's own. What only wraps its graph, as xarray may, is not."""
     return type(values).__module__.startswith("dask") and hasattr(values, "__dask_graph__")
 
 
@@ -467,7 +489,7 @@ def refuse_frequencies(sample_weight: Any, reason: str) -> None:
 
 # %% ../../nbs/internals/inputs/columns.ipynb #d551c8c7
 def n_rows(values: Any) -> int:
-    """The length of an array, table, sparse matrix or list."""
+    """Count the rows of an array, a table, a sparse matrix or a list."""
     if shape := getattr(values, "shape", None):
         return int(shape[0])
     values = in_pandas(values)
@@ -475,7 +497,7 @@ def n_rows(values: Any) -> int:
 
 
 def shared_index(**columns: Any) -> "pd.Index[Any] | None":
-    """The index of those inputs that have one."""
+    """Give the index of those inputs that have one, and refuse indexes that differ."""
     columns = {name: unwrapped(values) for name, values in columns.items()}
     indexes = {k: v.index for k, v in columns.items() if isinstance(v, pd.Series | pd.DataFrame)}
     for (first, index), (name, other) in pairwise(indexes.items()):
@@ -489,7 +511,7 @@ def shared_index(**columns: Any) -> "pd.Index[Any] | None":
         )
     return next(iter(indexes.values()), None)
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #c271a445
 def check_rows(**columns: Any) -> None:
     """Refuse inputs that may not describe the same rows."""
     lengths = {name: n_rows(values) for name, values in columns.items() if values is not None}
@@ -499,7 +521,31 @@ def check_rows(**columns: Any) -> None:
     shared_index(**columns)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #6580cc9c
+def label_column(name: str, values: Any) -> Any:
+    """Read one column of labels, as a NumPy array or as pandas' own, with blanks missing."""
+    values = in_pandas(values)
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = in_pandas(values.iloc[:, 0])
+    if isinstance(getattr(values, "dtype", None), pd.api.extensions.ExtensionDtype):
+        return blanks_as_missing(name, pd.array(values, copy=False))
+    return as_column(name, values)
+
+# %% ../../nbs/internals/inputs/columns.ipynb #45b9f5dd
+def show(values: NDArray[Any]) -> str:
+    """List the first five values, for a message."""
+    return ", ".join(map(repr, values[:5].tolist())) + (", ..." if len(values) > 5 else "")
+
+
+def pandas_code(name: str, values: Any) -> str:
+    """Write the code that gives the user's argument in pandas, for the advice in an error."""
+    if hasattr(values, "to_pandas"):
+        return f"{name}.to_pandas()"
+    return name if hasattr(values, "loc") else f"pd.DataFrame({name}).squeeze()"
+
+# %% ../../nbs/internals/inputs/columns.ipynb #97b777a3
 class ClassesSeen(NamedTuple):
+    """The values that occur in a column of labels, and the number of its gaps."""
+
     found: NDArray[Any]  # the distinct values, up to a limit
     missing: int
     code: str = "y"  # gives the user's column in pandas, for the advice in an error
@@ -508,22 +554,8 @@ class ClassesSeen(NamedTuple):
 MOST_SHOWN = 100  # enough to show that a column is not binary, however long it is
 
 
-def label_column(name: str, values: Any) -> Any:
-    values = in_pandas(values)
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = in_pandas(values.iloc[:, 0])
-    if isinstance(getattr(values, "dtype", None), pd.api.extensions.ExtensionDtype):
-        return blanks_as_missing(name, pd.array(values, copy=False))
-    return as_column(name, values)
-
-
-def pandas_code(name: str, values: Any) -> str:
-    if hasattr(values, "to_pandas"):
-        return f"{name}.to_pandas()"
-    return name if hasattr(values, "loc") else f"pd.DataFrame({name}).squeeze()"
-
-
 def find_classes_seen(column: Any) -> ClassesSeen:
+    """List the distinct values of a column of labels, and count its gaps."""
     if isinstance(column, np.ndarray) and column.dtype.kind in "biuf" and len(column):
         same = column == column[0]
         other, matched = same.argmin(), np.count_nonzero(same)
@@ -539,18 +571,18 @@ def find_classes_seen(column: Any) -> ClassesSeen:
 
 
 def merge_classes_seen(a: ClassesSeen, b: ClassesSeen) -> ClassesSeen:
+    """Join what was seen in two parts of a column, or in two columns."""
     if set(b.found.tolist()) <= set(a.found.tolist()):
         return ClassesSeen(a.found, a.missing + b.missing)
     parts = [part.found for part in (a, b) if len(part.found)] or [a.found]
     return ClassesSeen(find_classes_seen(np.concatenate(parts)).found, a.missing + b.missing)
 
-# %% ../../nbs/internals/inputs/columns.ipynb #45b9f5dd
-def show(values: NDArray[Any]) -> str:
-    return ", ".join(map(repr, values[:5].tolist())) + (", ..." if len(values) > 5 else "")
-
-
+# %% ../../nbs/internals/inputs/columns.ipynb #fbeed111
 def respellings(found: NDArray[Any], pos_label: object) -> dict[Any, Any]:
-    """For each value that differs from another only in case or spaces, the one to keep."""
+    """Map each value that differs from another only in case or spaces to the one to keep.
+
+    That is `pos_label` if it is among them, and otherwise the shortest.
+    """
     best_first = sorted(found.tolist(), key=lambda value: (value != pos_label, len(str(value))))
     kept: dict[str, Any] = {}
     same = {value: kept.setdefault(str(value).strip().casefold(), value) for value in best_first}
@@ -558,6 +590,7 @@ def respellings(found: NDArray[Any], pos_label: object) -> dict[Any, Any]:
 
 
 def check_spellings(name: str, seen: ClassesSeen, pos_label: object) -> None:
+    """Refuse labels that differ only in case or spaces, with the code that mends them."""
     if cure := respellings(seen.found, pos_label):
         alike = np.array([v for v in seen.found.tolist() if v in [*cure, *cure.values()]], object)
         raise ValueError(
@@ -567,7 +600,7 @@ def check_spellings(name: str, seen: ClassesSeen, pos_label: object) -> None:
 
 # %% ../../nbs/internals/inputs/columns.ipynb #9eb0d19c
 def too_many(name: str, seen: ClassesSeen) -> str:
-    """What the values are, and how to make two classes of them."""
+    """Describe more than two values for an error, and say how to make two classes of them."""
     found = seen.found
     if found.dtype.kind != "f" or np.all(found == np.round(found)):
         return (
@@ -588,6 +621,7 @@ def too_many(name: str, seen: ClassesSeen) -> str:
 
 
 def check_at_most_two(name: str, seen: ClassesSeen, pos_label: object) -> None:
+    """Refuse a column that has more than two labels, or two spellings of one."""
     check_spellings(name, seen, pos_label)
     if len(seen.found) > 2:
         count = len(seen.found) if len(seen.found) <= MOST_SHOWN else f"over {MOST_SHOWN}"
@@ -595,9 +629,21 @@ def check_at_most_two(name: str, seen: ClassesSeen, pos_label: object) -> None:
             f"Only binary classification is supported. {name} has {count} {too_many(name, seen)}"
         )
 
+# %% ../../nbs/internals/inputs/columns.ipynb #ae387467
+@dataclass(frozen=True)
+class Classes:
+    """What the two labels are called, and which is positive."""
+
+    classes: NDArray[Any]  # as scikit-learn's `classes_`
+    pos_index: int  # the place of the positive class among them
+
+    @property
+    def pos_label(self) -> Any:
+        return self.classes.tolist()[self.pos_index]
+
 
 def two_classes(name: str, found: NDArray[Any]) -> NDArray[Any]:
-    """The two values, sorted."""
+    """Sort the two values that were found, and refuse fewer."""
     if len(found) == 0:
         raise ValueError(f"{name} is empty. Pass at least one row of each class.")
     if len(found) == 1:
@@ -610,41 +656,33 @@ def two_classes(name: str, found: NDArray[Any]) -> NDArray[Any]:
     except TypeError:
         raise ValueError(f"{name} mixes types ({show(found)}). Convert it to one type.") from None
 
-# %% ../../nbs/internals/inputs/columns.ipynb #ae387467
-USUAL_LABELS = ([0, 1], [-1, 1])
-
-
-@dataclass(frozen=True)
-class Classes:
-    """What the two labels are called, and which is positive."""
-
-    classes: NDArray[Any]  # as scikit-learn's `classes_`
-    pos_index: int
-
-    @property
-    def pos_label(self) -> Any:
-        return self.classes.tolist()[self.pos_index]
-
-
+# %% ../../nbs/internals/inputs/columns.ipynb #b4758e72
 def with_opposite(name: str, found: NDArray[Any], pos_label: object) -> Classes:
+    """Take the one value of some PU labels as the positive class, and name the negative one."""
     (value,) = found.tolist()
     if pos_label != value and (pos_label is not None or value in (0, -1)):
         raise ValueError(
             f"{name} holds only {value!r} and missing values, so no row is labelled positive. "
             f"If {value!r} is the positive class, pass pos_label={value!r}."
         )
-    pair = (
-        np.array([f"not {value}", value], object)
-        if isinstance(value, str)
-        else np.array([not value, value]).astype(found.dtype)
-    )
+    if isinstance(value, str):
+        pair = np.array([f"not {value}", value], object)
+    else:
+        pair = np.array([not value, value]).astype(found.dtype)
     return Classes(np.sort(pair), int(pair[1] > pair[0]))
 
-# %% ../../nbs/internals/inputs/columns.ipynb #a6cda26e
+# %% ../../nbs/internals/inputs/columns.ipynb #e42025e1
+USUAL_LABELS = ([0, 1], [-1, 1])
+
+
 def choose_classes(
     seen: ClassesSeen, pos_label: object, *, guess: bool = False, unlabelled: bool = False
 ) -> Classes:
-    """The classes of `y`. If `unlabelled`, missing values are allowed and count as negative."""
+    """Settle the two classes of `y` and which is positive, or refuse the labels.
+
+    With `guess`, the one that sorts last is positive unless `pos_label` says otherwise. With
+    `unlabelled`, missing values are allowed and count as negative.
+    """
     check_at_most_two("y", seen, pos_label)
     if seen.missing and not unlabelled:
         raise ValueError(
@@ -668,7 +706,10 @@ def choose_classes(
 def with_both_classes(
     seen: ClassesSeen, elsewhere: list[ClassesSeen], pos_label: object
 ) -> ClassesSeen:
-    """Add the class that `seen` lacks, if it has only one."""
+    """Add the class that `seen` lacks, if it has only one.
+
+    Its name is the first to fit among the labels seen `elsewhere`, `pos_label`, and one made up.
+    """
     if len(seen.found) != 1:
         return seen
     (value,) = seen.found.tolist()
@@ -681,11 +722,13 @@ def with_both_classes(
 # %% ../../nbs/internals/inputs/columns.ipynb #8ea1b301
 @dataclass(frozen=True)
 class Labels(Classes):
+    """The two classes, and the rows that are labelled positive."""
+
     positive: Bools
 
 
 def rows_equal(column: Any, value: object) -> Bools:
-    """Which rows hold `value`. Missing ones do not."""
+    """Mark the rows that hold `value`. Missing ones do not."""
     if isinstance(column, np.ndarray) and column.dtype != object:
         return np.asarray(column == value)
     known, equal = ~pd.isna(column), np.zeros(len(column), dtype=bool)
@@ -705,9 +748,20 @@ def name_labels(positive: Bools, classes: NDArray[Any], pos_index: int) -> NDArr
     """Turn booleans back into the user's labels."""
     return classes[np.where(positive, pos_index, 1 - pos_index)]
 
+# %% ../../nbs/internals/inputs/columns.ipynb #a4f67038
+def renames_negative(found: list[Any], pos_label: object) -> bool:
+    """Tell whether the one value besides `pos_label` is another word, and not a respelling."""
+    others = [value for value in found if value != pos_label]
+    if len(others) != 1 or not (isinstance(others[0], str) and isinstance(pos_label, str)):
+        return False
+    return not respellings(np.array([*others, pos_label]), pos_label)
+
 # %% ../../nbs/internals/inputs/columns.ipynb #c50649ae
 def positive_value(name: str, seen: ClassesSeen, of: Classes, unlabelled: bool = False) -> object:
-    """The value that stands for the positive class in a column of predictions or true labels."""
+    """Find the value that means "positive" in a column of predictions or true labels.
+
+    `seen` describes that column, and `of` gives the classes of `y`. Other values are refused.
+    """
     if seen.missing:
         raise ValueError(f"{name} has {seen.missing} missing or blank values. Drop or fill them.")
     names, found = of.classes.tolist(), seen.found.tolist()
@@ -718,12 +772,9 @@ def positive_value(name: str, seen: ClassesSeen, of: Classes, unlabelled: bool =
             f"{name} is boolean and the positive class is 0, so True could mean 'positive' or the "
             "label 1. Pass 0s and 1s, as in y."
         )
-    others = [value for value in found if value != of.pos_label]
-    renamed = (
-        unlabelled and len(others) == 1 and all(isinstance(v, str) for v in (*others, of.pos_label))
-    )
-    misspelt = renamed and respellings(np.array([*others, of.pos_label]), of.pos_label)
-    if misspelt or (not renamed and any(value not in names for value in found)):
+    if unlabelled and renames_negative(found, of.pos_label):
+        return of.pos_label
+    if any(value not in names for value in found):
         raise ValueError(
             f"{name} holds {show(seen.found)}, but the labels are {show(of.classes)}. Pass labels "
             "like those of y, or booleans that are True for positives. Threshold any scores first."
@@ -732,31 +783,42 @@ def positive_value(name: str, seen: ClassesSeen, of: Classes, unlabelled: bool =
 
 
 def read_matching(name: str, values: ArrayLike, of: Classes, unlabelled: bool = False) -> Bools:
+    """Mark the positive rows in a column of predictions or true labels."""
     column = label_column(name, values)
     return rows_equal(column, positive_value(name, find_classes_seen(column), of, unlabelled))
 
 # %% ../../nbs/internals/inputs/columns.ipynb #7c28bc4c
-SIDE_NAMES = (("negative", "positive"), ("neg", "pos"), ("false", "true"))
-
-
 def words(name: object) -> str:
-    """In lower case, each between spaces. Numbers keep their sign, and 1.0 is 1."""
+    """Split a name into words in lower case, each between spaces.
+
+    Numbers keep their sign, and 1.0 is 1. The spaces let `in` match only whole words.
+    """
     text = re.sub(r"(?<=[a-z])(?=[A-Z])|\.0\b", " ", str(name)).casefold()
     return " {} ".format(" ".join(re.findall(r"(?<![^\W_])-\d+|\d+|[^\W\d_]+", text)))
 
 
 def place_of_second(columns: list[Any], pair: Any, least: int) -> int | None:
-    """Which column is named for `pair[1]`, if one order of the pair matches more names."""
+    """Find which of two columns is named for `pair[1]`, or give None if the names do not say.
+
+    One order of the pair must match more of the names than the other does, and at least `least`.
+    """
     swapped, in_order = (
         sum(words(name) in words(column) for name, column in zip(order, columns, strict=True))
         for order in (pair[::-1], pair)
     )
-    return (
-        None if swapped == in_order or max(swapped, in_order) < least else int(in_order > swapped)
-    )
+    if swapped == in_order or max(swapped, in_order) < least:
+        return None
+    return int(in_order > swapped)
+
+# %% ../../nbs/internals/inputs/columns.ipynb #6b2a1cf4
+SIDE_NAMES = (("negative", "positive"), ("neg", "pos"), ("false", "true"))
 
 
 def positive_side(name: str, columns: list[Any], of: Classes, both_seen: bool) -> int:
+    """Find which of two columns of scores is the positive class's, from their names.
+
+    `both_seen` says whether `y` held both classes, so that their sorted order is known.
+    """
     if (last := place_of_second(columns, (0, 1), least=2)) is not None:
         if not both_seen and isinstance(of.pos_label, str):
             raise ValueError(
@@ -778,17 +840,20 @@ SUM_TOLERANCE = 0.01  # probabilities that were saved with two decimals still pa
 
 
 class Scale(IntEnum):
+    """What two columns of scores are. Among parts that differ, the greatest holds."""
+
     PROBABILITIES = 0
     NEITHER = 1
     LOGITS = 2
 
 
 def scale_of(array: NDArray[Any]) -> Scale:
+    """Tell whether two columns of scores are probabilities, logits or neither."""
     if not np.any(abs(array.sum(axis=1, dtype=float) - 1) > SUM_TOLERANCE):
         return Scale.PROBABILITIES
     return Scale.LOGITS if np.any((array < 0) | (array > 1)) else Scale.NEITHER
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #9b9aaf35
 class Pair(NamedTuple):
     """How to read two columns of scores."""
 
@@ -796,6 +861,7 @@ class Pair(NamedTuple):
     side: int  # the positive class's column
 
     def score(self, name: str, array: NDArray[Any]) -> NDArray[Any]:
+        """Make one score of the two columns: the probability, or the log odds."""
         if self.scale is Scale.NEITHER:
             raise ValueError(
                 f"{name} has two columns between 0 and 1, but they do not sum to 1 as those of "
@@ -805,9 +871,9 @@ class Pair(NamedTuple):
             return array[:, self.side]
         return np.asarray(np.subtract(array[:, self.side], array[:, 1 - self.side], dtype=float))
 
-
+# %% ../../nbs/internals/inputs/columns.ipynb #d25e550e
 def read_pairs(columns: dict[str, Any], of: Classes, both_seen: bool) -> dict[str, Pair]:
-    """For those of the scores that have two columns."""
+    """Work out how to read those of the named scores that have two columns."""
     pairs = {}
     for name, values in columns.items():
         if (array := as_numbers(name, values, pairs=True)).ndim == 2:
@@ -819,4 +885,5 @@ def read_pairs(columns: dict[str, Any], of: Classes, both_seen: bool) -> dict[st
 
 
 def merge_pairs(a: dict[str, Pair], b: dict[str, Pair]) -> dict[str, Pair]:
+    """Join what two partitions say of the same scores, keeping the greater scale."""
     return a | b | {name: max(a[name], b[name]) for name in a.keys() & b.keys()}

@@ -6,10 +6,11 @@
 __all__ = ['Columns', 'T', 'FAN_IN', 'Block', 'BLOCK_ROWS', 'THREADS', 'CELL_DIGITS', 'DOUBLINGS', 'CROWDING', 'FINEST',
            'FEWEST_EDGES', 'SPARE_EDGES', 'EXACT_ROWS', 'refuse_lazy', 'as_dask_frame', 'same_length', 'stay_in_step',
            'cut', 'cut_alike', 'chunked', 'wait_for_persisted', 'partitioned', 'map_partitions', 'fold_partitions',
-           'classes_under', 'classes_in_call', 'blocks', 'each_block', 'raw_column', 'survey_column', 'survey_block',
-           'survey_columns', 'merge_by_name', 'convert', 'Table', 'LazyTable', 'in_memory', 'binary_code', 'totals',
-           'cross_tabulate', 'read_weights', 'read_table', 'Locator', 'Tally', 'tally', 'merge_tallies',
-           'edges_between', 'finer_edges', 'extent', 'merge_extents', 'count_exactly', 'count_scores']
+           'inherit_pos_label', 'check_default_class', 'classes_under', 'classes_in_call', 'blocks', 'each_block',
+           'raw_column', 'survey_column', 'survey_block', 'merge_by_name', 'survey_columns', 'check_other_columns',
+           'find_score_pairs', 'read_weights', 'convert', 'Table', 'LazyTable', 'in_memory', 'binary_code', 'totals',
+           'cross_tabulate', 'read_table', 'Locator', 'Tally', 'tally', 'merge_tallies', 'edges_between', 'finer_edges',
+           'extent', 'merge_extents', 'count_exactly', 'count_scores']
 
 # %% ../../nbs/internals/inputs/table.ipynb #3e47bc84
 import sys
@@ -67,12 +68,14 @@ T = TypeVar("T")
 
 # %% ../../nbs/internals/inputs/table.ipynb #ae94ca52
 def refuse_lazy(purpose: str, **columns: Any) -> None:
+    """Refuse Dask columns, for a `purpose` that needs them in memory."""
     for name, values in columns.items():
         if is_lazy(unwrapped(values)):
             raise TypeError(f"{purpose} needs {name} in memory. Call .compute(), or take a sample.")
 
-
+# %% ../../nbs/internals/inputs/table.ipynb #eee43105
 def as_dask_frame(values: Any) -> Any:
+    """Turn a Dask array into a Dask Series or DataFrame, and leave those as they are."""
     import dask.array as da
     import dask.dataframe as dd
 
@@ -85,7 +88,7 @@ def same_length(*parts: Any) -> "pd.Series[bool]":
 
 
 def stay_in_step(frames: list[Any]) -> bool:
-    """Whether they have the same partitions, even after Dask has optimised them together."""
+    """Tell whether Dask columns have the same partitions, even once optimised together."""
     import dask.dataframe as dd
     from dask.dataframe.dask_expr._expr import are_co_aligned
 
@@ -103,7 +106,11 @@ def stay_in_step(frames: list[Any]) -> bool:
 
 # %% ../../nbs/internals/inputs/table.ipynb #bc3927db
 def cut(values: Any, parts: list[Any], starts: Rows, bounds: Rows) -> Any:
-    """From `parts` that begin at the rows `starts`, to partitions between the `bounds`."""
+    """Cut a Dask column anew, into partitions between the rows `bounds`.
+
+    `parts` are its present partitions, which begin at the rows `starts`. Each of those must be
+    among the bounds.
+    """
     import dask.array as da
     import dask.dataframe as dd
     from dask.delayed import delayed
@@ -114,13 +121,15 @@ def cut(values: Any, parts: list[Any], starts: Rows, bounds: Rows) -> Any:
     if not isinstance(values, da.Array):
         return dd.from_delayed(pieces, values._meta, verify_meta=False)
     shapes = [(b - a, *values.shape[1:]) for _, a, b in spans]
-    blocks = zip(pieces, shapes, strict=True)
-    return da.concatenate(
-        [da.from_delayed(p.to_numpy(), shape, values.dtype) for p, shape in blocks]
-    )
+    arrays = [
+        da.from_delayed(piece.to_numpy(), shape, values.dtype)
+        for piece, shape in zip(pieces, shapes, strict=True)
+    ]
+    return da.concatenate(arrays)
 
 
 def cut_alike(columns: Columns) -> Columns:
+    """Count the rows in every partition, and cut each column wherever any has a boundary."""
     from dask.base import compute
     from dask.delayed import delayed
 
@@ -135,7 +144,7 @@ def cut_alike(columns: Columns) -> Columns:
 
 # %% ../../nbs/internals/inputs/table.ipynb #460f2491
 def chunked(values: Any, rows: tuple[int, ...]) -> Any:
-    """A Dask array, or a column in memory, with so many rows in each part."""
+    """Give a Dask array, or a column in memory, as a Dask collection with these `rows` per part."""
     import dask.array as da
     import dask.dataframe as dd
 
@@ -145,14 +154,17 @@ def chunked(values: Any, rows: tuple[int, ...]) -> Any:
 
 
 def wait_for_persisted(columns: Columns) -> None:
-    """On Python 3.11, Dask can deadlock if we plan while a local scheduler reads a new persist."""
+    """Wait until a distributed scheduler has computed any columns that were persisted.
+
+    On Python 3.11, Dask can deadlock if we plan while a local scheduler reads a new persist.
+    """
     distributed = sys.modules.get("distributed")
     if distributed is not None and (futures := distributed.futures_of([*columns.values()])):
         distributed.wait(futures)
 
-
+# %% ../../nbs/internals/inputs/table.ipynb #3c800076
 def partitioned(columns: Columns) -> Columns:
-    """The columns as Dask collections whose partitions hold the same rows."""
+    """Give the columns as Dask collections whose partitions hold the same rows."""
     import dask.array as da
 
     lazy = {name: values for name, values in columns.items() if is_lazy(values)}
@@ -174,12 +186,17 @@ def partitioned(columns: Columns) -> Columns:
 
 # %% ../../nbs/internals/inputs/table.ipynb #614984af
 def map_partitions(columns: Columns, work: Callable[[Columns], Any], meta: Any = None) -> Any:
+    """Apply `work` lazily to each partition, which it sees as a dict of the columns' parts.
+
+    `meta` describes its result to Dask. By default that is found by a run on no rows.
+    """
     import dask.array as da
     import dask.dataframe as dd
 
     arrays = [name for name, values in columns.items() if isinstance(values, da.Array)]
     frames = [as_dask_frame(values) for values in columns.values()]
-    names, bare = list(columns), arrays[len(arrays) == len(columns) :]
+    names = list(columns)
+    bare = arrays[1:] if len(arrays) == len(columns) else arrays  # one column must keep an index
 
     def run(*parts: Any) -> Any:
         return work(
@@ -189,7 +206,7 @@ def map_partitions(columns: Columns, work: Callable[[Columns], Any], meta: Any =
     meta = run(*(frame._meta for frame in frames)) if meta is None else meta
     return dd.map_partitions(run, *frames, meta=meta, enforce_metadata=False)
 
-
+# %% ../../nbs/internals/inputs/table.ipynb #5754e1dd
 FAN_IN = 8  # summaries merged by one task
 
 
@@ -211,6 +228,36 @@ def fold_partitions(
 # %% ../../nbs/internals/inputs/table.ipynb #df5c3cae
 Block: TypeAlias = dict[str, NDArray[Any]]
 
+# %% ../../nbs/internals/inputs/table.ipynb #bd3b795b
+def inherit_pos_label(estimate: EarlierEstimate, seen: ClassesSeen, pos_label: object) -> object:
+    """Give an estimate's positive class if it is among those seen, and otherwise `pos_label`."""
+    if estimate.pos_label not in seen.found.tolist():
+        return pos_label
+    if pos_label is not None and pos_label != estimate.pos_label:
+        raise ValueError(
+            f"The estimate in noise= has the positive class {estimate.pos_label!r}, not "
+            f"{pos_label!r}. Leave pos_label out, or estimate again."
+        )
+    return estimate.pos_label
+
+# %% ../../nbs/internals/inputs/table.ipynb #3691668f
+def check_default_class(
+    noise: Noise | EarlierEstimate, seen: ClassesSeen, chosen: Classes, asymmetric: str | None
+) -> None:
+    """Refuse a positive class that nobody named, if the choice could change the result."""
+    first, last = chosen.classes.tolist()
+    ask = f"Say whether {first!r} or {last!r} is positive with pos_label=."
+    if not isinstance(noise, Noise):
+        raise ValueError(
+            f"The estimate in noise= has the positive class {noise.pos_label!r}, which is not in "
+            f"y. {ask}"
+        )
+    guessed = len(seen.found) == 2 and [first, last] not in USUAL_LABELS
+    if guessed and not is_symmetric(noise):
+        asymmetric = f"noise={noise!r}"
+    if guessed and asymmetric:
+        raise ValueError(f"{asymmetric} treats the two classes unlike. {ask}")
+
 # %% ../../nbs/internals/inputs/table.ipynb #8f3a3bb9
 def classes_under(
     noise: Noise | EarlierEstimate,
@@ -219,27 +266,15 @@ def classes_under(
     guess: bool,
     asymmetric: str | None = None,
 ) -> Classes:
-    """The classes of `y`. `asymmetric` names an argument that treats the two unlike."""
-    if not isinstance(noise, Noise) and noise.pos_label in seen.found.tolist():
-        if pos_label is not None and pos_label != noise.pos_label:
-            raise ValueError(
-                f"The estimate in noise= has the positive class {noise.pos_label!r}, not "
-                f"{pos_label!r}. Leave pos_label out, or estimate again."
-            )
-        pos_label = noise.pos_label
-    chosen = choose_classes(seen, pos_label, guess=guess, unlabelled=setting_of(noise).unlabelled)
-    if pos_label is not None:
-        return chosen
-    first, last = chosen.classes.tolist()
-    ask = f"Say whether {first!r} or {last!r} is positive with pos_label=."
-    guessed = len(seen.found) == 2 and [first, last] not in USUAL_LABELS
+    """Choose the classes of `y` under this noise.
+
+    `asymmetric` names any other argument that treats the two classes unlike.
+    """
     if not isinstance(noise, Noise):
-        raise ValueError(
-            f"The estimate in noise= has the positive class {noise.pos_label!r}, which is not in "
-            f"y. {ask}"
-        )
-    if guessed and (asymmetric := asymmetric if is_symmetric(noise) else f"noise={noise!r}"):
-        raise ValueError(f"{asymmetric} treats the two classes unlike. {ask}")
+        pos_label = inherit_pos_label(noise, seen, pos_label)
+    chosen = choose_classes(seen, pos_label, guess=guess, unlabelled=setting_of(noise).unlabelled)
+    if pos_label is None:
+        check_default_class(noise, seen, chosen, asymmetric)
     return chosen
 
 # %% ../../nbs/internals/inputs/table.ipynb #f8031085
@@ -249,7 +284,7 @@ def classes_in_call(
     elsewhere: list[ClassesSeen],
     pos_label: object,
 ) -> Classes:
-    """The classes of `y`, which may lack one of them."""
+    """Choose the classes of a `y` that may lack one, which is then named from `elsewhere`."""
     if not (seen.missing and setting_of(noise).unlabelled):  # or else the gaps are the other class
         earlier = None if isinstance(noise, Noise) else noise.pos_label
         seen = with_both_classes(seen, elsewhere, earlier if pos_label is None else pos_label)
@@ -261,13 +296,13 @@ THREADS = min(cpu_count(), 4)  # the work is bound by memory, so more would add 
 
 
 def blocks(columns: Block, size: int = BLOCK_ROWS) -> list[Block]:
-    """Views of consecutive rows. No rows make one empty block."""
+    """Split the columns into views of consecutive rows. No rows make one empty block."""
     starts = range(0, max(len(columns["y"]), 1), size)
     return [{name: values[i : i + size] for name, values in columns.items()} for i in starts]
 
 
 def each_block(work: Callable[[Block], T], columns: Block, threads: int) -> Iterator[T]:
-    """The result for each block, in order. NumPy lets threads work on several at once."""
+    """Yield the result for each block, in order. NumPy lets threads work on several at once."""
     parts = blocks(columns)
     if threads == 1 or len(parts) == 1:
         yield from map(work, parts)
@@ -277,121 +312,59 @@ def each_block(work: Callable[[Block], T], columns: Block, threads: int) -> Iter
 
 # %% ../../nbs/internals/inputs/table.ipynb #ae450721
 def raw_column(name: str, values: Any) -> Any:
+    """Read a column as labels or as numbers, by its role, without yet checking its values."""
     if ROLES[name] is Role.LABELS:
         return label_column(name, values)
     return as_numbers(name, values, pairs=ROLES[name] is Role.SCORES)
 
 
 def survey_column(role: Role, column: Any) -> ClassesSeen:
-    return (
-        find_classes_seen(column)
-        if role is Role.LABELS
-        else ClassesSeen(np.empty(0), count_bad(role, column))
-    )
+    """List the classes in a column of labels. For numbers, count the bad ones as missing."""
+    if role is Role.LABELS:
+        return find_classes_seen(column)
+    return ClassesSeen(np.empty(0), count_bad(role, column))
 
 
 def survey_block(raw: Block) -> dict[str, ClassesSeen]:
+    """Inspect each column of one block."""
     return {name: survey_column(ROLES[name], column) for name, column in raw.items()}
 
 
+def merge_by_name(a: dict[str, ClassesSeen], b: dict[str, ClassesSeen]) -> dict[str, ClassesSeen]:
+    """Join what was seen in two blocks, column by column."""
+    return {name: merge_classes_seen(a[name], b[name]) for name in a}
+
+
 def survey_columns(columns: dict[str, Any], threads: int = 1) -> dict[str, ClassesSeen]:
+    """Check that the columns have the same rows, and inspect them a block at a time."""
     check_rows(**columns)
     raw = {name: raw_column(name, values) for name, values in columns.items()}
     return reduce(merge_by_name, each_block(survey_block, raw, threads))
 
+# %% ../../nbs/internals/inputs/table.ipynb #b7920bb4
+def check_other_columns(
+    seen: dict[str, ClassesSeen], chosen: Classes, unlabelled: bool
+) -> dict[str, object]:
+    """Refuse bad values beside `y`, and give the positive value of each column of labels."""
+    positives = {"y": chosen.pos_label}
+    for name, found in seen.items():
+        if ROLES[name] is Role.LABELS:
+            positives[name] = positive_value(name, found, chosen, unlabelled)
+        else:
+            refuse_bad(name, ROLES[name], found.missing)
+    return positives
 
-def merge_by_name(a: dict[str, ClassesSeen], b: dict[str, ClassesSeen]) -> dict[str, ClassesSeen]:
-    return {name: merge_classes_seen(a[name], b[name]) for name in a}
-
-
-def convert(
-    columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair], unit: float
-) -> Block:
-    block = {}
-    for name, values in columns.items():
-        column = raw_column(name, values)
-        if name in positives:
-            column = rows_equal(column, positives[name])
-        if name == "sample_weight":
-            column = np.divide(column, unit, dtype=float)
-        block[name] = pairs[name].score(name, column) if column.ndim == 2 else column
-    return block
-
-# %% ../../nbs/internals/inputs/table.ipynb #75b6fc00
-@dataclass(frozen=True)
-class Table(Classes):
-    """Checked columns in memory, with `y` and any predictions as booleans."""
-
-    given: dict[str, Any]
-    columns: Block
-    threads: int
-    counted: bool  # whether a row holds as many labels as its weight, as it does without weights
-    unit: float  # the caller's weight that is 1 in the columns
-
-    def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
-        return reduce(merge, each_block(summarise, self.columns, self.threads))
-
-    def weighted_rows(self) -> int:
-        """Count the rows whose weight is above zero."""
-        return int(self.fold(lambda block: np.count_nonzero(block["sample_weight"]), np.add))
-
-    def annotate(self, describe: Callable[[Block], Block]) -> Any:
-        """A DataFrame of the given labels, beside new columns made from each block."""
-        parts = list(each_block(describe, self.columns, self.threads))
-        new = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        given, index = label_column("y", self.given["y"]), shared_index(**self.given)
-        label = with_any_text(pd.Series, given, index=index, copy=True)
-        return pd.DataFrame({"label": label, **new}, index=label.index, copy=False)
-
-
-@dataclass(frozen=True)
-class LazyTable(Table):
-    """Checked Dask columns. Each partition becomes a `Table` only when it is worked on."""
-
-    positives: dict[str, object]
-    pairs: dict[str, Pair]
-
-    def opener(self) -> Callable[[dict[str, Any]], Table]:
-        classes, index, counted, unit = self.classes, self.pos_index, self.counted, self.unit
-        how = self.positives, self.pairs, unit
-        return lambda part: Table(classes, index, part, convert(part, *how), 1, counted, unit)
-
-    def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
-        table = self.opener()
-        return fold_partitions(self.given, lambda part: table(part).fold(summarise, merge), merge)
-
-    def annotate(self, describe: Callable[[Block], Block]) -> Any:
-        table = self.opener()
-        return map_partitions(self.given, lambda part: table(part).annotate(describe))
-
-# %% ../../nbs/internals/inputs/table.ipynb #039c0a90
-def in_memory(of: Classes, **columns: Any) -> Table:
-    """A table of those columns that are not None. They must have been checked and converted.
-
-    If `of` is a table, any weights mean what they do there.
-    """
-    block = {name: values for name, values in columns.items() if values is not None}
-    counted, unit = (of.counted, of.unit) if isinstance(of, Table) else (False, 1.0)
-    counted |= "sample_weight" not in block
-    return Table(of.classes, of.pos_index, block, block, THREADS, counted, unit)
-
-
-def binary_code(block: Block, *names: str) -> Rows:
-    code = np.zeros(len(block["y"]), dtype=np.intp)
-    for name in names:
-        code = 2 * code + block[name]
-    return code
-
-
-def totals(block: Block, *names: str) -> Floats:
-    """The weight of the rows with each combination of some boolean columns."""
-    code = binary_code(block, *names)
-    found = np.bincount(code, block.get("sample_weight"), minlength=2 ** len(names))
-    return found.reshape([2] * len(names)).astype(float)
-
-
-def cross_tabulate(table: Table, *names: str) -> Floats:
-    return table.fold(lambda block: totals(block, *names), np.add)
+# %% ../../nbs/internals/inputs/table.ipynb #b13200ee
+def find_score_pairs(
+    given: Columns, chosen: Classes, both_seen: bool, lazy: bool
+) -> dict[str, Pair]:
+    """Work out how to read those of a call's scores that have two columns."""
+    scores = {name: given[name] for name in with_role(Role.SCORES, given)}
+    find_pairs = partial(read_pairs, of=chosen, both_seen=both_seen)
+    if not lazy:
+        return find_pairs(scores)
+    wide = {name: values for name, values in scores.items() if values.ndim == 2}
+    return fold_partitions(wide, find_pairs, merge_pairs) if wide else {}
 
 # %% ../../nbs/internals/inputs/table.ipynb #e1d9da39
 def read_weights(sample_weight: Any) -> tuple[bool, float]:
@@ -410,6 +383,107 @@ def read_weights(sample_weight: Any) -> tuple[bool, float]:
     top = fold_partitions(column, largest, max) if lazy else largest(column)
     return counted, 1.0 if counted or top == 0 else top
 
+# %% ../../nbs/internals/inputs/table.ipynb #dc18e312
+def convert(
+    columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair], unit: float
+) -> Block:
+    """Turn checked columns into plain arrays, with one value for each row.
+
+    Labels become booleans, by the value in `positives`. Two columns of scores become one, as
+    `pairs` says. Weights are divided by `unit`.
+    """
+    block = {}
+    for name, values in columns.items():
+        column = raw_column(name, values)
+        if name in positives:
+            column = rows_equal(column, positives[name])
+        if name == "sample_weight":
+            column = np.divide(column, unit, dtype=float)
+        block[name] = pairs[name].score(name, column) if column.ndim == 2 else column
+    return block
+
+# %% ../../nbs/internals/inputs/table.ipynb #75b6fc00
+@dataclass(frozen=True)
+class Table(Classes):
+    """Checked columns in memory, with `y` and any predictions as booleans."""
+
+    given: dict[str, Any]  # the columns as they came, with their indexes
+    columns: Block  # the same as plain arrays
+    threads: int
+    counted: bool  # whether a row holds as many labels as its weight, as it does without weights
+    unit: float  # the caller's weight that is 1 in the columns
+
+    def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
+        """Summarise each block, and merge the summaries in order."""
+        return reduce(merge, each_block(summarise, self.columns, self.threads))
+
+    def weighted_rows(self) -> int:
+        """Count the rows whose weight is above zero."""
+        return int(self.fold(lambda block: np.count_nonzero(block["sample_weight"]), np.add))
+
+    def annotate(self, describe: Callable[[Block], Block]) -> Any:
+        """Make a DataFrame of the given labels, beside new columns made from each block."""
+        parts = list(each_block(describe, self.columns, self.threads))
+        new = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        given, index = label_column("y", self.given["y"]), shared_index(**self.given)
+        label = with_any_text(pd.Series, given, index=index, copy=True)
+        return pd.DataFrame({"label": label, **new}, index=label.index, copy=False)
+
+# %% ../../nbs/internals/inputs/table.ipynb #74ba170c
+@dataclass(frozen=True)
+class LazyTable(Table):
+    """Checked Dask columns. Each partition becomes a `Table` only when it is worked on."""
+
+    positives: dict[str, object]
+    pairs: dict[str, Pair]
+
+    def opener(self) -> Callable[[dict[str, Any]], Table]:
+        """Give a function that makes a `Table` of one partition, and holds no Dask graph."""
+        classes, index, counted, unit = self.classes, self.pos_index, self.counted, self.unit
+        how = self.positives, self.pairs, unit
+        return lambda part: Table(classes, index, part, convert(part, *how), 1, counted, unit)
+
+    def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
+        """Summarise each block of each partition, and merge the summaries."""
+        table = self.opener()
+        return fold_partitions(self.given, lambda part: table(part).fold(summarise, merge), merge)
+
+    def annotate(self, describe: Callable[[Block], Block]) -> Any:
+        """Make a lazy DataFrame of the given labels, beside new columns from each block."""
+        table = self.opener()
+        return map_partitions(self.given, lambda part: table(part).annotate(describe))
+
+# %% ../../nbs/internals/inputs/table.ipynb #039c0a90
+def in_memory(of: Classes, **columns: Any) -> Table:
+    """Make a table of those columns that are not None, which are already checked and converted.
+
+    If `of` is a table, any weights mean what they do there.
+    """
+    block = {name: values for name, values in columns.items() if values is not None}
+    counted, unit = (of.counted, of.unit) if isinstance(of, Table) else (False, 1.0)
+    counted |= "sample_weight" not in block
+    return Table(of.classes, of.pos_index, block, block, THREADS, counted, unit)
+
+# %% ../../nbs/internals/inputs/table.ipynb #871beeca
+def binary_code(block: Block, *names: str) -> Rows:
+    """Number each row by some boolean columns, read as binary digits with the first highest."""
+    code = np.zeros(len(block["y"]), dtype=np.intp)
+    for name in names:
+        code = 2 * code + block[name]
+    return code
+
+
+def totals(block: Block, *names: str) -> Floats:
+    """Total the weight of a block's rows with each combination of some boolean columns."""
+    code = binary_code(block, *names)
+    found = np.bincount(code, block.get("sample_weight"), minlength=2 ** len(names))
+    return found.reshape([2] * len(names)).astype(float)
+
+
+def cross_tabulate(table: Table, *names: str) -> Floats:
+    """Total the weight of a table's rows with each combination of some boolean columns."""
+    return table.fold(lambda block: totals(block, *names), np.add)
+
 # %% ../../nbs/internals/inputs/table.ipynb #dcdfd848
 def read_table(
     noise: Noise | EarlierEstimate,
@@ -420,38 +494,33 @@ def read_table(
     elsewhere: list[ClassesSeen] | None = None,
     **columns: Any,
 ) -> Table:
-    """Check the columns that are not None. Given the labels seen `elsewhere`, y may lack one."""
+    """Check the columns of a call that are not None, and give them as one `Table`.
+
+    `guess` lets the label that sorts last be positive, unless `noise` or the argument that
+    `asymmetric` names treats the classes unlike. Given the labels seen `elsewhere` in the call, `y`
+    may lack one class.
+    """
     given = {name: unwrapped(values) for name, values in columns.items() if values is not None}
     if lazy := any(map(is_lazy, given.values())):
         given = partitioned(given)
         seen = fold_partitions(given, survey_columns, merge_by_name)
     else:
         seen = survey_columns(given, THREADS)
+
     labels = seen.pop("y")._replace(code=pandas_code("y", columns["y"]))
     if elsewhere is None:
         chosen = classes_under(noise, labels, pos_label, guess, asymmetric)
     else:
         chosen = classes_in_call(noise, labels, [*elsewhere, *seen.values()], pos_label)
-    positives = {"y": chosen.pos_label}
-    for name, found in seen.items():
-        if ROLES[name] is Role.LABELS:
-            positives[name] = positive_value(name, found, chosen, setting_of(noise).unlabelled)
-        else:
-            refuse_bad(name, ROLES[name], found.missing)
-    scores = {name: given[name] for name in with_role(Role.SCORES, given)}
-    find_pairs = partial(read_pairs, of=chosen, both_seen=len(labels.found) == 2)
-    if not lazy:
-        pairs = find_pairs(scores)
-    else:
-        wide = {name: values for name, values in scores.items() if values.ndim == 2}
-        pairs = fold_partitions(wide, find_pairs, merge_pairs) if wide else {}
+    positives = check_other_columns(seen, chosen, setting_of(noise).unlabelled)
+    pairs = find_score_pairs(given, chosen, both_seen=len(labels.found) == 2, lazy=lazy)
     counted, unit = read_weights(columns.get("sample_weight"))
+
     head = chosen.classes, chosen.pos_index, given
-    table = (
-        LazyTable(*head, {}, 1, counted, unit, positives, pairs)
-        if lazy
-        else Table(*head, convert(given, positives, pairs, unit), THREADS, counted, unit)
-    )
+    if lazy:
+        table: Table = LazyTable(*head, {}, 1, counted, unit, positives, pairs)
+    else:
+        table = Table(*head, convert(given, positives, pairs, unit), THREADS, counted, unit)
     if "sample_weight" in given:
         by_label = cross_tabulate(table, "y")
         one_class = elsewhere is not None and len(labels.found) == 1
@@ -474,6 +543,7 @@ class Locator:
         self.below[held > 1] = self.below[0] = len(edges)  # the mark of a cell that needs a search
 
     def cell(self, scores: Floats) -> Rows:
+        """Number each score's cell, from the leading binary digits of its odds in the range."""
         low, high = self.edges[0], self.edges[-2] + 0.0  # adding 0.0 turns -0.0 into 0.0
         with np.errstate(all="ignore"):
             odds = scores - low
@@ -484,6 +554,7 @@ class Locator:
         return cell
 
     def __call__(self, scores: Floats) -> Rows:
+        """Count the edges that lie below each score."""
         index: Rows = self.below.take(self.cell(scores), mode="clip")
         index += scores > self.edges.take(index, mode="clip")
         further = np.flatnonzero(index == len(self.edges) - 1)
@@ -492,6 +563,8 @@ class Locator:
 
 # %% ../../nbs/internals/inputs/table.ipynb #fad8f3b7
 class Tally(NamedTuple):
+    """For each bin, its rows, its positive labels, and its lowest and highest score."""
+
     rows: Floats
     ones: Floats
     low: Floats
@@ -499,7 +572,10 @@ class Tally(NamedTuple):
 
 
 def tally(block: Block, name: str, locate: Locator) -> Tally:
-    """Bin k holds the scores above edge k - 1, up to and including edge k."""
+    """Count a block's rows and positive labels in the bins of the column `name`.
+
+    Bin k holds the scores above edge k - 1, up to and including edge k.
+    """
     scores, y, weights = np.asarray(block[name], float), block["y"], block.get("sample_weight")
     if weights is not None:
         scores, y, weights = (values[weights > 0] for values in (scores, y, weights))
@@ -514,23 +590,27 @@ def tally(block: Block, name: str, locate: Locator) -> Tally:
 
 
 def merge_tallies(a: Tally, b: Tally) -> Tally:
+    """Join two blocks' tallies of the same bins."""
     return Tally(a.rows + b.rows, a.ones + b.ones, np.fmin(a.low, b.low), np.fmax(a.high, b.high))
 
 # %% ../../nbs/internals/inputs/table.ipynb #eb1f0a54
 CROWDING = 3.6  # the outermost edges then lie about one rounding error from the ends
+
+
+def edges_between(low: float, high: float, count: int) -> Floats:
+    """Give `low`, `high`, and `count` edges between them that crowd towards both."""
+    logit = 2 * np.sinh(np.linspace(-CROWDING, CROWDING, count))
+    inner = np.clip(low * expit(-logit) + high * expit(logit), low, high)
+    return np.concatenate([[low], inner, [high]])
+
+# %% ../../nbs/internals/inputs/table.ipynb #b7a86ca7
 FINEST = 2e-5  # of the rows. Smaller bins at the very ends would take passes and change nothing.
 FEWEST_EDGES = 16  # for each bin wanted, since the first guess at the scale may be poor
 SPARE_EDGES = 4096  # shared among the full bins by their rows, and still quick to look up
 
 
-def edges_between(low: float, high: float, count: int) -> Floats:
-    logit = 2 * np.sinh(np.linspace(-CROWDING, CROWDING, count))
-    inner = np.clip(low * expit(-logit) + high * expit(logit), low, high)
-    return np.concatenate([[low], inner, [high]])
-
-
 def finer_edges(found: Tally, fineness: int) -> list[Floats]:
-    """New edges for each bin that is too full."""
+    """Give new edges for each bin that is too full, unless its scores are all tied."""
     share = found.rows / found.rows.sum()
     rank = np.clip(np.cumsum(share) - share / 2, 0, 1)
     allowed = np.maximum(np.pi * np.sqrt(rank * (1 - rank)) / fineness, FINEST)
@@ -541,28 +621,30 @@ def finer_edges(found: Tally, fineness: int) -> list[Floats]:
     ]
 
 # %% ../../nbs/internals/inputs/table.ipynb #937dcedf
-EXACT_ROWS = 100_000  # up to here a full sort takes only milliseconds
-
-
 def extent(block: Block, name: str) -> Floats:
-    """The number of rows, the lowest score and the highest."""
+    """Give a block's number of rows, its lowest score and its highest."""
     scores = block[name]
     ends = (scores.min(), scores.max()) if len(scores) else (np.inf, -np.inf)
     return np.array([len(scores), *ends], dtype=float)
 
 
 def merge_extents(a: Floats, b: Floats) -> Floats:
+    """Join two blocks' numbers of rows and ranges of scores."""
     return np.array([a[0] + b[0], min(a[1], b[1]), max(a[2], b[2])])
+
+# %% ../../nbs/internals/inputs/table.ipynb #8a604470
+EXACT_ROWS = 100_000  # up to here a full sort takes only milliseconds
 
 
 def count_exactly(table: Table, name: str = "scores") -> Counts:
+    """Gather all the rows in memory, and count the labels at each distinct score."""
     parts = table.fold(lambda block: [block], lambda a, b: a + b)
     whole = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
     return count_labels(whole["y"], whole[name].astype(float), whole.get("sample_weight"))
 
 
 def count_scores(table: Table, name: str = "scores", fineness: int = CURVE_BINS) -> Counts:
-    """Label counts in at least about `fineness` bins, if there are that many distinct scores."""
+    """Count the labels in at least about `fineness` bins, or at each distinct score if fewer."""
     n, low, high = table.fold(partial(extent, name=name), merge_extents)
     if n <= EXACT_ROWS:
         return count_exactly(table, name)
