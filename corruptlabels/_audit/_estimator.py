@@ -19,33 +19,38 @@ from .._core._numbers import TINY, Bools, Floats, Rows
 class Sets(NamedTuple):
     """Sets of rows, each a union of some cells."""
 
-    cell: Rows  # of each row
+    cell: Rows  # the cell that each row lies in
     members: Any  # a matrix, dense or sparse, whose column k marks the cells in set k
 
     @classmethod
     def partition(cls, cell: Rows, size: int) -> "Sets":
-        """Each cell is a set."""
+        """Make a set of each of `size` cells."""
         return cls(cell, sparse.csr_array(sparse.identity(size)))
 
     @classmethod
     def whole(cls, rows: int) -> "Sets":
-        """One set, of all the rows."""
+        """Make one set that holds all the rows."""
         return cls(np.zeros(rows, np.intp), np.ones((1, 1)))
 
     def totals(self, values: Any) -> Floats:
+        """Add up the rows' values in each set."""
         return np.asarray(np.bincount(self.cell, values, self.members.shape[0]) @ self.members)
 
     def means(self, values: Any, weight: Floats) -> Floats:
+        """Give the weighted mean of the rows' values in each set, or 0 if it has no weight."""
         return self.totals(weight * values) / np.maximum(self.totals(weight), TINY)
 
     def totals_by(self, unit: Rows, rows: Rows, values: Floats) -> Any:
-        """The totals over some `rows`, for each unit and set."""
+        """Add up the values of some `rows`, in shape (units, sets).
+
+        `unit` has an entry for each of `rows`, and `values` has one for every row of the table.
+        """
         shape = unit.max(initial=-1) + 1, self.members.shape[0]
         return sparse.csr_array((values[rows], (unit, self.cell[rows])), shape) @ self.members
 
 # %% ../../nbs/book/truth/22_estimator.ipynb #ba1dc93f
 def group_size(weight: Floats, sets: Sets, groups: Rows | None) -> Floats:
-    """In each set, the most by which errors that whole groups share can multiply a variance."""
+    """Give each set's typical group size: the most by which groups can multiply a variance."""
     if groups is None:
         return np.ones(sets.members.shape[1])
     rows = np.flatnonzero(weight)
@@ -67,7 +72,7 @@ class Sample:
     audited: Bools  # whether the audit has an answer for it
     strata: Rows
     weight: Floats
-    odds: Any = 1.0  # against its being drawn, up to a factor that its stratum shares
+    odds: Any = 1.0  # the odds against its being drawn, up to a factor that its stratum shares
     groups: Rows | None = None  # if the rows were drawn in groups, and not one by one
     items: Any = 1.0  # in a table of counts, the separate things that it holds
     blank: Any = np.False_  # whether it was drawn and looked at, but got no answer
@@ -78,10 +83,11 @@ class Sample:
 
     @property
     def answered(self) -> Bools:
+        """Whether each row has a true label, from the audit or picked by hand."""
         return np.asarray(self.audited | self.verified)
 
     def in_stratum(self, values: Any) -> Floats:
-        """For each row, the total over its stratum."""
+        """Give each row the total of `values` over its stratum."""
         return np.asarray(np.bincount(self.strata, values)[self.strata], float)
 
     @cached_property
@@ -110,7 +116,7 @@ class Sample:
         return np.asarray(self.unseen + self.weight * self.modelled)
 
     def as_answers(self, weight: Floats) -> Floats:
-        """Some weights, scaled to add up to their effective sample size."""
+        """Scale some weights so that they add up to their effective sample size."""
         size = effective_size(weight, Sets.whole(len(weight)), self.items)
         return np.asarray(weight * size / max(weight.sum(), TINY))
 
@@ -121,27 +127,29 @@ class Sample:
 
 # %% ../../nbs/book/truth/22_estimator.ipynb #04701b95
 def predicted(sample: Sample, q: Floats) -> Floats:
-    """Each row's positive weight: by the model if it is guessed, and otherwise as it stands."""
+    """Give each row's positive weight, from q if it is guessed and otherwise from its label."""
     return np.asarray(sample.guessed * q + (sample.weight - sample.guessed) * sample.truth)
 
 
 def imputed(sample: Sample, q: Floats) -> Floats:
-    """For each row, a weight whose total over any set of rows estimates its true positives."""
+    """Give each row a number whose total over any set estimates that set's true positives."""
     return np.asarray(predicted(sample, q) + sample.excess_weight * (sample.truth - q))
 
 # %% ../../nbs/book/truth/22_estimator.ipynb #5e59c540
 def limits(sample: Sample, sets: Sets) -> tuple[Floats, Floats]:
-    """Each set's positives if its guessed rows are all negative, and if they are all positive."""
+    """Count each set's positives if its guessed rows are all negative, and if all positive."""
     least = sets.totals((sample.weight - sample.guessed) * sample.truth)
     return least, least + sets.totals(sample.guessed)
 
 
 def small_area_estimates(sample: Sample, q: Floats, areas: Sets) -> Floats:
-    """For sets that divide the rows: the model's counts, made to add up to the estimated total."""
+    """Estimate the positives in sets that divide the rows, sharing one rectifier among them.
+
+    Each set gets the model's count, and a part of the rectifier in proportion to its variance.
+    """
     rectifier = sample.excess_weight @ (sample.truth - q)
-    per_answer = sample.in_stratum(sample.unseen) / np.maximum(
-        sample.in_stratum(sample.audited * sample.items), 1
-    )
-    doubt = areas.totals(sample.unseen * per_answer * q * (1 - q))
-    counts = areas.totals(predicted(sample, q)) + rectifier * doubt / max(doubt.sum(), TINY)
+    answers = np.maximum(sample.in_stratum(sample.audited * sample.items), 1)
+    per_answer = sample.in_stratum(sample.unseen) / answers
+    variance = areas.totals(sample.unseen * per_answer * q * (1 - q))
+    counts = areas.totals(predicted(sample, q)) + rectifier * variance / max(variance.sum(), TINY)
     return np.asarray(np.clip(counts, *limits(sample, areas)))
