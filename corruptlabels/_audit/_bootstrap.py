@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['MOST_UNITS', 'influence', 'exponentials', 'bootstrap', 'pseudo_answers', 'typical_influence', 'group_effects',
-           'count_sets', 'count_bins', 'expected_variance']
+           'draw_pseudo_answer', 'draw_mean_residual', 'draw_unseen_residual', 'count_sets', 'count_bins',
+           'expected_variance']
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #eec4cb85
 from functools import cache
@@ -17,7 +18,7 @@ from .._core._numbers import N_DRAWS, TINY, Draws, Floats, Rows
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #52d4a531
 def influence(sample: Sample) -> Floats:
-    """What a residual adds to the standard error: about √(1 - a) / a times its row's weight."""
+    """Give each answer's influence on the standard error: about √(1 - a) / a times its weight."""
     of_answers = sample.in_stratum(sample.excess_weight**2 / sample.items)
     of_unseen = sample.in_stratum(sample.unseen**2 / sample.items)
     return np.asarray(sample.excess_weight * np.sqrt(1 + of_unseen / np.maximum(of_answers, TINY)))
@@ -28,14 +29,19 @@ MOST_UNITS = 1024  # any more are merged at random, which leaves a standard erro
 
 @cache
 def exponentials() -> Floats:
-    """Every bootstrap takes its draws from these, which saves most of its time."""
+    """Draw once the exponentials that all bootstraps share, which saves most of their time."""
     return np.random.default_rng(1).exponential(size=(MOST_UNITS, N_DRAWS))
 
 
 def bootstrap(
     sample: Sample, residual: Floats, cell: Rows, rng: np.random.Generator
 ) -> tuple[Rows, Rows, Floats]:
-    """The answers' rows, the unit of each, and draws of how many times each unit counts."""
+    """Draw the Bayesian bootstrap's weights for the answers that stand for other rows.
+
+    Answers that share a weight make a unit: a group, or else the equal answers in a cell. The
+    result is the answers' rows, the unit of each, and the weights in shape (draws, units), whose
+    mean is 1.
+    """
     rows = np.flatnonzero(sample.excess_weight)
     items = np.broadcast_to(sample.items, len(cell))[rows]
     if sample.groups is None:  # equal answers share a draw, since exponentials sum to a gamma
@@ -46,20 +52,22 @@ def bootstrap(
     else:
         unit = np.unique(sample.groups[rows], return_inverse=True)[1]
         size = np.ones(unit.max(initial=-1) + 1)
-    if len(size) > MOST_UNITS:
+    if len(size) > MOST_UNITS:  # merge them at random
         drawn = np.arange(len(rows)) if sample.groups is None else unit
         unit = rng.permutation(drawn.max() + 1)[drawn] % MOST_UNITS
         apart = items if sample.groups is None else np.ones(len(rows))
         size = np.bincount(unit, apart**2) / np.bincount(unit, apart)
+    # A unit of several answers gets the mean of that many exponentials.
     times, several = exponentials()[: len(size)].copy(), size[size != 1, None]
     times[size != 1] = rng.gamma(several, 1 / several, (len(several), N_DRAWS))
     return rows, unit, times.T
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #f453e974
 def pseudo_answers(unseen: Floats, z: Floats, q: Floats, sets: Sets) -> tuple[Floats, Floats]:
-    """The influence and the residual of one more answer in each set: a negative, and a positive.
+    """Give the influence and the residual of one more answer in each set.
 
-    `z` is the influence that each row's answer would have.
+    Both have shape (2, sets): first if that answer is negative, and then if it is positive.
+    `unseen` is the weight of each unaudited row, and `z` the influence that its answer would have.
     """
     residuals = -q, 1 - q
     influences = np.array([sets.means(z, unseen * z * abs(each)) for each in residuals])
@@ -67,7 +75,7 @@ def pseudo_answers(unseen: Floats, z: Floats, q: Floats, sets: Sets) -> tuple[Fl
 
 
 def typical_influence(sample: Sample) -> Floats:
-    """For each row, that of an answer in its stratum."""
+    """Give each row the mean influence of an answer in its stratum."""
     total = sample.in_stratum(influence(sample) * sample.excess_weight / sample.items)
     return total / np.maximum(sample.in_stratum(sample.excess_weight), TINY)
 
@@ -82,45 +90,72 @@ def group_effects(sample: Sample, residual: Floats, sets: Sets) -> tuple[Floats,
     return effect, np.maximum((effect - 1) * alone - products, 0)
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #452f5625
-def count_sets(sample: Sample, q: Floats, sets: Sets) -> Draws:
-    """The weight of the true positives in each set."""
-    rng, residual, z = np.random.default_rng(0), sample.truth - q, influence(sample)
+def draw_pseudo_answer(
+    sample: Sample, q: Floats, sets: Sets, effect: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Draw the weight and the residual of each set's extra answer, whose class is a coin toss."""
+    influences, residuals = pseudo_answers(sample.unseen, typical_influence(sample), q, sets)
+    side = rng.integers(2, size=(N_DRAWS, sets.members.shape[1]))
+    weight = np.take_along_axis(influences, side, axis=0)
+    weight *= effect * rng.exponential(size=side.shape)
+    return weight, np.take_along_axis(residuals, side, axis=0)
+
+
+def draw_mean_residual(
+    sample: Sample, q: Floats, residual: Floats, z: Floats, sets: Sets
+) -> Floats:
+    """Bootstrap each set's mean residual, weighted by the influences `z`, with one more answer."""
+    rng = np.random.default_rng(0)
     rows, unit, times = bootstrap(sample, residual, sets.cell, rng)
-    weights = times @ sets.totals_by(unit, rows, z)
-    residuals = times @ sets.totals_by(unit, rows, z * residual)
+    weight = times @ sets.totals_by(unit, rows, z)
+    total = times @ sets.totals_by(unit, rows, z * residual)
+
     effect, lacking = group_effects(sample, residual, sets)
+    extra_weight, extra_residual = draw_pseudo_answer(sample, q, sets, effect, rng)
+    if lacking.any():  # a bootstrap of a few groups varies too little
+        scale = weight / np.maximum(sets.totals(z), TINY)
+        total += scale * np.sqrt(lacking) * rng.standard_normal(total.shape)
+    return np.asarray(
+        (total + extra_weight * extra_residual) / np.maximum(weight + extra_weight, TINY)
+    )
 
-    # One more answer, which is positive or negative by the toss of a coin.
-    pseudo = pseudo_answers(sample.unseen, typical_influence(sample), q, sets)
-    side = rng.integers(2, size=weights.shape)
-    extra, extra_residual = (np.take_along_axis(each, side, axis=0) for each in pseudo)
-    extra *= effect * rng.exponential(size=side.shape)
-    if lacking.any():
-        scale = weights / np.maximum(sets.totals(z), TINY)
-        residuals += scale * np.sqrt(lacking) * rng.standard_normal(side.shape)
-    drawn_mean = (residuals + extra * extra_residual) / np.maximum(weights + extra, TINY)
-
+# %% ../../nbs/book/truth/23_bootstrap.ipynb #866d10ed
+def draw_unseen_residual(sample: Sample, q: Floats, sets: Sets) -> Floats:
+    """Draw the mean residual of each set's unaudited rows, in shape (draws, sets)."""
+    residual, z = sample.truth - q, influence(sample)
+    error = draw_mean_residual(sample, q, residual, z, sets) - sets.means(residual, z)
     # The unseen rows vary by chance too, which stretches the error by about 1 / √(1 - a).
     stretch = sets.totals(z) / np.maximum(sets.totals(sample.excess_weight), TINY)
-    error = np.maximum(stretch, 1) * (drawn_mean - sets.means(residual, z))
-    rectifier = sets.means(residual, sample.excess_weight) + error
+    return np.asarray(sets.means(residual, sample.excess_weight) + np.maximum(stretch, 1) * error)
 
-    draws = sets.totals(predicted(sample, q)) + sets.totals(sample.unseen) * rectifier
-    found = Draws.around(sets.totals(imputed(sample, q)), draws)
-    return Draws(np.clip(found.stacked, *limits(sample, sets)))
+
+def count_sets(sample: Sample, q: Floats, sets: Sets) -> Draws:
+    """Estimate the weight of the true positives in each set, with draws of its uncertainty."""
+    estimate = sets.totals(imputed(sample, q))
+    prediction = sets.totals(predicted(sample, q))
+    rectifier = sets.totals(sample.unseen) * draw_unseen_residual(sample, q, sets)
+    counts = Draws.around(estimate, prediction + rectifier)
+    least, most = limits(sample, sets)
+    return Draws(np.clip(counts.stacked, least, most))
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #0f17e111
 def count_bins(sample: Sample, q: Floats, bins: Sets) -> Draws:
-    """The same for narrow bins that matter only in sums, and so share one pseudo-answer."""
+    """Estimate and draw the true positives in narrow bins, which share one pseudo-answer.
+
+    The draws are meant to be summed over many bins, as for AUC. For one set by itself, use
+    `count_sets`.
+    """
     rng, residual, z = np.random.default_rng(0), sample.truth - q, influence(sample)
     rows, unit, times = bootstrap(sample, residual, bins.cell, rng)
     errors = (times - 1) @ bins.totals_by(unit, rows, z * residual)
 
+    # A bin with few answers varies too little, so we add what it lacks of the model's variance.
     share = sample.unseen / np.maximum(sample.in_stratum(sample.unseen), TINY)
     expected = bins.totals(share * sample.in_stratum(z**2 / sample.items) * q * (1 - q))
     shortfall = np.maximum(expected - errors.var(axis=0), 0)
     errors += np.sqrt(shortfall) * rng.standard_normal(errors.shape)
 
+    # In each draw, the one pseudo-answer goes to a bin that is chosen at random.
     if len(possible := np.flatnonzero(bins.totals(sample.unseen))):
         every_bin = Sets(bins.cell, bins.members.sum(axis=1)[:, None])
         pseudo = pseudo_answers(sample.unseen, typical_influence(sample), q, bins)
@@ -134,7 +169,7 @@ def count_bins(sample: Sample, q: Floats, bins: Sets) -> Draws:
 def expected_variance(
     weight: Floats, chance: Floats, q: Floats, sets: Sets, groups: Rows | None
 ) -> Floats:
-    """That of `count_sets`, if the rows are drawn with these chances and q is right."""
+    """Forecast the variance of `count_sets`, if the rows have these chances and q is right."""
     shown = sets.totals(weight**2 * (1 / chance - 1) * q * (1 - q))
     pseudo = pseudo_answers(weight * (1 - chance), weight * np.sqrt(1 - chance) / chance, q, sets)
     together = group_size(weight, sets, groups)

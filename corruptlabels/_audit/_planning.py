@@ -35,19 +35,17 @@ from .._theory._settings import Setting
 
 # %% ../../nbs/book/truth/26_planning.ipynb #1f84be75
 def label_rate(y: Bools, scores: Floats) -> Floats:
-    """A smooth, increasing estimate of the share of positive labels at each row's score."""
+    """Estimate the share of positive labels at each row's score, by a smooth increasing curve."""
     counts = merge_bins(count_labels(y, scores), end_shares(CURVE_BINS))
     if len(counts.score) == 1:
         return np.full(len(y), counts.noisy_prior)
     features = increasing_features(counts)
-    rate = fit_sigmoid(features, counts.ones, counts.rows, l2=CURVE_L2, least_weight=0).rate(
-        features
-    )
-    return np.asarray(np.interp(scores, counts.score, rate))
+    curve = fit_sigmoid(features, counts.ones, counts.rows, l2=CURVE_L2, least_weight=0)
+    return np.asarray(np.interp(scores, counts.score, curve.rate(features)))
 
 
 def guess_truth(y: Bools, scores: Floats) -> Floats:
-    """Each row's chance of being truly positive, for planning only."""
+    """Guess each row's chance of being truly positive from its label and score, for planning."""
     rate = label_rate(y, scores)
     other = np.where(y, 1 - rate, rate)
     odds = other * min(y.mean(), 1 - y.mean()) / 2 / np.mean(rate * (1 - rate))
@@ -59,13 +57,17 @@ TIE_BREAK = 1e-6  # so that confidence only orders the rows with equal votes
 
 
 def guess_from_votes(share: Floats) -> Floats:
-    """From each row's share of positive votes. Votes that never vary tell no overall rate."""
+    """Guess each row's chance of being truly positive from its share of positive votes.
+
+    The guess lies halfway to the overall share. Votes that never vary tell no overall rate, so a
+    half takes its place.
+    """
     overall = share.mean() if np.ptp(share) else 0.5
     return np.asarray((share + overall) / 2)
 
 
 def guess_and_order(table: VoteTable) -> tuple[Floats, Floats]:
-    """Each row's chance of being truly positive, and a score by which to spread the sample."""
+    """Guess each row's chance of being truly positive, and give a score to spread the sample by."""
     y, share = table.columns["y"], positive_share(table.votes)
     if "scores" not in table.columns:
         confidence = sum(rankdata(each) / len(y) for each in table.confidence)
@@ -106,29 +108,30 @@ class Frame(NamedTuple):
     """The sampling frame: what we expect of each row before the audit."""
 
     primary: Rows  # its primary stratum: by its label, prediction, aim and whether it has weight
-    order: Floats  # by level, and then by score
+    order: Floats  # sorts the rows by their system, and then by score
     weight: Floats
     q: Floats  # a guess at its chance of being truly positive
     in_doubt: Bools  # whether its label may be wrong, as a PU positive's may not
-    aim: Floats  # its influence on its level's rate, over that on the prior; or 0
+    aim: Floats  # its influence on its system's rate, over that on the prior; or 0
     size: Floats  # its measure of size, to which its chance should be proportional
 
 
 def aim_classes(aim: Floats) -> Rows:
-    """Levels whose aims are within a factor of two can share their strata."""
+    """Number the rows by their aim, so that aims within a factor of two can share strata."""
     classes, aimed = np.zeros(len(aim), np.intp), aim > 0
     classes[aimed] = 1 + np.round(np.log2(aim[aimed] / aim[aimed].min(initial=np.inf)))
     return classes
 
 
 def sampling_frame(table: VoteTable, setting: Setting, focus: Floats) -> Frame:
-    """Describe the rows to be drawn from. `focus` says how much each row's level matters."""
+    """Describe the rows to be drawn from. `focus` says how much each row's system matters."""
     block, y = table.columns, table.columns["y"]
     q, order = guess_and_order(table)
     known_positive = y & setting.unlabelled
     q[known_positive] = 1
     weight = block.get("sample_weight", 1) * np.where(y & setting.pool_only, 1e-9, 1)
 
+    # Neyman's allocation: a row's doubt, times how far it would move the figures that are wanted.
     called = block.get("y_pred", y)
     slopes = metric_slopes(called, q * weight, weight)
     wanted = ("prior", "precision", "recall", "f1") if "y_pred" in block else ("prior",)
@@ -147,7 +150,7 @@ def sampling_frame(table: VoteTable, setting: Setting, focus: Floats) -> Frame:
 
 # %% ../../nbs/book/truth/26_planning.ipynb #3485aab9
 def chances(measure: NDArray[Any], sizes: NDArray[Any], n: float, least: Any = 0) -> Floats:
-    """Shares of n in proportion to measure, each at least `least` and at most its size."""
+    """Share out n in proportion to `measure`, with each share between `least` and its size."""
     shares = measure * (n / measure.sum())
     if np.all((least <= shares) & (shares <= sizes)):
         return np.asarray(shares)
@@ -170,7 +173,7 @@ def equal_parts(order: Floats, share: Floats, count: int) -> Rows:
     part[ranked] = np.minimum((running - share[ranked] / 2) / running[-1] * count, count - 1)
     return part
 
-
+# %% ../../nbs/book/truth/26_planning.ipynb #765a140b
 WEIGHT_BANDS = 4  # they remove most of the spread of lognormal weights
 BAND_DRAWS = 5  # on average. With fewer, the two that every stratum gets would undo the aim.
 
@@ -201,9 +204,13 @@ def cut_by_score(bands: Rows, order: Floats, chance: Floats) -> Rows:
         part[members] = equal_parts(order[members], chance[members], count)
     return combine_codes(bands, part)
 
-
+# %% ../../nbs/book/truth/26_planning.ipynb #323812d7
 def allocate(strata: Rows, chance: Floats, rows: Rows, n: int, have: Rows) -> Rows:
-    """How many more to draw from each stratum for `n` more rows, if each draw brings `rows`."""
+    """Count how many more units to draw from each stratum, to audit about `n` more rows.
+
+    `chance` is what each unit deserves and `rows` is how many rows it holds. `have` counts the
+    units that each stratum has given already. Every stratum ends with at least two, if it has them.
+    """
     deserved, sizes = np.bincount(strata, chance), np.bincount(strata)
     cost = np.bincount(strata, rows) / sizes
     least = cost * np.maximum(have, 2)
@@ -215,12 +222,17 @@ JUMBLE = 3  # a row moves about a third of a step, so that no pattern in the ord
 
 
 def draw(order: Floats, strata: Rows, sizes: Rows, rng: np.random.Generator) -> Rows:
+    """Draw `sizes` rows from the strata by systematic sampling, and give them in random order.
+
+    Within a stratum the rows are sorted by `order`, jumbled a little, and taken at even steps from
+    a random start.
+    """
     drawn = []
     for stratum in np.flatnonzero(sizes):
         members, size = np.flatnonzero(strata == stratum), sizes[stratum]
-        members, step = members[np.argsort(order[members], kind="stable")], len(members) / size
-        jumbled = members[
-            np.argsort(np.arange(len(members)) + rng.normal(0, step / JUMBLE, len(members)))
-        ]
-        drawn.append(jumbled[((rng.random() + np.arange(size)) * step).astype(np.intp)])
+        members = members[np.argsort(order[members], kind="stable")]
+        step = len(members) / size
+        place = np.arange(len(members)) + rng.normal(0, step / JUMBLE, len(members))
+        stops = ((rng.random() + np.arange(size)) * step).astype(np.intp)
+        drawn.append(members[np.argsort(place)][stops])
     return rng.permutation(np.concatenate(drawn))

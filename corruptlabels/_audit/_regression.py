@@ -30,7 +30,7 @@ TOLERANCE = 1e-6  # on the gain in log likelihood that a further step promises
 
 
 def curvature(X: Floats, log_odds: Floats, weight: Floats, spread: Floats) -> Floats:
-    """The second derivatives of the penalised loss."""
+    """Give the matrix of second derivatives of the penalised loss."""
     q = expit(log_odds)
     return np.asarray((X.T * (weight * q * (1 - q))) @ X + np.diag(spread**-2.0))
 
@@ -38,7 +38,7 @@ def curvature(X: Floats, log_odds: Floats, weight: Floats, spread: Floats) -> Fl
 def fit_ridge(
     X: Floats, offset: Floats, truth: Bools | Floats, weight: Floats, spread: Floats, coef: Floats
 ) -> Floats:
-    """Newton's method from `coef`, halving any step that overshoots."""
+    """Fit the coefficients by Newton's method from `coef`, halving any step that overshoots."""
 
     def loss(coef: Floats) -> float:
         log_odds = offset + X @ coef
@@ -65,7 +65,10 @@ SPREAD_TOLERANCE = 0.05  # of a spread, which the answers never fix as closely
 def fit_spreads(
     X: Floats, offset: Floats, truth: Bools | Floats, weight: Floats, block: Rows
 ) -> tuple[Floats, Floats]:
-    """Each column's coefficient and its prior spread. `block` numbers the columns' blocks."""
+    """Fit each column's coefficient and its prior spread, by MacKay's iteration.
+
+    `block` gives the number of each column's block, whose columns share one spread.
+    """
     squared_length = np.bincount(block, weight @ X**2) / max(weight.sum(), TINY)
     usual = USUAL_SPREAD**2 / np.maximum(squared_length, 1)
     variance, coef = usual, np.zeros(len(block))
@@ -86,26 +89,31 @@ BATCH = 50_000  # rows to predict at once, so that no block has to be in floats 
 
 
 def dense(matrix: Any) -> Floats:
+    """Convert a dense or sparse matrix to an array of floats."""
     return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray(), float)
 
 
 def narrowed(block: Any) -> tuple[Floats, Callable[[Floats], Floats]]:
-    """Its leading principal components if it is wide, and the way back to its own coefficients."""
+    """Reduce a wide block to its leading principal components, and leave a narrow one whole.
+
+    The second result is a function that turns coefficients of the new columns into those of the
+    block's own.
+    """
     if block.shape[1] <= min(block.shape[0], MOST_COLUMNS):
         return dense(block), lambda coef: coef
     block = block.astype(float)
     squares, axes = np.linalg.eigh(dense(block @ block.T))
-    kept = np.flatnonzero(squares > 1e-9 * squares.max(initial=0))[
-        -MOST_COLUMNS:
-    ]  # the rest are rounding
+    is_real = squares > 1e-9 * squares.max(initial=0)  # the rest are rounding
+    kept = np.flatnonzero(is_real)[-MOST_COLUMNS:]
     lengths, axes = np.sqrt(squares[kept]), axes[:, kept]
     return axes * lengths, lambda coef: block.T @ (axes @ (coef / lengths))
 
 # %% ../../nbs/book/truth/24_regression.ipynb #836aa2f6
 class OutcomeModel:
-    """A ridge logistic regression of the answers: the rows to which `weight` gives any."""
+    """A ridge logistic regression of the true labels, fitted to the rows that have `weight`."""
 
     def __init__(self, covariates: Covariates, truth: Bools | Floats, weight: Floats) -> None:
+        """Choose the answers to fit to, narrow their blocks, and fit."""
         offset = covariates.offset
         self.offset = offset
         # Scaled over all the rows, since hand-picked ones have offsets far nearer to 0.
@@ -123,12 +131,12 @@ class OutcomeModel:
         )
 
     def without(self, left_out: Rows) -> Floats:
-        """The coefficients, fitted again without the answers in some rows."""
+        """Fit the coefficients again without the answers in some rows, keeping the spreads."""
         weight = self.weight * ~np.isin(self.rows, left_out)
         return fit_ridge(self.X, self.offset[self.rows], self.truth, weight, self.spread, self.coef)
 
     def log_odds(self, coefs: Floats) -> Floats:
-        """For every row, under each of some sets of coefficients: in shape (rows, sets)."""
+        """Predict each row's log odds under each line of `coefs`, in shape (rows, lines)."""
         log_odds = np.tile(self.offset[:, None], len(coefs))
         for k, (block, widen) in enumerate(zip(self.blocks, self.widen, strict=True)):
             own = np.column_stack([widen(coef[self.block == k]) for coef in coefs])
@@ -138,14 +146,14 @@ class OutcomeModel:
 
     @property
     def covariance(self) -> Floats:
-        """Of the coefficients, by Laplace's approximation."""
+        """The posterior covariance of the coefficients, by Laplace's approximation."""
         log_odds = self.offset[self.rows] + self.X @ self.coef
         precision = curvature(self.X, log_odds, self.weight, self.spread)
         return np.asarray(np.linalg.inv(precision), float)
 
 # %% ../../nbs/book/truth/24_regression.ipynb #94316a5d
 def cross_fitted(model: OutcomeModel, groups: Rows | None = None, items: Any = 1.0) -> Floats:
-    """Each row's q, without its own answer or any from its group."""
+    """Predict each row's q, leaving out an answered row's own answer and those of its group."""
     log_odds, rows = model.log_odds(model.coef[None])[:, 0], model.rows
     q = expit(log_odds[rows])
     weight = model.weight / np.broadcast_to(items, len(log_odds))[rows]  # a row of counts loses one
