@@ -6,11 +6,13 @@
 __all__ = ['BALANCE_RISK', 'EDGES', 'BANDS', 'EACH_AND_BOTH', 'ORDER_RISK', 'MADE_WITH_ANSWERS', 'FITTED', 'NOT_RANDOM',
            'ONE_PART', 'TOO_FEW', 'DROPPED', 'MODEST', 'ANSWER_RISK', 'UNRELATED', 'MANY_ANSWERS', 'FEWEST_DRAWS',
            'MANY_CORRECTIONS', 'reached', 'blank_rows', 'is_incomplete', 'completed', 'bounded_sets', 'beyond_cuts',
-           'bounded_bins', 'Draw', 'drawn_together', 'count_p_values', 'by_value', 'by_band', 'column_sets',
-           'least_p_value', 'is_one_block', 'is_in_order', 'spread_p_value', 'most_chances', 'shortfall_p_value',
-           'imbalances', 'check_balance', 'log_odds_ratio', 'are_unrelated', 'fit_better', 'check_readings',
-           'check_answers', 'read_answers', 'verdicts', 'strata_of', 'groups_of', 'odds_against', 'assumption',
-           'with_gaps', 'with_audit', 'read_verified', 'only_corrections', 'read_sample', 'audited_rows']
+           'bounded_bins', 'Draw', 'drawn_together', 'binomial_tails', 'count_p_values', 'by_value', 'by_band',
+           'column_sets', 'least_p_value', 'is_one_block', 'is_in_order', 'spread_p_value', 'most_chances',
+           'shortfall_p_value', 'dropped_p_value', 'imbalances', 'check_balance', 'log_odds_ratio', 'are_unrelated',
+           'check_related', 'fit_better', 'check_readings', 'check_not_corrections', 'check_not_mask', 'check_answers',
+           'read_answers', 'verdicts', 'strata_of', 'groups_of', 'odds_against', 'assumption', 'with_gaps',
+           'with_audit', 'read_verified', 'only_corrections', 'check_single_rows', 'check_same_answers', 'read_sample',
+           'audited_rows']
 
 # %% ../../nbs/internals/audit/sample.ipynb #fd2e2305
 from collections.abc import Iterator
@@ -26,7 +28,15 @@ from scipy.stats import rankdata
 from ._bootstrap import count_bins, count_sets, influence
 from ._estimator import Sample, Sets, imputed
 from ._new_rows import Clustering, RowCounts, pair_products
-from ._record import THINNER, Audit, is_stated, labellers, located, settled_rows
+from corruptlabels._audit._record import (
+    THINNER,
+    Audit,
+    is_from_plan,
+    is_stated,
+    labellers,
+    located,
+    settled_rows,
+)
 from corruptlabels._core._numbers import (
     N_DRAWS,
     TINY,
@@ -44,22 +54,24 @@ from .._theory._settings import Setting
 
 # %% ../../nbs/internals/audit/sample.ipynb #3ee7119e
 def reached(labels: Any) -> int:
-    """How many rows lie up to the last answer. With no answer, none could be decided."""
+    """Count the rows up to the last answer. With no answer, all count as looked at."""
     answered = np.flatnonzero(~pd.isna(np.asarray(labels, object)))
     return int(answered[-1]) + 1 if len(answered) else len(labels)
 
 
 def blank_rows(audit: Audit) -> Rows:
-    looked_at = len(audit.rows) if audit._digest is None else reached(audit.labels)
+    """Give the positions of the rows that were looked at and left without an answer."""
+    looked_at = reached(audit.labels) if is_from_plan(audit) else len(audit.rows)
     return np.asarray(audit.rows[np.flatnonzero(pd.isna(audit.labels)[:looked_at])])
 
 # %% ../../nbs/internals/audit/sample.ipynb #83dd9036
 def is_incomplete(sample: Sample) -> bool:
+    """Tell whether any row was left blank, or lies in a stratum without answers."""
     return bool(np.any(sample.blank | sample.unrepresented))
 
 
 def completed(sample: Sample, positive: Bools | bool) -> Sample:
-    """As if every blank, and every row that nothing stands for, had the answer in `positive`."""
+    """Fill in every blank, and every row that nothing stands for, with the answer `positive`."""
     truth = np.where(sample.blank | sample.unrepresented, positive, sample.truth)
     audited = sample.audited | sample.blank
     return replace(sample, audited=audited, truth=truth, blank=np.False_, modelled=np.False_)
@@ -74,7 +86,7 @@ def bounded_sets(sample: Sample, q: Floats, sets: Sets) -> Draws:
 
 # %% ../../nbs/internals/audit/sample.ipynb #e3cdfbfb
 def beyond_cuts(sample: Sample, q: Floats, scores: Floats) -> Floats:
-    """How far each row's rank lies above the cut for AUC, and above that for average precision."""
+    """Measure how far each row's rank lies above the cuts for AUC and for average precision."""
     rank, pos = (rankdata(scores) - 0.5) / len(scores), imputed(sample, q)
     prior = pos.sum() / sample.weight.sum()
     auc = (pos @ rank / max(pos.sum(), TINY) - prior / 2) / max(1 - prior, TINY)
@@ -82,7 +94,10 @@ def beyond_cuts(sample: Sample, q: Floats, scores: Floats) -> Floats:
 
 
 def bounded_bins(sample: Sample, q: Floats, scores: list[Floats], bins: Sets) -> Draws:
-    """The same for each bin of one model's scores, or of two models'."""
+    """Count the true positives in each bin, with draws that allow for whatever is unanswered.
+
+    `scores` holds those of one model, or of the two that are compared.
+    """
     pos = count_bins(sample, q, bins)
     if not is_incomplete(sample):
         return pos
@@ -101,7 +116,7 @@ BALANCE_RISK = 1e-5  # of refusing a sound audit, so that a simulation of thousa
 class Draw(NamedTuple):
     """Which rows were drawn, and how. Arrays have an entry for each row."""
 
-    drawn: Bools
+    drawn: Bools  # whether it was drawn, with or without an answer
     strata: Rows
     groups: Rows | None = None
     items: Any = 1.0  # in a table of counts, the separate things that it holds
@@ -117,6 +132,13 @@ def drawn_together(draw: Draw, sets: Sets) -> Floats | float:
     share_drawn = (sets.totals(items * draw.drawn) + 1) / (sets.totals(items * touched) + 1)
     return np.maximum(share_drawn * Clustering.of(items, sets, draw.groups, items).size, 1)
 
+# %% ../../nbs/internals/audit/sample.ipynb #f8590f8a
+def binomial_tails(hits: Floats, misses: Floats, chance: Floats) -> tuple[Floats, Floats]:
+    """Give the chance of at least so many hits, and that of at least so many misses."""
+    too_many = np.where(hits > 0, betainc(hits + TINY, misses + 1, chance), 1)
+    too_few = np.where(misses > 0, betainc(misses + TINY, hits + 1, 1 - chance), 1)
+    return too_many, too_few
+
 
 def count_p_values(draw: Draw, sets: Sets) -> Floats:
     """Give a two-sided p-value for the number of rows that were drawn from each set."""
@@ -131,11 +153,10 @@ def count_p_values(draw: Draw, sets: Sets) -> Floats:
     else:
         trials, expected = sets.totals(items), sets.totals(items * draw.most_chance)
 
-    chance, together = np.clip(expected / np.maximum(trials, 1), 0, 1), drawn_together(draw, sets)
-    found = sets.totals(items * draw.drawn)
+    chance = np.clip(expected / np.maximum(trials, 1), 0, 1)
+    found, together = sets.totals(items * draw.drawn), drawn_together(draw, sets)
     hits, misses = found / together, np.maximum(trials - found, 0) / together
-    too_many = np.where(hits > 0, betainc(hits + TINY, misses + 1, chance), 1)
-    too_few = np.where(misses > 0, betainc(misses + TINY, hits + 1, 1 - chance), 1)
+    too_many, too_few = binomial_tails(hits, misses, chance)
     one_sided = np.minimum(too_many, too_few) if draw.most_chance is None else too_many
     return np.asarray(np.minimum(2 * one_sided, 1))
 
@@ -162,7 +183,7 @@ def by_band(values: Any, y: Bools) -> Sets:
             band[rows] = np.searchsorted(np.quantile(own, EDGES, method="lower"), own)
     return Sets(2 * band + y, np.kron(BANDS, EACH_AND_BOTH))
 
-
+# %% ../../nbs/internals/audit/sample.ipynb #82ca0a29
 def column_sets(table: Table, strata: Rows) -> Iterator[tuple[str, Sets]]:
     """Give the sets of rows that each column of the call tells apart."""
     block, y = table.columns, table.columns["y"]
@@ -179,9 +200,12 @@ def least_p_value(draw: Draw, sets: Sets) -> float:
     return float(count_p_values(draw, sets).min() * sets.members.shape[1])
 
 # %% ../../nbs/internals/audit/sample.ipynb #1fc7eca5
-def is_one_block(draw: Draw, level: Rows) -> bool:
-    """Tell whether most rows were drawn, from the first that was to the last."""
-    cell = combine_codes(draw.strata, level)
+def is_one_block(draw: Draw, system: Rows) -> bool:
+    """Tell whether at least half of the rows from the first drawn to the last were drawn.
+
+    That must hold within each stratum of each system.
+    """
+    cell = combine_codes(draw.strata, system)
     place = pd.Series(cell).groupby(cell).cumcount()[draw.drawn].groupby(cell[draw.drawn])
     span = place.max() - place.min() + 1
     return bool((2 * place.size() >= span).all())
@@ -190,29 +214,29 @@ def is_one_block(draw: Draw, level: Rows) -> bool:
 ORDER_RISK = 2.5e-4  # for each of a block's two tests, which no simulation of random audits meets
 
 
-def is_in_order(draw: Draw, y: Bools, level: Rows, place: Floats) -> bool:
-    """Tell whether the labels depend on a row's `place` in its level, which runs from 0 to 1."""
-    excess = y - (np.bincount(level, y) / np.maximum(np.bincount(level), 1))[level]
+def is_in_order(draw: Draw, y: Bools, system: Rows, place: Floats) -> bool:
+    """Tell whether the labels depend on a row's `place` in its system, which runs from 0 to 1."""
+    excess = y - (np.bincount(system, y) / np.maximum(np.bincount(system), 1))[system]
     terms = excess * (place - place.mean())
     terms = terms if draw.groups is None else np.bincount(draw.groups, terms)
     trend = 2 * ndtr(-abs(terms.sum()) / max(np.linalg.norm(terms), TINY))
     # Rows that were drawn by label may leave gaps, which still belong to the block.
-    of_drawn = pd.Series(place).where(draw.drawn).groupby(level)
+    of_drawn = pd.Series(place).where(draw.drawn).groupby(system)
     block = (of_drawn.transform("min") <= place) & (place <= of_drawn.transform("max"))
-    share = count_p_values(Draw(block.to_numpy(), level, draw.groups), Sets.partition(y * 1, 2))
+    share = count_p_values(Draw(block.to_numpy(), system, draw.groups), Sets.partition(y * 1, 2))
     return bool(min(trend, share.min()) < ORDER_RISK)
 
-
+# %% ../../nbs/internals/audit/sample.ipynb #d46001b6
 def spread_p_value(draw: Draw, table: Table) -> float:
     """Give a p-value for where in the table the drawn rows lie, or 1 for a harmless block."""
     y = table.columns["y"]
     if np.max(draw.items) > 1:  # the lines of a table of counts are in no order of drawing
         return 1.0
-    level = table.columns.get("by", np.zeros(len(y), np.intp))
-    place = pd.Series(level).groupby(level).cumcount().to_numpy() / np.bincount(level)[level]
+    system = table.columns.get("by", np.zeros(len(y), np.intp))
+    place = pd.Series(system).groupby(system).cumcount().to_numpy() / np.bincount(system)[system]
     p_value = least_p_value(draw, Sets(np.searchsorted(EDGES, place), BANDS))
-    if p_value < BALANCE_RISK and is_one_block(draw, level):
-        return p_value if is_in_order(draw, y, level, place) else 1.0
+    if p_value < BALANCE_RISK and is_one_block(draw, system):
+        return p_value if is_in_order(draw, y, system, place) else 1.0
     return p_value
 
 # %% ../../nbs/internals/audit/sample.ipynb #34cda99e
@@ -234,6 +258,14 @@ def shortfall_p_value(audit: Audit, draw: Draw) -> float:
     mean, variance = weights.sum() + weights.max(), weights @ weights + weights.max() ** 2
     rows = np.sum(np.bincount(draw.strata, draw.drawn)[draw.strata] > 0)
     return float(gammaincc(mean**2 / variance, rows * mean / variance))
+
+# %% ../../nbs/internals/audit/sample.ipynb #7d8bfb17
+def dropped_p_value(whole: Audit, gone: Bools) -> float:
+    """Give a p-value for how many of the rows that have `gone` were in the `whole` audit."""
+    strata = np.zeros(len(gone), np.intp) if whole.strata is None else whole.strata
+    drawn = np.isin(np.arange(len(gone)), whole.rows)
+    then = Draw(drawn, strata, whole.groups, most_chance=most_chances(whole, strata))
+    return least_p_value(then, Sets.partition(gone * 1, 2))
 
 # %% ../../nbs/internals/audit/sample.ipynb #a9b1da80
 MADE_WITH_ANSWERS = (
@@ -267,22 +299,21 @@ TOO_FEW = (
     "have had next to no chance. Pass Audit(rows, answers, probability=chances), with the chance "
     "of every row of y."
 )
-
 DROPPED = (
     "The rows that were dropped since the audit are not a fair share of the audited ones, as when "
     "they were dropped for their answers. Put them back, or drop rows only for a reason that "
     "applies to audited and unaudited ones alike."
 )
 
-
+# %% ../../nbs/internals/audit/sample.ipynb #7916911a
 def imbalances(audit: Audit, table: Table, draw: Draw) -> Iterator[tuple[float, str]]:
     """Give a p-value for each column of the call, with what to say if it is too small."""
     y = table.columns["y"]
     for name, column in table.given.items():
         if (settled := settled_rows(column)) is not None:
             yield least_p_value(draw, by_value(settled, y)), MADE_WITH_ANSWERS.format(name)
+    advice = FITTED if is_from_plan(audit) else NOT_RANDOM
     for name, sets in column_sets(table, draw.strata):
-        advice = NOT_RANDOM if audit._digest is None else FITTED
         drawn_by = name if name == "by" or name.startswith("y_pred") else "sets"
         yield least_p_value(draw, sets), advice.format(name, drawn_by)
     if audit.strata is None and audit.probability is None:
@@ -290,22 +321,17 @@ def imbalances(audit: Audit, table: Table, draw: Draw) -> Iterator[tuple[float, 
     elif audit.strata is None:
         yield shortfall_p_value(audit, draw), TOO_FEW
     if audit._dropped is not None:
-        whole, gone = audit._dropped
-        strata = np.zeros(len(gone), np.intp) if whole.strata is None else whole.strata
-        drawn = np.isin(np.arange(len(gone)), whole.rows)
-        then = Draw(drawn, strata, whole.groups, most_chance=most_chances(whole, strata))
-        yield least_p_value(then, Sets.partition(gone * 1, 2)), DROPPED
+        yield dropped_p_value(*audit._dropped), DROPPED
 
 
 def check_balance(audit: Audit, table: Table, sample: Sample) -> None:
     """Refuse an audit whose rows are unlike the others in their strata."""
     drawn = np.asarray(sample.audited | sample.blank | sample.known_positive)
     most = most_chances(audit, sample.strata)
-    found = [
-        *imbalances(audit, table, Draw(drawn, sample.strata, sample.groups, sample.items, most))
-    ]
-    for p_value, message in found:
-        if p_value * len(found) < BALANCE_RISK:
+    draw = Draw(drawn, sample.strata, sample.groups, sample.items, most)
+    tests = list(imbalances(audit, table, draw))
+    for p_value, message in tests:
+        if p_value * len(tests) < BALANCE_RISK:
             raise ValueError(message)
 
 # %% ../../nbs/internals/audit/sample.ipynb #fbf3eb94
@@ -326,12 +352,26 @@ def are_unrelated(answers: Bools, rows: Rows, table: Table) -> bool:
     marks = [each[rows] for each in labellers(table)]
     marks += [block[k][rows] for k in with_role(Role.LABELS, block) if k.startswith("y_pred")]
     marks += [block[k][rows] > np.median(block[k][rows]) for k in with_role(Role.SCORES, block)]
-    level = block["by"][rows] if "by" in block else np.zeros(0)
-    levels = [level == k for k in np.unique(level)]
-    log_ratio, error = np.transpose([log_odds_ratio(answers, each) for each in marks + levels])
+    if "by" in block:
+        system = block["by"][rows]
+        marks += [system == k for k in np.unique(system)]
+    log_ratio, error = np.transpose([log_odds_ratio(answers, each) for each in marks])
     related = ndtr(-log_ratio / error).min() * len(error) < UNRELATED
     could_be_modest = ndtr((log_ratio[0] - MODEST) / error[0]) > ANSWER_RISK
     return not (related or could_be_modest)
+
+
+def check_related(audit: Audit, table: Table, answers: Bools, rows: Rows) -> None:
+    """Refuse answers that are plainly unrelated to their rows, and say how to overrule that."""
+    if are_unrelated(answers, rows, table):
+        design = [k for k in ("strata", "groups", "probability") if getattr(audit, k) is not None]
+        stated = "".join(f"{k}=a.{k}, " for k in design)
+        raise ValueError(
+            "The audit's answers look unrelated to y, or opposed to it, so they seem to belong to "
+            "other rows. Check that they are in the order of its rows, and that the table has the "
+            "order and the index that it had then. If so, and y is that bad, then for the audit a, "
+            f"pass Audit(a.rows, a.labels, {stated}check_answers=False)."
+        )
 
 # %% ../../nbs/internals/audit/sample.ipynb #18670401
 def fit_better(answers: Bools, stated: Bools, other: Bools) -> bool:
@@ -350,7 +390,8 @@ def check_readings(audit: Audit, table: Table, truth: Bools, is_sample: bool) ->
             "The answers seem to be in the order of the table, since they fit y far better that "
             "way. Give them in the order of the audit's rows, as truth.iloc[plan.rows] does."
         )
-    if audit._digest is None and index is not None and index.is_unique and index.dtype.kind in "iu":
+    by_hand = not is_from_plan(audit)
+    if by_hand and index is not None and index.is_unique and index.dtype.kind in "iu":
         named = index.get_indexer(pd.Index(rows))
         if named.min() >= 0 and fit_better(truth[rows], y[rows], y[named]):
             raise ValueError(
@@ -363,55 +404,52 @@ def check_readings(audit: Audit, table: Table, truth: Bools, is_sample: bool) ->
 MANY_ANSWERS = 50  # so many wrong in a row means a label that is right under 6% of the time
 
 
-def check_answers(name: str, audit: Audit, table: Table, truth: Bools, by_row: bool) -> None:
-    """Refuse answers that cannot be those of their rows.
-
-    `name` is that of their argument, and `by_row` says whether the result would be wrong if a
-    fair sample of answers lay on the wrong rows.
-    """
-    y, rows = table.columns["y"], audit.rows[~pd.isna(audit.labels)]
-    answers = truth[rows]
-    if audit.check_answers:
-        check_readings(audit, table, truth, is_sample=name == "audit")
-    if (
-        name == "audit"
-        and len(rows) >= MANY_ANSWERS
-        and np.ptp(y * 1)
-        and np.all(answers != y[rows])
-    ):
+def check_not_corrections(answers: Bools, rows: Rows, y: Bools) -> None:
+    """Refuse many answers that all contradict their labels, unless y has only one class."""
+    if len(rows) >= MANY_ANSWERS and np.ptp(y * 1) and np.all(answers != y[rows]):
         raise ValueError(
             "Every answer contradicts its label. A log of corrections cannot stand for the other "
             "rows: pass it as verified=. If the two classes were swapped, swap them back."
         )
+
+
+def check_not_mask(name: str, audit: Audit, table: Table, truth: Bools, rows: Rows) -> None:
+    """Refuse a value for every row that seems to mark the checked rows, and not their truth."""
+    y = table.columns["y"]
+    if len(rows) < len(y) or is_stated(audit):
+        return
     like_a_mask = name == "verified" or (audit.labels.dtype == bool and truth.mean() < y.mean() / 2)
-    if (
-        len(rows) == len(y)
-        and like_a_mask
-        and not is_stated(audit)
-        and are_unrelated(answers, rows, table)
-    ):
+    if like_a_mask and are_unrelated(truth[rows], rows, table):
         cure = "pass them as y" if name == "verified" else "pass audit.astype(int)"
         raise ValueError(
             f"{name} has a value in every row, and they look unrelated to y. It should hold the "
             "true labels of the checked rows, and be missing elsewhere: not a mask. If these are "
             f"the true labels, {cure}."
         )
-    in_doubt = audit.check_answers and (audit._digest is None or not audit._confirmed)
-    if by_row and in_doubt and are_unrelated(answers, rows, table):
-        design = [k for k in ("strata", "groups", "probability") if getattr(audit, k) is not None]
-        stated = "".join(f"{k}=a.{k}, " for k in design)
-        raise ValueError(
-            "The audit's answers look unrelated to y, or opposed to it, so they seem to belong to "
-            "other rows. Check that they are in the order of its rows, and that the table has the "
-            "order and the index that it had then. If so, and y is that bad, then for the audit a, "
-            f"pass Audit(a.rows, a.labels, {stated}check_answers=False)."
-        )
+
+# %% ../../nbs/internals/audit/sample.ipynb #5ec04a30
+def check_answers(name: str, audit: Audit, table: Table, truth: Bools, by_row: bool) -> None:
+    """Refuse answers that cannot be those of their rows.
+
+    `name` is that of their argument, and `truth` is y with the answers in their place. `by_row`
+    says whether the result would be wrong if a fair sample of answers lay on the wrong rows.
+    """
+    rows = audit.rows[~pd.isna(audit.labels)]
+    answers, is_sample = truth[rows], name == "audit"
+    is_confirmed = is_from_plan(audit) and audit._confirmed
+    if audit.check_answers:
+        check_readings(audit, table, truth, is_sample)
+    if is_sample:
+        check_not_corrections(answers, rows, table.columns["y"])
+    check_not_mask(name, audit, table, truth, rows)
+    if audit.check_answers and by_row and not is_confirmed:
+        check_related(audit, table, answers, rows)
 
 # %% ../../nbs/internals/audit/sample.ipynb #45f24603
 def read_answers(
     audit: Audit, table: Table, setting: Setting, name: str = "The audit"
 ) -> tuple[Bools, Bools]:
-    """Which rows have an answer, and the labels with the answers in their place."""
+    """Mark the rows that have an answer, and give the labels with the answers in their place."""
     y, known = table.columns["y"], ~pd.isna(audit.labels)
     if not known.any():
         raise ValueError("The audit has no answers for these rows. Fill in the true labels first.")
@@ -427,15 +465,15 @@ def verdicts(block: Block) -> Rows:
 
 
 def strata_of(audit: Audit, block: Block) -> Rows:
-    """Give the sets of rows that were each drawn from by themselves."""
+    """Give each row's stratum: as the audit states, or by its label if no design is stated."""
     if not is_stated(audit):
         return verdicts(block)
     return np.zeros(len(block["y"]), np.intp) if audit.strata is None else audit.strata
 
 
 def groups_of(audit: Audit, block: Block) -> Rows | None:
-    """Give the sets of rows that may have been drawn together."""
-    if audit.groups is None and audit._digest is None:
+    """Give each row's group, if rows may have been drawn together, and otherwise None."""
+    if audit.groups is None and not is_from_plan(audit):
         return block.get("groups")
     return None if audit.groups is None else np.asarray(audit.groups)
 
@@ -453,16 +491,17 @@ def odds_against(audit: Audit, strata: Rows) -> Floats | float:
     odds[audit.rows] = np.where(thin & (expected < FEWEST_DRAWS), 0, 1 / audit.probability - 1)
     return odds
 
-
+# %% ../../nbs/internals/audit/sample.ipynb #af2907c5
 def assumption(sample: Sample) -> str:
+    """Write the note that says what a result from this sample assumes."""
     how = "at random" if sample.groups is None else "at random, singly or in whole groups"
     how += " with the given chances" if np.ndim(sample.odds) else ""
     answers = np.sum(sample.items * sample.audited)
     said = f"The {answers:,.0f} audited rows were drawn {how}, and answered rightly. "
-    known_positive = np.any(sample.known_positive)
-    said += (
-        "So are the positive labels." if known_positive else "Nothing is assumed about the noise."
-    )
+    if np.any(sample.known_positive):
+        said += "So are the positive labels."
+    else:
+        said += "Nothing is assumed about the noise."
     if blanks := np.count_nonzero(sample.blank):
         said += (
             f" The intervals let the {blanks:,} left blank, and the rows that they stand for, be "
@@ -470,13 +509,15 @@ def assumption(sample: Sample) -> str:
         )
     return said
 
-
+# %% ../../nbs/internals/audit/sample.ipynb #796d9c01
 def with_gaps(sample: Sample, block: Block, notes: Notes) -> Sample:
-    """Settle the rows that no answer speaks for, and say how many there are."""
+    """Mark the rows without a representative that the model may guess, and note their number.
+
+    A row is guessed if some answer has its label. Otherwise its label is taken as given.
+    """
     label = verdicts(block)
-    modelled = sample.unrepresented & (
-        np.bincount(label, sample.weight * sample.audited)[label] > 0
-    )
+    label_has_answers = np.bincount(label, sample.weight * sample.audited)[label] > 0
+    modelled = sample.unrepresented & label_has_answers
     said = "The audit has no answers that speak for {:,} of the rows"
     if rows := np.count_nonzero(sample.unrepresented & ~modelled):
         notes.warn(
@@ -509,7 +550,7 @@ def with_audit(sample: Sample, audit: Audit, table: Table, notes: Notes) -> Samp
 
 # %% ../../nbs/internals/audit/sample.ipynb #8d0bccc2
 def read_verified(given: Audit, table: Table, setting: Setting) -> tuple[Bools, Bools]:
-    """Which rows have an answer, and the labels with the answers in their place."""
+    """Read and check hand-picked answers as `read_answers` does, but allow there to be none."""
     y = table.columns["y"]
     if given.unanswered == len(given.rows):  # as in the first of some rounds
         return np.zeros(len(y), bool), y
@@ -517,12 +558,12 @@ def read_verified(given: Audit, table: Table, setting: Setting) -> tuple[Bools, 
     check_answers("verified", given, table, truth, by_row=False)
     return answered, truth
 
-
+# %% ../../nbs/internals/audit/sample.ipynb #64797ac2
 MANY_CORRECTIONS = 10  # of one label. Fewer in a row often come from honest checking.
 
 
 def only_corrections(checked: Bools, truth: Bools, y: Bools) -> Bools:
-    """The checked rows that look as if they were kept for being wrong."""
+    """Mark the checked rows that look as if they were kept for being wrong, and warn of them."""
     wrong, found = checked & (truth != y), np.zeros(len(y), bool)
     for rows in (checked & y, checked & ~y):
         if rows.sum() >= MANY_CORRECTIONS and wrong[rows].all():
@@ -535,6 +576,24 @@ def only_corrections(checked: Bools, truth: Bools, y: Bools) -> Bools:
         )
     one_class = found.any() and len(np.unique(truth[checked])) == 1  # as in a list of positives
     return checked if one_class or wrong[checked].all() else found
+
+# %% ../../nbs/internals/audit/sample.ipynb #55d05cb7
+def check_single_rows(audit: Audit, table: Table) -> None:
+    """Refuse a plan's audit in a table of counts."""
+    if is_from_plan(audit) and table.counted and "sample_weight" in table.columns:
+        raise ValueError(
+            "The plan drew single rows, each for one answer, so sample_weight cannot be "
+            "Frequencies. Pass the weights that plan_audit had, without Frequencies."
+        )
+
+
+def check_same_answers(in_both: Bools, sampled: Bools, picked: Bools) -> None:
+    """Refuse an audit and hand-picked answers that disagree on a row that is in both."""
+    if len(clashes := np.flatnonzero(in_both & (sampled != picked))):
+        raise ValueError(
+            f"audit and verified give different answers for {len(clashes)} rows, first at "
+            f"position {clashes[0]}. Settle which is right, and put it in both."
+        )
 
 # %% ../../nbs/internals/audit/sample.ipynb #284d1e90
 def read_sample(
@@ -554,11 +613,7 @@ def read_sample(
     audited = checked = corrected = np.zeros(len(y), bool)
     sampled = picked = y
     if audit is not None:
-        if audit._digest is not None and table.counted and "sample_weight" in table.columns:
-            raise ValueError(
-                "The plan drew single rows, each for one answer, so sample_weight cannot be "
-                "Frequencies. Pass the weights that plan_audit had, without Frequencies."
-            )
+        check_single_rows(audit, table)
         audit = located(audit, table)
         audited, sampled = read_answers(audit, table, setting)
     if verified is not None:
@@ -566,11 +621,7 @@ def read_sample(
         checked, picked = read_verified(verified, table, setting)
         if not verified._picked:
             corrected = only_corrections(checked & ~audited, picked, y)
-    if len(clashes := np.flatnonzero(audited & checked & (sampled != picked))):
-        raise ValueError(
-            f"audit and verified give different answers for {len(clashes)} rows, first at "
-            f"position {clashes[0]}. Settle which is right, and put it in both."
-        )
+    check_same_answers(audited & checked, sampled, picked)
 
     truth = np.where(audited, sampled, picked)
     weight = table.columns.get("sample_weight", np.ones(len(y))).astype(float)
@@ -584,10 +635,9 @@ def read_sample(
         verified=checked,
         corrected=corrected,
     )
-    if audit is None:
-        return sample
-    sample = with_audit(sample, audit, table, notes)
-    check_answers("audit", audit, table, sampled, by_row)
+    if audit is not None:
+        sample = with_audit(sample, audit, table, notes)
+        check_answers("audit", audit, table, sampled, by_row)
     return sample
 
 # %% ../../nbs/internals/audit/sample.ipynb #a5ef1760
