@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['FEWEST', 'GROUP_LEEWAY', 'Round', 'Earlier', 'next_strata', 'next_round', 'frame_of_groups', 'straddle',
-           'stratum_of_group', 'turns', 'draw_in_turn', 'Planner', 'in_groups', 'following', 'read_focus',
-           'read_planner', 'checked_design', 'plan_audit']
+           'stratum_of_group', 'turns', 'draw_in_turn', 'Planner', 'weigh_named_systems', 'read_focus', 'start_planner',
+           'in_groups', 'read_earlier_rounds', 'list_earlier_answers', 'following', 'focus_on_new_rows', 'read_planner',
+           'checked_design', 'draw_round', 'plan_audit']
 
 # %% ../../nbs/internals/audit/plans.ipynb #860a12f8
 from collections.abc import Mapping
@@ -27,7 +28,14 @@ from corruptlabels._audit._planning import (
     draw,
     sampling_frame,
 )
-from ._record import Audit, as_audit, is_stated, located, planned_for
+from corruptlabels._audit._record import (
+    Audit,
+    as_audit,
+    is_from_plan,
+    is_stated,
+    located,
+    planned_for,
+)
 from ._sample import blank_rows, read_sample, strata_of
 from ._sheets import AuditPlan
 from .._core._numbers import Bools, Floats, Rows, Seed, check_count, combine_codes
@@ -47,14 +55,14 @@ from .._theory._settings import Noise, Setting, setting_of
 class Round(NamedTuple):
     """The design of one round. `unit` has an entry for each row, and the rest for each unit."""
 
-    unit: Rows
-    order: Floats
+    unit: Rows  # the unit that each row belongs to
+    order: Floats  # a score, over which the draw is spread
     strata: Rows
-    taken: Bools  # by earlier rounds
+    taken: Bools  # whether an earlier round drew it
     sizes: Rows  # for each stratum, how many units to draw now
 
     def chance(self) -> Floats:
-        """Each row's chance of having been drawn, once this round is over."""
+        """Give each row's chance of having been drawn, once this round is over."""
         drawn = np.bincount(self.strata, self.taken) + self.sizes
         return np.asarray((drawn / np.bincount(self.strata))[self.strata][self.unit])
 
@@ -66,28 +74,32 @@ class Round(NamedTuple):
         return round(float(chance[self.unit].sum()))
 
     def draw(self, rng: np.random.Generator) -> Rows:
-        """The rows, with those of a unit side by side."""
+        """Draw the units, and give their rows with those of a unit side by side."""
         units = draw(self.order, np.where(self.taken, -1, self.strata), self.sizes, rng)
         place = np.full(len(self.strata), -1)
         place[units] = np.arange(len(units))
         rows = np.flatnonzero(place[self.unit] >= 0)
         return rows[np.argsort(place[self.unit[rows]], kind="stable")]
 
-
+# %% ../../nbs/internals/audit/plans.ipynb #2ac9e252
 class Earlier(NamedTuple):
     """What the rounds so far have settled, for each row or each unit."""
 
     strata: Rows
-    taken: Bools
+    taken: Bools  # whether it has been drawn and looked at
 
     @property
     def untouched(self) -> Bools:
-        """Whether nothing has been drawn from its stratum."""
+        """Whether nothing has been drawn from the stratum of each row or unit."""
         return np.asarray(np.bincount(self.strata, self.taken)[self.strata] == 0)
 
 
 def next_strata(units: Frame, chance: Floats, earlier: Earlier, single_rows: bool) -> Rows:
-    """A new aim divides the strata, in each part of which the sample is still random."""
+    """Divide the earlier strata for the next round, and give each unit's new stratum.
+
+    A stratum that has been drawn from is divided only by the aim, and the sample is still random in
+    each part. An untouched one is divided as in a first round.
+    """
     parts, new = aim_classes(units.aim), earlier.untouched
     if new.any():
         primary = combine_codes(earlier.strata[new], units.primary[new])
@@ -96,17 +108,24 @@ def next_strata(units: Frame, chance: Floats, earlier: Earlier, single_rows: boo
             parts[new] = cut_by_score(parts[new], units.order[new], chance[new])
     return combine_codes(earlier.strata, parts)
 
-
+# %% ../../nbs/internals/audit/plans.ipynb #2d9a0812
 def next_round(units: Frame, unit: Rows, n: int, earlier: Earlier) -> Round:
-    """A design for about `n` more rows. `units` is the frame of the things to draw."""
-    rows_in, strata = np.bincount(unit), np.empty(len(units.size), np.intp)
-    strata[unit], taken = earlier.strata, np.bincount(unit, earlier.taken) > 0
+    """Design a round of about `n` more rows, and of at least one unit.
+
+    `units` describes the things to draw. `unit` and `earlier` have an entry for each row.
+    """
+    rows_in = np.bincount(unit)
+    strata = np.empty(len(units.size), np.intp)
+    strata[unit] = earlier.strata
+    taken = np.bincount(unit, earlier.taken) > 0
+    of_units = Earlier(strata, taken)
+
     left = rows_in[~taken].sum()
     n = left if n >= left else max(n, rows_in[~taken].min())
     chance = chances(units.size * rows_in, rows_in, n + rows_in[taken].sum()) / rows_in
-    earlier = Earlier(strata, taken)
-    affordable = n / max(chance[earlier.untouched].sum(), n)  # new strata can get no more than n
-    strata = next_strata(units, affordable * chance, earlier, rows_in.max() == 1)
+    affordable = n / max(chance[of_units.untouched].sum(), n)  # new strata can get no more than n
+    strata = next_strata(units, affordable * chance, of_units, single_rows=rows_in.max() == 1)
+
     have = np.bincount(strata, taken).astype(np.intp)
     sizes = np.bincount(strata) - have if n == left else allocate(strata, chance, rows_in, n, have)
     return Round(unit, units.order, strata, taken, sizes)
@@ -128,18 +147,18 @@ def frame_of_groups(rows: Frame, groups: Rows) -> Frame:
 
 # %% ../../nbs/internals/audit/plans.ipynb #8ec6047e
 def straddle(groups: Rows, strata: Rows) -> bool:
-    """Whether any group lies in several strata."""
+    """Tell whether any group lies in several strata."""
     return bool(len(groups) and combine_codes(groups, strata).max() > combine_codes(groups).max())
 
 
 def stratum_of_group(groups: Rows, earlier: Earlier) -> Rows:
-    """For each row, the last stratum with answers that its group lies in, from 1; or else 0."""
+    """Give each row the last stratum with answers that its group lies in, from 1, or else 0."""
     answered = pd.Series(np.where(earlier.untouched, 0, earlier.strata + 1))
     return answered.groupby(groups).transform("max").to_numpy()
 
 
 def turns(groups: Rows, earlier: Earlier, rng: np.random.Generator) -> Rows:
-    """The groups, numbered again in the order in which they are to be drawn."""
+    """Number the groups again, in the order in which they are to be drawn."""
     size, old = groups.max() + 1, ~earlier.untouched
     if straddle(groups[old], earlier.strata[old]):  # they have their turns already
         first, order = old, np.arange(size)
@@ -150,7 +169,10 @@ def turns(groups: Rows, earlier: Earlier, rng: np.random.Generator) -> Rows:
 
 # %% ../../nbs/internals/audit/plans.ipynb #52750654
 def draw_in_turn(design: Round, turn: Rows, rng: np.random.Generator) -> Rows:
-    """The rows, with the groups in random order and each one's together."""
+    """Take from each stratum the units whose turn is next, and give their rows.
+
+    The groups come in random order, with each one's rows together.
+    """
     of_unit = np.empty(len(design.strata), np.intp)
     of_unit[design.unit] = turn
     waiting = pd.Series(of_unit).mask(design.taken).groupby(design.strata).rank()
@@ -159,10 +181,12 @@ def draw_in_turn(design: Round, turn: Rows, rng: np.random.Generator) -> Rows:
 
 # %% ../../nbs/internals/audit/plans.ipynb #4f6ad3dd
 class Planner(NamedTuple):
+    """All that is known before a round is drawn, which `plan_audit` and `audit_size` share."""
+
     table: VoteTable
-    frame: Frame
-    focus: Floats  # how much each level matters
-    groups: Rows | None
+    frame: Frame  # what we expect of each row
+    focus: Floats  # how much each system matters
+    groups: Rows | None  # each row's group, if whole groups are drawn
     earlier: Earlier
     sample: Sample | None = None  # of the rounds so far
     answers: tuple[tuple[int, Any], ...] = ()  # each earlier row, with its answer in y's terms
@@ -170,28 +194,73 @@ class Planner(NamedTuple):
 
     @property
     def rows_left(self) -> int:
+        """How many rows have not been drawn yet."""
         return len(self.frame.size) - len(self.answers)
 
     def design(self, n: int) -> Round:
+        """Design a round of about `n` more rows, drawn singly or in whole groups."""
         if self.groups is None:
             return next_round(self.frame, np.arange(len(self.frame.size)), n, self.earlier)
         strata = self.earlier.strata
-        if np.ptp(self.focus):  # a group is then drawn only for the levels that need it
+        if np.ptp(self.focus):  # a group is then drawn only for the systems that need it
             strata = combine_codes(strata, aim_classes(self.frame.aim))
         unit, earlier = combine_codes(self.groups, strata), self.earlier._replace(strata=strata)
         return next_round(frame_of_groups(self.frame, unit), unit, n, earlier)
 
+# %% ../../nbs/internals/audit/plans.ipynb #66c3a8f5
+def weigh_named_systems(focus: Any, systems: "pd.Index[Any]") -> dict[Any, float]:
+    """Give a weight to each system that `focus` names, by a list or a leaderboard."""
+    if isinstance(focus, pd.DataFrame):
+        if not {"rank_low", "rank_high"} <= set(focus):
+            raise ValueError(
+                "focus must be some levels of by, or a leaderboard without pairs=True."
+            )
+        return dict(np.sqrt(focus["rank_high"] - focus["rank_low"]).items())
+    names = list(focus) if pd.api.types.is_list_like(focus) else [focus]
+    is_mask = pd.api.types.infer_dtype(names) == "boolean" and systems.inferred_type != "boolean"
+    if is_mask or isinstance(focus, Mapping):
+        raise TypeError("focus must name levels. For a mask, pass board[mask] or its index.")
+    return dict.fromkeys(names, 1.0)
 
-def in_groups(audit: Audit, groups: Rows, drawn: Rows | None, earlier: Earlier) -> Earlier:
-    """The earlier rounds, if they drew these groups whole in each stratum."""
+
+def read_focus(focus: Any, systems: "pd.Index[Any] | None") -> Floats:
+    """Give each system the weight with which it matters. Without `by`, all the rows are one."""
+    if focus is None:
+        return np.ones(1 if systems is None else len(systems))
+    if systems is None:
+        raise ValueError("focus chooses among the levels of by, so pass by= too.")
+    weights = weigh_named_systems(focus, systems)
+    if unknown := [name for name in weights if name not in systems]:
+        raise ValueError(
+            f"focus has {unknown[0]!r}, which is not a level of by. Pass a list of levels, or "
+            "rows of a leaderboard with their index."
+        )
+    if not any(weights.values()):
+        raise ValueError("focus has no level whose rank is open, so there is nothing to aim at.")
+    return np.array([weights.get(name, 0.0) for name in systems])
+
+# %% ../../nbs/internals/audit/plans.ipynb #25863cad
+def start_planner(table: VoteTable, setting: Setting, focus: Floats) -> Planner:
+    """Make the planner of a first round."""
+    block = table.columns
+    zeros = np.zeros(len(block["y"]), np.intp)
+    frame = sampling_frame(table, setting, focus[block.get("by", zeros)])
+    return Planner(table, frame, focus, block.get("groups"), Earlier(zeros, zeros > 0))
+
+# %% ../../nbs/internals/audit/plans.ipynb #9835f43d
+def in_groups(audit: Audit, groups: Rows, earlier: Earlier) -> Earlier:
+    """Restate the earlier rounds in these groups, and refuse them if they were drawn otherwise.
+
+    Rows of untouched strata are divided by the stratum that the rest of their group is in.
+    """
     unit = combine_codes(groups, earlier.strata)
     taken = np.bincount(unit, earlier.taken)[unit] > 0
     old = ~earlier.untouched
-    if drawn is None:
+    if audit.groups is None:
         same = np.array_equal(taken, earlier.taken)
     else:
-        same = not (straddle(groups, drawn) or straddle(drawn, groups))
-    has_turns = audit._digest is not None and drawn is not None
+        same = not (straddle(groups, audit.groups) or straddle(audit.groups, groups))
+    has_turns = is_from_plan(audit) and audit.groups is not None
     if not same or (straddle(groups[old], earlier.strata[old]) and not has_turns):
         raise ValueError(
             "The audit in after= was not drawn by these whole groups, and every round must be "
@@ -200,7 +269,33 @@ def in_groups(audit: Audit, groups: Rows, drawn: Rows | None, earlier: Earlier) 
     return Earlier(combine_codes(earlier.strata, stratum_of_group(groups, earlier) * ~old), taken)
 
 
+def read_earlier_rounds(
+    audit: Audit, table: VoteTable, sample: Sample, groups: Rows | None
+) -> Earlier:
+    """Give the strata of the audit so far, and mark the rows that it answered or left blank."""
+    strata = strata_of(audit, table.columns)
+    if groups is not None and not is_stated(audit):  # whole groups cannot be drawn by their label
+        strata = np.zeros_like(strata)
+    blank = np.isin(np.arange(len(strata)), blank_rows(audit))
+    earlier = Earlier(strata, sample.audited | blank)
+    return earlier if groups is None else in_groups(audit, groups, earlier)
+
+# %% ../../nbs/internals/audit/plans.ipynb #a6d4f91f
+def list_earlier_answers(
+    audit: Audit, table: VoteTable, sample: Sample, taken: Bools
+) -> tuple[tuple[int, Any], ...]:
+    """Pair each row that was looked at with its answer in y's terms, or None for a blank."""
+    rows = audit.rows[taken[audit.rows]]  # those that were never reached may be drawn again
+    named = name_labels(sample.truth[rows], table.classes, table.pos_index)
+    answers = np.where(sample.audited[rows], named.astype(object), np.array(None))
+    pairs = list(zip(rows.tolist(), answers.tolist(), strict=True))
+    if not is_from_plan(audit):  # blanks go first, or a plan would take them as never reached
+        pairs.sort(key=lambda pair: pair[1] is not None)
+    return tuple(pairs)
+
+
 def following(planner: Planner, audit: Audit, setting: Setting) -> Planner:
+    """Add to a planner the rounds so far, whose audit has been located in its table."""
     if audit.probability is not None:
         raise ValueError(
             "The audit in after= was drawn elsewhere with unequal chances, so a round cannot be "
@@ -208,72 +303,42 @@ def following(planner: Planner, audit: Audit, setting: Setting) -> Planner:
         )
     table = planner.table
     sample = read_sample(table, setting, Notes(), audit, by_row=False)
-    strata, groups = strata_of(audit, table.columns), table.columns.get("groups", audit.groups)
-    if groups is not None and not is_stated(audit):  # whole groups cannot be drawn by their label
-        strata = np.zeros_like(strata)
-    earlier = Earlier(strata, sample.audited | np.isin(np.arange(len(strata)), blank_rows(audit)))
-    if groups is not None:
-        earlier = in_groups(audit, groups, audit.groups, earlier)
-        groups = groups if audit.groups is None else audit.groups  # which may hold their turns
-
-    rows = audit.rows[earlier.taken[audit.rows]]  # those that were never reached may be drawn again
-    named = name_labels(sample.truth[rows], table.classes, table.pos_index)
-    answers = np.where(sample.audited[rows], named.astype(object), np.array(None)).tolist()
-    pairs = tuple(zip(rows.tolist(), answers, strict=True))
-    if audit._digest is None:  # blanks go first, or a plan would take them as never reached
-        pairs = tuple(sorted(pairs, key=lambda pair: pair[1] is not None))
-    digests = () if audit._digest is None else (audit._digest, *audit._judges)
+    groups = table.columns.get("groups", audit.groups)
+    earlier = read_earlier_rounds(audit, table, sample, groups)
+    if groups is not None and "groups" not in table.columns and earlier.untouched.any():
+        raise ValueError("The audit in after= was drawn by groups. Pass groups= for the new rows.")
     return planner._replace(
-        groups=groups, sample=sample, earlier=earlier, answers=pairs, digests=digests
+        groups=groups if audit.groups is None else audit.groups,  # which may hold their turns
+        earlier=earlier,
+        sample=sample,
+        answers=list_earlier_answers(audit, table, sample, earlier.taken),
+        digests=() if audit._digest is None else (audit._digest, *audit._judges),
     )
 
-
-def read_focus(focus: Any, levels: "pd.Index[Any] | None") -> Floats:
-    """How much each level matters. Without `by`, all the rows are one level."""
-    if focus is None:
-        return np.ones(1 if levels is None else len(levels))
-    if levels is None:
-        raise ValueError("focus chooses among the levels of by, so pass by= too.")
-    if not isinstance(focus, pd.DataFrame):
-        names = list(focus) if pd.api.types.is_list_like(focus) else [focus]
-        is_mask = pd.api.types.infer_dtype(names) == "boolean" != levels.inferred_type
-        if is_mask or isinstance(focus, Mapping):
-            raise TypeError("focus must name levels. For a mask, pass board[mask] or its index.")
-        weights = dict.fromkeys(names, 1.0)
-    elif {"rank_low", "rank_high"} <= set(focus):
-        weights = dict(np.sqrt(focus["rank_high"] - focus["rank_low"]).items())
-    else:
-        raise ValueError("focus must be some levels of by, or a leaderboard without pairs=True.")
-    if unknown := [name for name in weights if name not in levels]:
-        raise ValueError(
-            f"focus has {unknown[0]!r}, which is not a level of by. Pass a list of levels, or "
-            "rows of a leaderboard with their index."
-        )
-    if not any(weights.values()):
-        raise ValueError("focus has no level whose rank is open, so there is nothing to aim at.")
-    return np.array([weights.get(name, 0.0) for name in levels])
+# %% ../../nbs/internals/audit/plans.ipynb #54840efb
+def focus_on_new_rows(planner: Planner, setting: Setting) -> Planner:
+    """Give the rows of untouched strata the greatest focus, if the systems differ in theirs."""
+    table, focus = planner.table, planner.focus
+    if not np.ptp(focus) or not (new := planner.earlier.untouched).any():
+        return planner
+    of_row = np.where(new, focus.max(), focus[table.columns["by"]])
+    return planner._replace(frame=sampling_frame(table, setting, of_row))
 
 
 def read_planner(noise: str, pos_label: object, after: Any, focus: Any, **columns: Any) -> Planner:
+    """Read the arguments of `plan_audit` or `audit_size`, with any earlier answers in `after`."""
     refuse_frequencies(columns["sample_weight"], "A plan draws single rows")
-    given = Noise(read_noise(noise).setting)
+    without_rates = Noise(read_noise(noise).setting)
+    setting = setting_of(without_rates)
     audit = None if after is None else as_audit(after, **columns)
-    table = read_votes(
-        given, pos_label, [] if audit is None else [find_classes_seen(audit.labels)], **columns
-    )
-    block, focus = table.columns, read_focus(focus, table.levels)
-    zeros = np.zeros(len(block["y"]), np.intp)
-    setting, of_row = setting_of(given), focus[block.get("by", zeros)]
-    frame = sampling_frame(table, setting, of_row)
-    planner = Planner(table, frame, focus, block.get("groups"), Earlier(zeros, zeros > 0))
+    in_answers = [] if audit is None else [find_classes_seen(audit.labels)]
+    table = read_votes(without_rates, pos_label, in_answers, **columns)
+
+    planner = start_planner(table, setting, read_focus(focus, table.levels))
     if audit is None:
         return planner
     planner = following(planner, located(audit, table), setting)
-    if planner.groups is not None and "groups" not in block and planner.earlier.untouched.any():
-        raise ValueError("The audit in after= was drawn by groups. Pass groups= for the new rows.")
-    if np.ptp(focus) and (new := planner.earlier.untouched).any():  # rows without answers are open
-        frame = sampling_frame(table, setting, np.where(new, focus.max(), of_row))
-    return planner._replace(frame=frame)
+    return focus_on_new_rows(planner, setting)
 
 # %% ../../nbs/internals/audit/plans.ipynb #e31093c7
 FEWEST = 20  # rows, which measure a share only to about ±0.2
@@ -281,6 +346,7 @@ GROUP_LEEWAY = 2  # whole groups seldom come to just n rows
 
 
 def checked_design(planner: Planner, n: int) -> Round:
+    """Design the round, and refuse an `n` that is too small or a table with no rows left."""
     if not planner.rows_left:
         raise ValueError("Every row has been drawn already, so there is no further round to plan.")
     if planner.sample is None and n < min(FEWEST, planner.rows_left):
@@ -292,6 +358,19 @@ def checked_design(planner: Planner, n: int) -> Round:
     return design
 
 
+def draw_round(
+    planner: Planner, design: Round, strata: Rows, rng: np.random.Generator
+) -> tuple[Rows, Rows | None]:
+    """Draw the rows of a round, and give the groups that its plan must remember.
+
+    `strata` has an entry for each row. Groups that are drawn in turn are numbered by their turns.
+    """
+    if planner.groups is None or not straddle(planner.groups, strata):
+        return design.draw(rng), planner.groups
+    turn = turns(planner.groups, planner.earlier, rng)
+    return draw_in_turn(design, turn, rng), turn
+
+# %% ../../nbs/internals/audit/plans.ipynb #0e6fb54e
 def plan_audit(
     y: ArrayLike,
     scores: ArrayLike | None = None,
@@ -370,13 +449,9 @@ def plan_audit(
     check_count(n=n)
     columns = {"y": y, "scores": scores, "y_pred": y_pred, "sample_weight": sample_weight}
     planner = read_planner(noise, pos_label, after, focus, by=by, groups=groups, **columns)
-    design, table = checked_design(planner, n), planner.table
-    rng, strata, drawn_by = own_generator(random_state), design.strata[design.unit], planner.groups
-    if drawn_by is not None and straddle(drawn_by, strata):
-        drawn_by = turns(drawn_by, planner.earlier, rng)
-        rows = draw_in_turn(design, drawn_by, rng)
-    else:
-        rows = design.draw(rng)
+    design = checked_design(planner, n)
+    table, strata = planner.table, design.strata[design.unit]
+    rows, drawn_by = draw_round(planner, design, strata, own_generator(random_state))
     return AuditPlan(
         rows=rows,
         _strata=strata,

@@ -6,12 +6,13 @@
 __all__ = ['Cells', 'Lines', 'LONG_NUMBER', 'SHEET_ROWS', 'SHEET_COLUMNS', 'WIDTHS', 'NOT_IN_XML', 'ESCAPED', 'LINE_POINTS',
            'CELL_LINES', 'WIDE_LETTER', 'LINE_BREAK', 'SIGN', 'FORMULA', 'WORKBOOK_STARTS', 'SHEET_VERSION', 'CODE',
            'MOST_ROWS', 'PLAN_NAME', 'escaped', 'fill', 'line_end', 'line_starts', 'pieces', 'spill_long_text',
-           'offer_choices', 'set_heights', 'lay_out', 'workbook_bytes', 'as_text', 'csv_bytes', 'csv_lines',
-           'csv_tables', 'filled_rows', 'sheet_lines', 'workbook_tables', 'unreadable_as_error', 'read_tables',
-           'check_closed', 'folded', 'plain', 'rows_of', 'sheet_cells', 'compress_codes', 'decompress_codes',
-           'identity_record', 'identity_from', 'keys_from', 'plan_to_record', 'plan_from_record', 'plan_path',
-           'name_in', 'find_plan', 'save_with_plan', 'order_answers', 'with_earlier', 'AuditPlan', 'open_plan',
-           'skip_to_heading', 'entries', 'is_filled', 'plan_of', 'spelling', 'line_number', 'read_audit']
+           'set_heights', 'lay_out', 'offer_choices', 'workbook_bytes', 'as_text', 'csv_bytes', 'csv_lines',
+           'csv_tables', 'filled_rows', 'sheet_lines', 'unreadable_as_error', 'workbook_tables', 'read_tables',
+           'check_closed', 'folded', 'plain', 'rows_of', 'sheet_cells', 'name_plan', 'compress_codes',
+           'decompress_codes', 'identity_record', 'identity_from', 'keys_from', 'plan_to_record', 'plan_from_record',
+           'plan_path', 'name_in', 'find_plan', 'save_with_plan', 'order_answers', 'with_earlier', 'attach_answers',
+           'AuditPlan', 'skip_to_heading', 'entries', 'is_filled', 'plan_of', 'open_plan', 'line_number', 'spelling',
+           'collect_sheet_answers', 'read_audit']
 
 # %% ../../nbs/internals/audit/sheets.ipynb #265d10a3
 import csv
@@ -87,10 +88,12 @@ ESCAPED = re.compile(rf"[{NOT_IN_XML}]|_(?=x[0-9A-Fa-f]{{4}}[_{NOT_IN_XML}])")
 
 
 def escaped(text: str) -> str:
+    """Escape the characters that a workbook's XML cannot hold."""
     return ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
 def fill(cell: Any, value: object) -> None:
+    """Write a value to a cell: as a number if Excel can show it whole, and otherwise as text."""
     if isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < LONG_NUMBER:
         cell.value = int(value) if isinstance(value, Integral) else float(str(value))
         return
@@ -102,9 +105,7 @@ def fill(cell: Any, value: object) -> None:
 # %% ../../nbs/internals/audit/sheets.ipynb #f9863787
 LINE_POINTS = 15  # the height of a line in Calibri 11, the workbook's font
 CELL_LINES = 20  # of the 27 that Excel can show, which leaves room for wider and taller fonts
-WIDE_LETTER = re.compile(
-    r"[^ -~]|[A-Zmw@%&]"
-)  # what may be wider than a digit, and so counts as two
+WIDE_LETTER = re.compile(r"[^ -~]|[A-Zmw@%&]")  # may be wider than a digit, and so counts as two
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -128,7 +129,7 @@ def line_starts(text: str) -> list[int]:
         starts.append(end)
     return starts
 
-
+# %% ../../nbs/internals/audit/sheets.ipynb #f6006959
 def pieces(value: object) -> list[object]:
     """Cut text into parts that a row can show whole. A value that fits stays as it is."""
     text = str(value)
@@ -139,7 +140,7 @@ def pieces(value: object) -> list[object]:
 
 
 def spill_long_text(cells: Cells) -> Cells:
-    """With more columns after any whose text is too long."""
+    """Add further columns after any whose text is too long for a row to show."""
     columns = []
     for heading, *values in zip(*cells, strict=True):
         for k, column in enumerate(zip_longest(*map(pieces, values), fillvalue="")):
@@ -148,21 +149,7 @@ def spill_long_text(cells: Cells) -> Cells:
         raise ValueError(f"A workbook holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns.")
     return list(zip(*columns, strict=True))
 
-# %% ../../nbs/internals/audit/sheets.ipynb #b6de1791
-def offer_choices(sheet: Any, choices: Sequence[object]) -> None:
-    from openpyxl.worksheet.datavalidation import DataValidation
-
-    hidden = sheet.parent.create_sheet("choices")
-    hidden.sheet_state = "hidden"
-    for row, choice in enumerate(choices, 1):
-        fill(hidden.cell(row, 1), str(choice))
-    source = f"choices!$A$1:$A${len(choices)}"
-    rule = DataValidation(type="list", formula1=source, allow_blank=True, showErrorMessage=True)
-    rule.error = "Choose an answer from the list, or leave the cell empty."
-    rule.add(f"A2:A{sheet.max_row}")
-    sheet.add_data_validation(rule)
-
-
+# %% ../../nbs/internals/audit/sheets.ipynb #3e81b14c
 def set_heights(sheet: Any) -> None:
     """Make each row as tall as its text, which not every spreadsheet does by itself."""
     from openpyxl.worksheet.dimensions import RowDimension
@@ -178,6 +165,7 @@ def set_heights(sheet: Any) -> None:
 
 
 def lay_out(sheet: Any) -> None:
+    """Fit the columns and rows to their text, freeze the heading and add a filter."""
     from openpyxl.styles import Alignment, Font
 
     wrapped = Alignment(wrap_text=True, vertical="top")
@@ -193,9 +181,24 @@ def lay_out(sheet: Any) -> None:
     sheet.freeze_panes = "B2"
     sheet.auto_filter.ref = sheet.dimensions
 
+# %% ../../nbs/internals/audit/sheets.ipynb #b6de1791
+def offer_choices(sheet: Any, choices: Sequence[object]) -> None:
+    """Put a drop-down of `choices` in the first column, below the heading."""
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    hidden = sheet.parent.create_sheet("choices")
+    hidden.sheet_state = "hidden"
+    for row, choice in enumerate(choices, 1):
+        fill(hidden.cell(row, 1), str(choice))
+    source = f"choices!$A$1:$A${len(choices)}"
+    rule = DataValidation(type="list", formula1=source, allow_blank=True, showErrorMessage=True)
+    rule.error = "Choose an answer from the list, or leave the cell empty."
+    rule.add(f"A2:A{sheet.max_row}")
+    sheet.add_data_validation(rule)
+
 
 def workbook_bytes(cells: Cells, choices: Sequence[object]) -> bytes:
-    """A heading and rows, with a drop-down of `choices` in the first column."""
+    """Make a workbook of a heading and rows, with a drop-down of `choices` in the first column."""
     from openpyxl import Workbook
 
     book = Workbook()
@@ -215,10 +218,12 @@ FORMULA = re.compile(rf'^(?=[\s"]*{SIGN})|(?<=[;\t\r\n])(?=(?:[^\S\t\r\n]|")*{SI
 
 
 def as_text(value: object) -> object:
+    """Put an apostrophe before any text that a spreadsheet could run as a formula."""
     return value if isinstance(value, Number) else FORMULA.sub("'", str(value))
 
 
 def csv_bytes(cells: Cells) -> bytes:
+    """Make a CSV file of the cells, in UTF-8 with a byte order mark."""
     text = io.StringIO()
     csv.writer(text).writerows(map(as_text, row) for row in cells)
     return text.getvalue().encode("utf-8-sig", "backslashreplace")  # for half an emoji
@@ -238,6 +243,7 @@ def csv_lines(text: str, separator: str, path: PathName) -> Lines:
 
 
 def csv_tables(content: bytes, path: PathName, encoding: str) -> list[Lines]:
+    """Decode a CSV file, and offer its lines as split by each of the usual separators."""
     try:
         text = content.decode(encoding)
     except UnicodeError:
@@ -249,7 +255,7 @@ def csv_tables(content: bytes, path: PathName, encoding: str) -> list[Lines]:
 
 # %% ../../nbs/internals/audit/sheets.ipynb #42e2a8b0
 def filled_rows(sheet: Any) -> dict[int, dict[int, str]]:
-    """The text in each row and column that has any."""
+    """Read the text of each filled cell, by the number of its row and then of its column."""
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # so that a row is only as long as its own last cell
@@ -262,6 +268,7 @@ def filled_rows(sheet: Any) -> dict[int, dict[int, str]]:
 
 
 def sheet_lines(sheet: Any, path: PathName) -> Lines:
+    """Give the filled rows of a worksheet as lines, without the columns that are empty."""
     rows = filled_rows(sheet)
     columns = sorted(set().union(*rows.values()))
     return (
@@ -269,21 +276,10 @@ def sheet_lines(sheet: Any, path: PathName) -> Lines:
         for row, cells in rows.items()
     )
 
-
-def workbook_tables(content: bytes, path: PathName) -> list[Lines]:
-    from openpyxl import load_workbook
-
-    with unreadable_as_error(path):
-        unpacked = sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist())
-    check_size(unpacked, "sheet", f"Unpacked, {path}")
-    with unreadable_as_error(path), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which we do not read
-        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        return [sheet_lines(sheet, path) for sheet in book.worksheets]
-
-
+# %% ../../nbs/internals/audit/sheets.ipynb #256e7aa2
 @contextmanager
 def unreadable_as_error(path: PathName) -> Iterator[None]:
+    """Turn the many errors of a damaged or foreign workbook into one that says what to do."""
     try:
         yield
     except (
@@ -300,11 +296,25 @@ def unreadable_as_error(path: PathName) -> Iterator[None]:
             "or be damaged. Open it and save it as .xlsx, without a password."
         ) from why
 
+
+def workbook_tables(content: bytes, path: PathName) -> list[Lines]:
+    """Read the lines of each sheet of a workbook, unless it would unpack to too much."""
+    from openpyxl import load_workbook
+
+    with unreadable_as_error(path):
+        unpacked = sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist())
+    check_size(unpacked, "sheet", f"Unpacked, {path}")
+    with unreadable_as_error(path), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which we do not read
+        book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+        return [sheet_lines(sheet, path) for sheet in book.worksheets]
+
 # %% ../../nbs/internals/audit/sheets.ipynb #37472048
 WORKBOOK_STARTS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a zip archive, and Office's older container
 
 
 def read_tables(path: PathName, encoding: str) -> list[Lines]:
+    """Read each table that a file may hold. Its first bytes say whether it is a workbook."""
     content = read_bytes(path, "sheet")
     if content.startswith(WORKBOOK_STARTS):
         return workbook_tables(content, path)
@@ -312,6 +322,7 @@ def read_tables(path: PathName, encoding: str) -> list[Lines]:
 
 # %% ../../nbs/internals/audit/sheets.ipynb #29b93c74
 def check_closed(path: Path) -> None:
+    """Refuse a file that a spreadsheet has marked as open."""
     for marker in (f"~${path.name}", f".~lock.{path.name}#"):
         if path.exists() and path.with_name(marker).exists():
             raise PermissionError(
@@ -319,20 +330,21 @@ def check_closed(path: Path) -> None:
             )
 
 # %% ../../nbs/internals/audit/sheets.ipynb #bfc47751
-SHEET_VERSION = 1
-
-
 def folded(text: object) -> str:
-    """The same in any case, and however its accents and wide letters were typed."""
+    """Make text the same in any case, and however its accents and wide letters were typed."""
     return normalize("NFKC", encodable(str(text))).casefold()
 
 
 def plain(text: object) -> str:
-    """A heading without its case, spaces, or anything in brackets."""
+    """Simplify a heading: fold it, drop anything from a bracket on, and join its words by _."""
     return re.sub(r"[\s_-]+", "_", folded(text).partition("(")[0].strip())
+
+# %% ../../nbs/internals/audit/sheets.ipynb #43628c37
+SHEET_VERSION = 1
 
 
 def rows_of(data: Any, rows: Rows) -> pd.DataFrame:
+    """Take the rows at some positions from any kind of table, as a pandas DataFrame."""
     if (table := named_table(data)) is None:
         data = in_pandas(data)
         if isinstance(data, pd.Series) and isinstance(data.name, str):
@@ -342,6 +354,7 @@ def rows_of(data: Any, rows: Rows) -> pd.DataFrame:
 
 
 def sheet_cells(plan: "AuditPlan", data: Any, index: bool) -> Cells:
+    """Lay out the sheet: a heading, and for each drawn row an empty answer, its data and id."""
     check_rows(data=data, **{"the plan": plan._strata})
     if plan._index is not None:
         check_rows(y=pd.DataFrame(index=plan._index), data=data)
@@ -352,15 +365,31 @@ def sheet_cells(plan: "AuditPlan", data: Any, index: bool) -> Cells:
         raise ValueError(f"The sheet needs the column name {taken[0]!r} for itself. Rename yours.")
     heading = [f"answer ({' or '.join(map(str, plan._classes))})", *shown.columns, "audit_id"]
     rows = shown.astype(object).where(shown.notna(), "").itertuples(index=False)
-    ids = f"v{SHEET_VERSION}-{plan.name}"
-    return [heading, *(["", *row, f"{ids}-{line}"] for line, row in enumerate(rows, 1))]
+    prefix = f"v{SHEET_VERSION}-{plan.name}"
+    return [heading, *(["", *row, f"{prefix}-{line}"] for line, row in enumerate(rows, 1))]
+
+# %% ../../nbs/internals/audit/sheets.ipynb #12bfd542
+def name_plan(plan: "AuditPlan") -> str:
+    """Give a checksum of the plan, in eight hexadecimal digits. Stored sheets depend on it."""
+    parts = [
+        np.r_[plan.rows, plan._digest].astype("<i8").tobytes(),
+        plan._strata.astype(np.uint8).tobytes(),
+    ]
+    if plan._groups is not None:
+        parts.append(plan._groups.astype("<u4").tobytes())
+    if plan._earlier:
+        parts.append(repr(plan._earlier).encode())
+    if plan._picked:
+        parts.append(b"picked")
+    return f"{zlib.crc32(b''.join(parts)):08x}"
 
 # %% ../../nbs/internals/audit/sheets.ipynb #264590f7
-CODE = "<u4"
+CODE = "<u4"  # four bytes, in the same order on every machine
 MOST_ROWS = 200_000_000  # so that a small file cannot unpack into more than memory holds
 
 
 def compress_codes(codes: NDArray[Any] | None) -> str | None:
+    """Pack whole numbers into compressed text, for JSON. None stays None."""
     if codes is None:
         return None
     if len(codes) > MOST_ROWS:
@@ -369,6 +398,7 @@ def compress_codes(codes: NDArray[Any] | None) -> str | None:
 
 
 def decompress_codes(text: str, dtype: str = CODE) -> Rows:
+    """Unpack the text of `compress_codes`, and refuse any that holds too many numbers."""
     code = np.dtype(dtype)
     try:
         data = zlib.decompressobj().decompress(b64decode(text), (MOST_ROWS + 1) * code.itemsize)
@@ -377,8 +407,9 @@ def decompress_codes(text: str, dtype: str = CODE) -> Rows:
     require(len(data) <= MOST_ROWS * code.itemsize, f"it describes over {MOST_ROWS:,} rows")
     return np.frombuffer(data, code).astype(np.intp)
 
-
+# %% ../../nbs/internals/audit/sheets.ipynb #2c8e1cc5
 def identity_record(identity: Identity) -> Record:
+    """Turn what a plan remembers of its rows into a record for JSON."""
     hashes = None if identity.hashes is None else identity.hashes.astype("<u8").view(CODE)
     return {
         "hashes": compress_codes(hashes),
@@ -388,6 +419,7 @@ def identity_record(identity: Identity) -> Record:
 
 
 def identity_from(record: Record | None, rows: int) -> Identity | None:
+    """Read the identity of a table of so many rows from its record, if there is one."""
     if record is None:
         return None
     hashes = None
@@ -399,14 +431,16 @@ def identity_from(record: Record | None, rows: int) -> Identity | None:
 
 
 def keys_from(record: Record | None, rows: int) -> Keys | None:
+    """Read what a plan file of version 4 kept of its index, if it kept anything."""
     if record is None:
         return None
     order = decompress_codes(record["order"]) ^ np.arange(rows)
     require(np.array_equal(np.sort(order), np.arange(rows)), "its keys must list each row once")
     return Keys(order, int(record["checksum"]))
 
-
+# %% ../../nbs/internals/audit/sheets.ipynb #833c40b3
 def plan_to_record(plan: "AuditPlan") -> Record:
+    """Turn a plan into the record that its file holds."""
     return stamp("plan") | {
         "rows": plan.rows.tolist(),
         "classes": plan._classes,
@@ -424,7 +458,10 @@ def plan_to_record(plan: "AuditPlan") -> Record:
 
 
 def plan_from_record(record: Record) -> dict[str, Any]:
-    """The fields of a plan. Its name is a checksum of those that are not checked here."""
+    """Read the fields of a plan from its record.
+
+    The plan's name is a checksum of the fields that are not checked here.
+    """
     require(record["strata_type"] in ("u1", CODE), "its strata are of an unknown type")
     classes, strata = record["classes"], decompress_codes(record["strata"], record["strata_type"])
     require(isinstance(classes, list) and len({*classes}) == 2, "there must be two classes")
@@ -448,28 +485,34 @@ PLAN_NAME = "[0-9a-f]{8}"
 
 
 def plan_path(sheet: PathName) -> Path:
+    """Give the path of the plan's file beside a sheet."""
     return Path(sheet).with_suffix(".plan.json")
 
 
 def name_in(plan_file: bytes) -> str:
+    """Read the plan's name from its file, or make one from the bytes if it has no valid one."""
     name = str(parse(plan_file, "The plan beside the sheet").get("name"))
     return name if re.fullmatch(PLAN_NAME, name) else f"{zlib.crc32(plan_file):08x}"
 
 
 def find_plan(sheet: Path, name: str) -> Path:
-    """The plan beside the sheet, unless the one of this name has been put aside."""
+    """Find the file of the plan with this name: beside the sheet, or else put aside."""
     beside = plan_path(sheet)
     if beside.exists() and name_in(read_bytes(beside, "plan")) == name:
         return beside
     return min(sheet.parent.glob(f"*.{name}.plan.json"), default=beside)
 
-
+# %% ../../nbs/internals/audit/sheets.ipynb #964e3de6
 def save_with_plan(
     path: Path, sheet: bytes, plan: "AuditPlan", overwrite: bool, filled: bool
 ) -> None:
-    """`filled` says whether a sheet at `path` may hold answers."""
+    """Write a sheet and its plan, and keep any answers or other plan that they replace.
+
+    `filled` says whether a sheet at `path` may hold answers.
+    """
     check_size(len(sheet), "sheet", "The sheet")
-    beside, new = plan_path(path), save_record(plan_to_record(plan), "plan", None).encode()
+    beside = plan_path(path)
+    new = save_record(plan_to_record(plan), "plan", None).encode()
     old = beside.read_bytes() if beside.exists() else new
     if not overwrite and (path.exists() or name_in(old) != plan.name):
         file = path if path.exists() else beside
@@ -486,7 +529,7 @@ def save_with_plan(
 
 # %% ../../nbs/internals/audit/sheets.ipynb #7ef8d2fa
 def order_answers(plan: "AuditPlan", labels: Any) -> Any:
-    """The answers in the order of the plan's rows, by their index if they have one."""
+    """Put the answers in the order of the plan's rows, by their index if they have one."""
     if (given := shared_index(labels=labels)) is None:
         return labels
     drawn = pd.Index(plan.rows) if plan._index is None else plan._index[plan.rows]
@@ -503,9 +546,12 @@ def order_answers(plan: "AuditPlan", labels: Any) -> Any:
         ".iloc[plan.rows], or if they are in the order of plan.rows, pass answers.to_numpy()."
     )
 
-
+# %% ../../nbs/internals/audit/sheets.ipynb #e87331d7
 def with_earlier(plan: "AuditPlan", labels: Any) -> tuple[Rows, Any]:
-    """The rows and answers of every round. Booleans mean "positive", as they do elsewhere."""
+    """Join this round's rows and answers to those of the earlier rounds.
+
+    Boolean answers mean "positive", as they do elsewhere.
+    """
     rows, earlier = zip(*plan._earlier, strict=True)
     answers = np.array(label_column("labels", labels), object)
     if find_classes_seen(answers).found.dtype == bool and plan._classes != [0, 1]:
@@ -517,7 +563,30 @@ def with_earlier(plan: "AuditPlan", labels: Any) -> tuple[Rows, Any]:
         place = 0 if pd.isna(answers).all() else len(earlier)
     return np.insert(rows, place, plan.rows), np.insert(np.array(earlier, object), place, answers)
 
+# %% ../../nbs/internals/audit/sheets.ipynb #37c187c0
+def attach_answers(plan: "AuditPlan", labels: Any) -> Audit:
+    """Make the audit of a plan from this round's answers and any earlier ones."""
+    if n_rows(labels) != len(plan.rows):
+        raise ValueError(
+            f"The plan has {len(plan.rows)} rows and labels has {n_rows(labels)}. Give one "
+            "answer for each of plan.rows, and None for any that you skipped."
+        )
+    rows, labels = plan.rows, order_answers(plan, labels)
+    if plan._earlier:
+        rows, labels = with_earlier(plan, labels)
+    audit = Audit(rows, labels, strata=plan._strata)
+    return changed(
+        audit,
+        groups=plan._groups,  # their numbers may be their turns, which Audit would replace
+        _digest=plan._digest,
+        _judges=plan._judges,
+        _identity=plan._identity or (None if plan._index is None else identify(plan._index)),
+        _picked=plan._picked,
+        _index=audit._index if plan._index is None else None,  # the plan's keys say more
+        _keys=plan._keys,
+    )
 
+# %% ../../nbs/internals/audit/sheets.ipynb #0a5fadc4
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AuditPlan:
     """The rows to label again, and how they were drawn. Made by `plan_audit` or `plan_review`.
@@ -548,12 +617,12 @@ class AuditPlan:
     rows: Rows
     expected_wrong: float | None = None
     found_wrong: int | None = None
-    _strata: Rows
-    _classes: list[Any]
-    _digest: int
-    _index: "pd.Index[Any] | None" = None
-    _judges: tuple[int, ...] = ()
-    _groups: Rows | None = None
+    _strata: Rows  # of every row of the table
+    _classes: list[Any]  # the two labels, as y has them
+    _digest: int  # a checksum of the labels that were planned for
+    _index: "pd.Index[Any] | None" = None  # of the table
+    _judges: tuple[int, ...] = ()  # checksums of the other labels that the plan also serves
+    _groups: Rows | None = None  # of every row, if whole groups were drawn
     _earlier: tuple[tuple[int, Any], ...] = ()  # the rows of earlier rounds, with their answers
     _pos_index: int = 1  # of the classes, in which the earlier answers are written
     _picked: bool = False  # whether the rows are likely errors, and so not a sample
@@ -562,11 +631,7 @@ class AuditPlan:
 
     @property
     def name(self) -> str:
-        parts = [np.r_[self.rows, self._digest].astype("<i8"), self._strata.astype(np.uint8)]
-        parts += [] if self._groups is None else [self._groups.astype("<u4")]
-        earlier = repr(self._earlier).encode() if self._earlier else b""
-        earlier += b"picked" if self._picked else b""
-        return f"{zlib.crc32(b''.join(part.tobytes() for part in parts) + earlier):08x}"
+        return name_plan(self)
 
     def with_labels(self, labels: ArrayLike) -> Audit:
         """Attach the answers.
@@ -592,20 +657,7 @@ class AuditPlan:
         >>> plan.with_labels(truth.iloc[plan.rows])
         Audit(100 rows, 0 unanswered)
         """
-        if n_rows(labels) != len(self.rows):
-            raise ValueError(
-                f"The plan has {len(self.rows)} rows and labels has {n_rows(labels)}. Give one "
-                "answer for each of plan.rows, and None for any that you skipped."
-            )
-        rows, labels = self.rows, order_answers(self, labels)
-        if self._earlier:
-            rows, labels = with_earlier(self, labels)
-        # The numbers of the groups may be their turns, which Audit would replace with its own.
-        audit = changed(Audit(rows, labels, strata=self._strata), groups=self._groups)
-        identity = self._identity or (None if self._index is None else identify(self._index))
-        audit = changed(audit, _digest=self._digest, _judges=self._judges, _identity=identity)
-        index = audit._index if self._index is None else None  # the plan's keys say more
-        return changed(audit, _picked=self._picked, _index=index, _keys=self._keys)
+        return attach_answers(self, labels)
 
     def to_excel(
         self, path: PathName, data: Any, *, index: bool = False, overwrite: bool = False
@@ -668,32 +720,21 @@ class AuditPlan:
         save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
     def __repr__(self) -> str:
+        """Give the plan's name and size, and for a review how many errors to expect."""
         rows = f"{len(self.rows)} of {len(self._strata):,} rows"
         if self.expected_wrong is not None:
             rows += f", likely errors; expect about {self.expected_wrong:.0f} wrong"
         return f"AuditPlan({self.name}: {rows})"
 
 # %% ../../nbs/internals/audit/sheets.ipynb #ce7c3004
-def open_plan(path: Path) -> AuditPlan:
-    if not path.exists():
-        raise FileNotFoundError(f"There is no plan at {path}. Name the .plan.json file in plan=.")
-    record = check_stamp(read_record(path, "plan")[0], "plan", path)
-    with reading(path):
-        plan = AuditPlan(**plan_from_record(record))
-        require(
-            plan.name == record["name"],
-            "its checksum is wrong. Restore it, or plan again with the same data and seed",
-        )
-    return plan
-
-
 def skip_to_heading(lines: Lines) -> list[str] | None:
+    """Read lines up to the one with both of our columns, and give its headings or None."""
     plainly = ([plain(cell) for cell in cells] for _, cells in lines)
     return next((heads for heads in plainly if {"audit_id", "answer"} <= set(heads)), None)
 
 
 def entries(path: PathName, encoding: str) -> list[tuple[str, str, str]]:
-    """Where each line is, its id and its answer."""
+    """List the place, the id and the answer of each line of a sheet."""
     tables = [
         (heads, lines) for lines in read_tables(path, encoding) if (heads := skip_to_heading(lines))
     ]
@@ -715,26 +756,35 @@ def entries(path: PathName, encoding: str) -> list[tuple[str, str, str]]:
 
 
 def is_filled(path: PathName) -> bool:
-    """Whether a file may hold answers, as any that cannot be read may."""
+    """Tell whether a file may hold answers, as any that cannot be read may."""
     try:
         return Path(path).exists() and any(answer for *_, answer in entries(path, "utf-8-sig"))
     except ValueError:
         return True
 
-
+# %% ../../nbs/internals/audit/sheets.ipynb #e9c721d8
 def plan_of(path: PathName, lines: list[tuple[str, str, str]]) -> Path:
+    """Find the file of the plan that the first line of a sheet names."""
     named = re.search(f"-({PLAN_NAME})-", lines[0][1].casefold()) if lines else None
     return find_plan(Path(path), named[1]) if named else plan_path(path)
 
-# %% ../../nbs/internals/audit/sheets.ipynb #04f9163c
-def spelling(value: object) -> object:
-    text = " ".join(folded(value).lstrip("'").replace("−", "-").split())
-    if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text):
-        return float(text.replace(",", "."))
-    return {"true": 1.0, "false": 0.0}.get(text, text)
 
+def open_plan(path: Path) -> AuditPlan:
+    """Read a plan from its file, and refuse one that does not match its own name."""
+    if not path.exists():
+        raise FileNotFoundError(f"There is no plan at {path}. Name the .plan.json file in plan=.")
+    record = check_stamp(read_record(path, "plan")[0], "plan", path)
+    with reading(path):
+        plan = AuditPlan(**plan_from_record(record))
+        require(
+            plan.name == record["name"],
+            "its checksum is wrong. Restore it, or plan again with the same data and seed",
+        )
+    return plan
 
+# %% ../../nbs/internals/audit/sheets.ipynb #3af39415
 def line_number(where: str, ident: str, plan: AuditPlan) -> int:
+    """Read from a line's id its position among the plan's rows, and refuse another plan's id."""
     parts = re.fullmatch(rf"v(\d+)-({PLAN_NAME})-(\d+)", ident.casefold())
     if parts is None:
         raise ValueError(
@@ -749,6 +799,33 @@ def line_number(where: str, ident: str, plan: AuditPlan) -> int:
             ".plan.json file in plan=."
         )
     return int(parts[3]) - 1
+
+# %% ../../nbs/internals/audit/sheets.ipynb #04f9163c
+def spelling(value: object) -> object:
+    """Reduce an answer or a label to a form that ignores how it was typed."""
+    text = " ".join(folded(value).lstrip("'").replace("−", "-").split())
+    if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text):
+        return float(text.replace(",", "."))
+    return {"true": 1.0, "false": 0.0}.get(text, text)
+
+
+def collect_sheet_answers(lines: list[tuple[str, str, str]], plan: AuditPlan) -> NDArray[Any]:
+    """Give each of the plan's rows the label that its line answers, or None."""
+    allowed = {spelling(label): label for label in plan._classes}
+    labels = np.full(len(plan.rows), None)
+    for where, ident, answer in lines:
+        position = line_number(where, ident, plan)
+        if not answer:
+            continue
+        typed = spelling(answer)
+        if typed not in allowed or len(allowed) < 2:  # or the two labels cannot be told apart
+            raise ValueError(
+                f"{where} has the answer {answer!r}. Use one of {plan._classes}, or leave it blank."
+            )
+        if labels[position] not in (None, allowed[typed]):
+            raise ValueError(f"{where} answers {ident!r} a second time, and differently. Keep one.")
+        labels[position] = allowed[typed]
+    return labels
 
 # %% ../../nbs/internals/audit/sheets.ipynb #6a0a36dd
 def read_audit(
@@ -786,17 +863,7 @@ def read_audit(
     lines = entries(path, encoding)
     if not isinstance(plan, AuditPlan):
         plan = open_plan(plan_of(path, lines) if plan is None else Path(plan))
-    allowed = {spelling(label): label for label in plan._classes}
-    labels = np.full(len(plan.rows), None)
-    for where, ident, answer in lines:
-        k = line_number(where, ident, plan)
-        if answer and (spelling(answer) not in allowed or len(allowed) < 2):
-            raise ValueError(
-                f"{where} has the answer {answer!r}. Use one of {plan._classes}, or leave it blank."
-            )
-        if answer and labels[k] not in (None, allowed[spelling(answer)]):
-            raise ValueError(f"{where} answers {ident!r} a second time, and differently. Keep one.")
-        labels[k] = allowed[spelling(answer)] if answer else labels[k]
+    labels = collect_sheet_answers(lines, plan)
     if pd.isna(labels).all():
         warn(f"{path} has no answers. If it has been filled in, save it and read it again.")
     return plan.with_labels(labels)
