@@ -5,9 +5,13 @@
 # %% auto #0
 __all__ = ['Coder', 'BY_VERDICT', 'LAZY_BINS', 'NEED_PRIOR', 'CONTRADICTED', 'NEARLY_ALL', 'FEW_ANSWERS', 'Grouping',
            'by_columns', 'verdict_of', 'by_levels', 'by_score', 'crossed', 'GivenLabels', 'check_direction',
-           'Population', 'population_under', 'ScoreCounts', 'Source', 'new_counts', 'taken_to_new_rows', 'FaceValue',
-           'error_effects', 'split_by_rates', 'labels_by_group', 'moved_into_range', 'unbounded', 'rate_assumptions',
-           'chosen_by_label', 'FromRates', 'answer_weights', 'fit_outcome', 'FromAudit', 'fixed_rates', 'read_source']
+           'Population', 'population_under', 'ScoreCounts', 'Source', 'new_counts', 'taken_to_new_rows',
+           'list_grouped_labels', 'merge_labels_by_cell', 'FaceValue', 'labels_by_group', 'move_to_these_rows',
+           'error_effects', 'draw_flip_errors', 'split_by_rates', 'moved_into_range', 'split_scores_by_rates',
+           'correct_each_row', 'unbounded', 'open_total_count', 'rate_assumptions', 'describe_rates',
+           'has_impossible_count', 'chosen_by_label', 'FromRates', 'answer_weights', 'fit_outcome',
+           'split_scores_by_audit', 'find_rough_threshold', 'FromAudit', 'fixed_rates', 'find_vote_posterior',
+           'read_source']
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #aa6ce02d
 from collections.abc import Callable
@@ -36,9 +40,18 @@ from corruptlabels._audit._new_rows import (
 from .._audit._record import Audit, as_audit, only_a_setting
 from .._audit._regression import OutcomeModel, cross_fitted
 from .._audit._sample import audited_rows, bounded_bins, bounded_sets, read_sample
-from .._core._numbers import N_DRAWS, TINY, Counts, Draws, Floats, Rows, merge_bins
+from corruptlabels._core._numbers import (
+    N_DRAWS,
+    TINY,
+    Bools,
+    Counts,
+    Draws,
+    Floats,
+    Rows,
+    merge_bins,
+)
 from .._core._reports import Notes
-from .._crowd._combined import CombinedLabels
+from .._crowd._combined import CombinedLabels, VotePosterior
 from .._inputs._columns import Role, find_classes_seen, refuse_frequencies, with_role
 from corruptlabels._inputs._table import (
     Block,
@@ -71,13 +84,15 @@ from .._theory._identification import rates_from_range
 from .._theory._metrics import count_error, true_count
 from .._theory._settings import Noise, RangeDraws, needs_scores, setting_of
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #64e156b3
+# %% ../../nbs/internals/evaluate/sources.ipynb #9dcdfae2
 Coder: TypeAlias = Callable[[Block], Rows]
 
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    coder: Coder
+    """A way to put each row in one group, and the sets of those groups that are to be counted."""
+
+    coder: Coder  # gives each row the number of its group
     size: int  # the number of groups
     sets: Floats | None = None  # column k marks the groups in set k. Without it, they are bins.
     columns: tuple[str, ...] | None = None  # if the groups are the values of some label columns
@@ -85,31 +100,39 @@ class Grouping:
 
     @property
     def members(self) -> Any:
-        """The matrix `sets`, in which each bin is a set of its own."""
+        """The matrix of groups by sets. For bins, each one is a set of its own."""
         return sparse.csr_array(sparse.identity(self.size)) if self.sets is None else self.sets
 
-
+# %% ../../nbs/internals/evaluate/sources.ipynb #b632c9e4
 @cache  # the same coder each time, so that its totals can be remembered
 def by_columns(*names: str) -> Grouping:
-    """A set for each combination of some label columns, the first being the highest digit."""
+    """Make a set for each combination of some binary columns, the first being the highest digit.
+
+    With no columns, there is one set of all the rows.
+    """
     size = 2 ** len(names)
     return Grouping(lambda block: binary_code(block, *names), size, np.eye(size), names)
 
 
 def verdict_of(block: Block) -> Rows:
-    """0 for a negative label, 1 for a positive, and 2 where the judges abstained."""
+    """Code each row as 0 for a negative label, 1 for a positive, or 2 if the judges abstained."""
     return np.where(block.get("abstained", False), 2, block["y"])
 
 
-BY_VERDICT = Grouping(verdict_of, 3, np.eye(3)[:, :2])
+BY_VERDICT = Grouping(verdict_of, 3, np.eye(3)[:, :2])  # the abstentions are in neither set
 
 
 def by_levels(size: int) -> Grouping:
+    """Make a set for each of the `size` groups in the column `by`."""
     return Grouping(lambda block: block["by"], size, np.eye(size), (), small_areas=True)
 
-
+# %% ../../nbs/internals/evaluate/sources.ipynb #470b4df6
 def by_score(counts: Counts, shares: Floats, name: str) -> tuple[Grouping, Floats]:
-    """Bins of a score, and the lowest score in each."""
+    """Cut the score `name` into bins, and give them with the lowest score in each.
+
+    `counts` has the rows at each score. The cuts fall as near as ties allow to the cumulative
+    `shares` of the rows.
+    """
     above = np.cumsum(merge_bins(counts, shares).rows)[:-1]
     middles = np.cumsum(counts.rows) - counts.rows / 2
     lowest = counts.score[np.r_[0, np.searchsorted(middles, above)]]
@@ -121,7 +144,7 @@ def by_score(counts: Counts, shares: Floats, name: str) -> tuple[Grouping, Float
 
 
 def crossed(*groupings: Grouping) -> Grouping:
-    """A bin for each combination of the groups."""
+    """Make a bin for each combination of the groups of several groupings."""
     shape = [each.size for each in groupings]
 
     def coder(block: Block) -> Rows:
@@ -134,6 +157,8 @@ LAZY_BINS = 4000  # so fine that binning moves an AUC by less than its last prin
 
 
 class GivenLabels:
+    """A table's labels as they were given, with each count of them remembered once it is made."""
+
     def __init__(self, table: Table) -> None:
         self.table = table
         self._counts: dict[str, Counts] = {}
@@ -145,7 +170,7 @@ class GivenLabels:
         return self.table.counted
 
     def counts(self, name: str) -> Counts:
-        """The labels at each value of a score."""
+        """Count the labels at each value of the score `name`, or for Dask in narrow bins of it."""
         if name not in self._counts:
             if isinstance(self.table, LazyTable):
                 self._counts[name] = count_scores(self.table, name, LAZY_BINS)
@@ -154,11 +179,15 @@ class GivenLabels:
         return self._counts[name]
 
     def independent(self, name: str) -> LabelCounts:
+        """Give those counts with the design effect of the weights, for tests on the labels."""
         counts = self.counts(name)
         return LabelCounts(counts, weight_effect(self.table, counts, name))
 
     def totals(self, grouping: Grouping, power: int = 1) -> Floats:
-        """For each label and each set or bin, the sum of a power of the weights."""
+        """Sum a power of the weights, in a row for each label and a column for each set or bin.
+
+        A power of 0 counts the rows that have any weight.
+        """
         coder, size, sets = grouping.coder, grouping.size, grouping.sets
 
         def count(block: Block) -> Floats:
@@ -173,6 +202,7 @@ class GivenLabels:
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #dd8a7f7a
 def check_direction(given: GivenLabels, name: str, notes: Notes) -> None:
+    """Warn if the score `name` is lower for the positive labels than for the negative ones."""
     if is_reversed(given.independent(name).binned):
         notes.warn(f"{name} is reversed, lower for positive labels. Check it and pos_label.")
 
@@ -189,6 +219,7 @@ class Population(NamedTuple):
 
 
 def population_under(noise: Noise, notes: Notes) -> Population:
+    """Say which rows a result describes in the setting of `noise`, and note what that limits."""
     setting = setting_of(noise)
     if setting.flips:
         return Population()
@@ -212,6 +243,8 @@ class ScoreCounts(NamedTuple):
 
 
 class Source(Protocol):
+    """Anything that can estimate how many rows of a set are truly positive."""
+
     given: GivenLabels
     population: Population
     notes: Notes
@@ -219,16 +252,19 @@ class Source(Protocol):
     assumes_random_errors: bool  # if so, errors that the features predict are invisible to it
     measures_flip_rates: bool  # whether it finds them from these rows, and is not told them
 
-    def true_counts(self, grouping: Grouping) -> TrueCounts: ...
+    def true_counts(self, grouping: Grouping) -> TrueCounts:
+        """Count each true class in each set or bin, with draws about the rows in hand."""
 
-    def at_each_score(self, name: str) -> ScoreCounts: ...
+    def at_each_score(self, name: str) -> ScoreCounts:
+        """Estimate each true class's weight at each distinct value of the score `name`."""
 
-    def at_each_row(self, grouping: Grouping) -> RowCounts: ...
+    def at_each_row(self, grouping: Grouping) -> RowCounts:
+        """Estimate each row's truth, from which the sampling of the rows is measured."""
 
     def rough_above(self, name: str) -> float:
-        """The score above which its intervals may be too narrow, or infinity."""
+        """Give the score above which its intervals may be too narrow, or infinity."""
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #e3e51581
+# %% ../../nbs/internals/evaluate/sources.ipynb #e4669970
 def new_counts(source: Source, grouping: Grouping) -> TrueCounts:
     """Count the true classes, with draws that are about new rows like these."""
     return taken_to_new_rows(source.true_counts(grouping), source, grouping)
@@ -240,9 +276,28 @@ def taken_to_new_rows(counts: TrueCounts, source: Source, grouping: Grouping) ->
         return counts
     return for_new_rows(counts, source.at_each_row(grouping), bins=grouping.sets is None)
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #2cd83cc9
+# %% ../../nbs/internals/evaluate/sources.ipynb #6c8398da
+def list_grouped_labels(given: GivenLabels, grouping: Grouping) -> RowCounts:
+    """List each row's label, weight and group."""
+    block = given.table.columns
+    weight = block.get("sample_weight", np.ones(len(block["y"]))).astype(float)
+    items = weight.clip(min=1) if given.counted else 1.0
+    sets = Sets(grouping.coder(block), grouping.members)
+    return RowCounts(sets, 1.0 * block["y"], weight, items, block["groups"])
+
+
+def merge_labels_by_cell(given: GivenLabels, grouping: Grouping) -> RowCounts:
+    """Merge the rows of each label and cell into one, which holds their effective number."""
+    cells = replace(grouping, sets=None)
+    weight = given.totals(cells).ravel()
+    squares = weight if given.counted else given.totals(cells, 2).ravel()
+    label, cell = np.divmod(np.arange(len(weight)), grouping.size)
+    items = np.where(weight > 0, weight**2 / np.maximum(squares, TINY), 1)
+    return RowCounts(Sets(cell, grouping.members), 1.0 * label, weight, items)
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #e3783592
 class FaceValue:
-    """Takes the labels as true."""
+    """The source that takes the labels as true."""
 
     assumes_random_errors = False
     measures_flip_rates = False
@@ -255,79 +310,132 @@ class FaceValue:
         self.groups: Rows | None = None
 
     def true_counts(self, grouping: Grouping) -> TrueCounts:
+        """Count each label in each set or bin, with no draws."""
         return TrueCounts(*map(Draws.exact, self.given.totals(grouping)))
 
     def at_each_score(self, name: str) -> ScoreCounts:
+        """Count each label at each distinct score."""
         counts = self.given.counts(name)
         return ScoreCounts(counts.rows - counts.ones, counts.ones)
 
     def at_each_row(self, grouping: Grouping) -> RowCounts:
-        """Rows in no groups are merged by label and cell, which a lazy table needs."""
-        block, counted = self.given.table.columns, self.given.counted
-        members = grouping.members
-        if "groups" in block:
-            weight = block.get("sample_weight", np.ones(len(block["y"]))).astype(float)
-            sets, items = (
-                Sets(grouping.coder(block), members),
-                weight.clip(min=1) if counted else 1.0,
-            )
-            return RowCounts(sets, 1.0 * block["y"], weight, items, block["groups"])
-        cells = replace(grouping, sets=None)
-        weight, squares = (self.given.totals(cells, k).ravel() for k in (1, 1 if counted else 2))
-        label, cell = np.divmod(np.arange(len(weight)), grouping.size)
-        items = np.where(weight > 0, weight**2 / np.maximum(squares, TINY), 1)
-        return RowCounts(Sets(cell, members), 1.0 * label, weight, items)
+        """Give each row's label as its truth."""
+        if "groups" in self.given.table.columns:
+            return list_grouped_labels(self.given, grouping)
+        return merge_labels_by_cell(self.given, grouping)
 
     def rough_above(self, name: str) -> float:
         return np.inf
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #a2af4e85
-def error_effects(labels: RowCounts, ends: RangeDraws) -> tuple[Floats, Floats]:
-    """Draw the design effect of each set's errors, and give the variance that it multiplies."""
-    assert labels.groups is not None
-    sets, floor, ceiling = labels.sets, ends.floor.estimate, ends.ceiling.estimate
-    design = labels.weight, sets, labels.groups, labels.items
-    alone, products = variance_parts(labels.pos, *design)
-    clustering = Clustering.of(*design)
-    excess = alone * (clustering.design_effects(alone, products) - 1)
-    share = np.clip((sets.means(labels.pos, labels.weight) - floor) / (ceiling - floor), 0, 1)
-    per_row = (1 - share) * floor * (1 - floor) + share * ceiling * (1 - ceiling)
-    variance = per_row * sets.totals(labels.weight**2 / labels.items)
-    effect = 1 + np.minimum(excess, (clustering.size - 1) * variance) / np.maximum(variance, TINY)
-    return np.where(alone > 0, effect, clustering.size), variance / (ceiling - floor) ** 2
-
-
-def split_by_rates(given: GivenLabels, grouping: Grouping, ends: RangeDraws) -> TrueCounts:
-    sums = squares = cubes = given.totals(grouping)
-    if not given.counted:
-        squares, cubes = given.totals(grouping, 2), given.totals(grouping, 3)
-    rows = sums.sum(axis=0)
-    unit = np.where(rows > 0, cubes.sum(axis=0) / np.maximum(squares.sum(axis=0), TINY), 1)
-    equal_rows = squares.sum(axis=0) / unit**2
-    rates = ends.floor.stacked[:, None], ends.ceiling.stacked[:, None]
-    equal_count = true_count(equal_rows, squares[1] / unit**2, *rates)
-    normal = np.random.default_rng(0).standard_normal((N_DRAWS, rows.size))
-    z = Draws.around(np.zeros(rows.size), normal).stacked
-    error = count_error(equal_rows, equal_count, *rates, z, skew=grouping.sets is not None)
-    if "groups" in given.table.given:
-        effect = error_effects(FaceValue(given).at_each_row(grouping), ends)[0]
-        error[1:] *= np.sqrt(effect)
-    pos = true_count(rows, sums[1], *rates) + unit * error
-    return TrueCounts(Draws(rows - pos), Draws(pos))
-
-
+# %% ../../nbs/internals/evaluate/sources.ipynb #4485d4ac
 def labels_by_group(given: GivenLabels, grouping: Grouping) -> LabelCounts:
-    """The labels in each group that has any, with the group's number as its score."""
+    """Count the labels in each group that has any, with the group's number as its score."""
     zeros, ones = given.totals(grouping)
     rows = zeros + ones
     effect = 1.0 if given.counted else given.totals(grouping, 2).sum() / rows.sum()
     used = np.flatnonzero(rows > 0)
     return LabelCounts(Counts(used.astype(float), rows[used], ones[used]), effect)
 
+
+def move_to_these_rows(ends: RangeDraws, noise: Noise | NoiseEstimate, share: float) -> RangeDraws:
+    """Give the ends for rows with this `share` of positive labels, or refuse if none fit."""
+    moved = move_to_share(ends, setting_of(noise), Draws.exact(share))
+    if moved.floor.estimate >= moved.ceiling.estimate:
+        raise ValueError(f"{share:.1%} positive labels cannot happen under {noise!r}.")
+    return moved
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #c133aba2
+def error_effects(labels: RowCounts, ends: RangeDraws) -> tuple[Floats, Floats]:
+    """Draw the design effect of each set's label errors, for rows that lie in groups.
+
+    Also give what it multiplies: the variance of the set's true count if the errors were
+    independent.
+    """
+    assert labels.groups is not None
+    sets, floor, ceiling = labels.sets, ends.floor.estimate, ends.ceiling.estimate
+
+    # The variance that the groups add to each set's labels.
+    design = labels.weight, sets, labels.groups, labels.items
+    alone, products = variance_parts(labels.pos, *design)
+    clustering = Clustering.of(*design)
+    excess = alone * (clustering.design_effects(alone, products) - 1)
+
+    # The variance that independent errors would give them.
+    share = np.clip((sets.means(labels.pos, labels.weight) - floor) / (ceiling - floor), 0, 1)
+    per_row = (1 - share) * floor * (1 - floor) + share * ceiling * (1 - ceiling)
+    variance = per_row * sets.totals(labels.weight**2 / labels.items)
+
+    most = (clustering.size - 1) * variance  # if each group shared its errors wholly
+    effect = 1 + np.minimum(excess, most) / np.maximum(variance, TINY)
+    return np.where(alone > 0, effect, clustering.size), variance / (ceiling - floor) ** 2
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #ef6686f2
+def draw_flip_errors(given: GivenLabels, grouping: Grouping, ends: RangeDraws) -> Floats:
+    """Draw the error that chance flips give each set's true count, stacked as in `Draws`."""
+    sums = squares = cubes = given.totals(grouping)
+    if not given.counted:
+        squares, cubes = given.totals(grouping, 2), given.totals(grouping, 3)
+    rows = sums.sum(axis=0)
+    unit = np.where(rows > 0, cubes.sum(axis=0) / np.maximum(squares.sum(axis=0), TINY), 1)
+    equal_rows = squares.sum(axis=0) / unit**2  # each of weight `unit`
+    rates = ends.floor.stacked[:, None], ends.ceiling.stacked[:, None]
+    equal_count = true_count(equal_rows, squares[1] / unit**2, *rates)
+
+    normal = np.random.default_rng(0).standard_normal((N_DRAWS, rows.size))
+    z = Draws.around(np.zeros(rows.size), normal).stacked
+    error = count_error(equal_rows, equal_count, *rates, z, skew=grouping.sets is not None)
+    if "groups" in given.table.given:
+        effect, _ = error_effects(FaceValue(given).at_each_row(grouping), ends)
+        error[1:] *= np.sqrt(effect)
+    return np.asarray(unit * error)
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #eb119a9d
+def split_by_rates(given: GivenLabels, grouping: Grouping, ends: RangeDraws) -> TrueCounts:
+    """Split each set's rows into the two true classes. A count may still be negative."""
+    zeros, ones = given.totals(grouping)
+    rows = zeros + ones
+    expected = true_count(rows, ones, ends.floor.stacked[:, None], ends.ceiling.stacked[:, None])
+    pos = expected + draw_flip_errors(given, grouping, ends)
+    return TrueCounts(Draws(rows - pos), Draws(pos))
+
 # %% ../../nbs/internals/evaluate/sources.ipynb #89f201cb
 def moved_into_range(pos: Draws, rows: Floats) -> Draws:
+    """Shift each set's draws by as much as its estimate lies outside 0 to `rows`."""
     overshoot = pos.estimate - np.clip(pos.estimate, 0, rows)
     return Draws.around(pos.estimate, pos.samples - overshoot)
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #40f78044
+def split_scores_by_rates(
+    given: GivenLabels, name: str, ends: RangeDraws, pool_only: bool, effect: float
+) -> ScoreCounts:
+    """Split the rows at each score into the true classes. `effect` is that of the weights."""
+    counts = given.counts(name)
+    rates = ends.floor.estimate, ends.ceiling.estimate
+    pos = true_count(counts.rows, counts.ones, *rates)
+
+    if given.counted:
+        squares = np.array([counts.rows - counts.ones, counts.ones]) * effect
+    else:
+        edges = counts.score[:-1] / 2 + counts.score[1:] / 2
+        each_score = Grouping(lambda block: np.searchsorted(edges, block[name]), len(pos))
+        squares = given.totals(each_score, 2)
+    label = np.array([0.0, 1.0])
+    one_row = true_count(np.ones(2), label, *rates) - label * pool_only
+    excess = (one_row**2 - one_row) @ squares
+    return ScoreCounts(counts.rows - pos, pos - counts.ones * pool_only, excess)
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #644ea491
+def correct_each_row(
+    given: GivenLabels, grouping: Grouping, ends: RangeDraws, pool_only: bool
+) -> RowCounts:
+    """Replace each row's label by the estimate of its truth that is right on average."""
+    rows = FaceValue(given).at_each_row(grouping)
+    if rows.groups is not None:
+        effect, variance = error_effects(rows, ends)
+        rows = rows._replace(shared_errors=np.diag((effect.mean(axis=0) - 1) * variance))
+    inside = 1 - rows.pos * pool_only
+    pos = true_count(np.ones(len(inside)), rows.pos, ends.floor.estimate, ends.ceiling.estimate)
+    return rows._replace(pos=pos, weight=rows.weight * inside)
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #2b200521
 def unbounded(pos: Draws, sure: Floats, rows: Floats, grouping: Grouping) -> Draws:
@@ -335,16 +443,15 @@ def unbounded(pos: Draws, sure: Floats, rows: Floats, grouping: Grouping) -> Dra
     unknown = Draws.around(pos.estimate, np.full_like(pos.samples, np.nan))
     return unknown if grouping.sets is None else unknown.opened(sure, rows)
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #329da4b2
-CONTRADICTED = (
-    "The labels contradict the rates, by more than chance explains, so the intervals are left "
-    "open. The rates may be too high, the predictions in-sample, or the errors not random. An "
-    "audit would close them."
-)
-NEARLY_ALL = 0.999  # of the draws. If so many are impossible, chance is not the cause.
+# %% ../../nbs/internals/evaluate/sources.ipynb #88d4201e
+def open_total_count(pos: Draws, rows: Floats, posterior: RatePosterior) -> Draws:
+    """Open the count in all the rows to the least and the most that open rates allow."""
+    priors = rates_from_range(posterior.extremes.stacked)["prior"].round(LIMIT_DIGITS)
+    return pos.opened(rows * priors.min(), rows * priors.max())
 
-
+# %% ../../nbs/internals/evaluate/sources.ipynb #ffefa25e
 def rate_assumptions(posterior: RatePosterior, counted: bool) -> list[str]:
+    """List what a result that rests on these rates assumes."""
     if posterior.is_open:
         return posterior.assumptions
     assumes = [ERRORS_AT_RANDOM, "The judged model was not fitted to these rows' labels."]
@@ -364,9 +471,36 @@ def rate_assumptions(posterior: RatePosterior, counted: bool) -> list[str]:
         )
     return assumes
 
+# %% ../../nbs/internals/evaluate/sources.ipynb #53cf2996
+def describe_rates(
+    noise: Noise | NoiseEstimate, posterior: RatePosterior, counted: bool
+) -> tuple[Notes, Population]:
+    """Give the notes and the population for `noise`, whose rates on these rows are `posterior`."""
+    origin = posterior_of(noise) if isinstance(noise, NoiseEstimate) else posterior
+    notes = Notes(rate_assumptions(origin, counted))
+    population = population_under(posterior.known, notes)
+    add = notes.cautions.append if posterior.identified else notes.warn
+    for message in posterior.cautions:
+        add(message)
+    return notes, population
 
+# %% ../../nbs/internals/evaluate/sources.ipynb #b171b804
+CONTRADICTED = (
+    "The labels contradict the rates, by more than chance explains, so the intervals are left "
+    "open. The rates may be too high, the predictions in-sample, or the errors not random. An "
+    "audit would close them."
+)
+NEARLY_ALL = 0.999  # of the draws. If so many are impossible, chance is not the cause.
+
+
+def has_impossible_count(counts: TrueCounts, total: float) -> bool:
+    """Tell whether some count is negative in nearly every draw. `total` is all the weight."""
+    negative = np.array([counts.neg.stacked, counts.pos.stacked]) / total < -1e-9
+    return bool(negative.mean(axis=1).max() > NEARLY_ALL)
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #1b5dd4a5
 def chosen_by_label(given: GivenLabels, name: str, notes: Notes) -> bool:
-    """Whether the predictions seem to have looked at the labels."""
+    """Tell whether the predictions `name` seem to have looked at the labels, and note any sign."""
     counts = labels_by_group(given, by_columns(name)).independent
     if is_reversed(counts):
         notes.warn(
@@ -381,8 +515,10 @@ def chosen_by_label(given: GivenLabels, name: str, notes: Notes) -> bool:
         )
     return is_reversed(counts)
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #9e2f8909
+# %% ../../nbs/internals/evaluate/sources.ipynb #a89d4dd7
 class FromRates:
+    """The source that corrects the labels by known or estimated error rates."""
+
     assumes_random_errors = True
     measures_flip_rates = False
 
@@ -392,105 +528,114 @@ class FromRates:
         self.groups = table.columns.get("groups")
         labels = labels_by_group(self.given, by_columns())
         posterior = carry_over(noise, labels)
-        # The counts are about these rows, whose share of positive labels is not in doubt.
-        share = labels.exact.noisy_prior
-        self.ends = move_to_share(posterior.ends, setting_of(noise), Draws.exact(share))
-        if self.ends.floor.estimate >= self.ends.ceiling.estimate:
-            raise ValueError(f"{share:.1%} positive labels cannot happen under {noise!r}.")
-        origin = posterior_of(noise) if isinstance(noise, NoiseEstimate) else posterior
-        self.notes = Notes(rate_assumptions(origin, self.given.counted))
-        self.population = population_under(posterior.known, self.notes)
-        add = self.notes.cautions.append if posterior.identified else self.notes.warn
-        for message in posterior.cautions:
-            add(message)
+        self.ends = move_to_these_rows(posterior.ends, noise, labels.exact.noisy_prior)
+        self.notes, self.population = describe_rates(noise, posterior, self.given.counted)
         self.posterior = replace(posterior, ends=self.ends)
         self.refuted = False  # until the labels show that the rates do not describe them
 
     def refute(self) -> None:
+        """Record that the labels contradict the rates."""
         if not self.posterior.is_open:  # which claims nothing that could be refuted
             self.notes.warn(CONTRADICTED)
         self.refuted = True
 
     def true_counts(self, grouping: Grouping) -> TrueCounts:
-        neg, pos = split_by_rates(self.given, grouping, self.ends)
+        """Correct each set's labels, check the result, and open it if the rates are in doubt."""
+        counts = split_by_rates(self.given, grouping, self.ends)
         zeros, ones = self.given.totals(grouping)
         rows = zeros + ones
+
         if grouping.columns is not None:
             for name in grouping.columns:
                 self.refuted |= chosen_by_label(self.given, name, self.notes)
-            impossible = np.array([neg.stacked, pos.stacked]) / rows.sum() < -1e-9
-            if impossible.mean(axis=1).max() > NEARLY_ALL:
+            if has_impossible_count(counts, rows.sum()):
                 self.refute()
-        if grouping.sets is not None:
-            pos = moved_into_range(pos, rows)
+
+        pos = counts.pos if grouping.sets is None else moved_into_range(counts.pos, rows)
         if self.posterior.is_open and grouping is by_columns():
-            # Unlike any one set's, the count in all the rows follows from the rates.
-            shares = rates_from_range(self.posterior.extremes.stacked)["prior"].round(LIMIT_DIGITS)
             if self.population.prior is None:  # or else no result depends on it
-                pos = pos.opened(rows * shares.min(), rows * shares.max())
+                pos = open_total_count(pos, rows, self.posterior)
         elif self.posterior.is_open or self.refuted:
             pos = unbounded(pos, ones * setting_of(self.noise).unlabelled, rows, grouping)
         outside = ones * self.population.pool_only
         return TrueCounts(Draws(rows - pos.stacked), Draws(pos.stacked - outside))
 
     def at_each_score(self, name: str) -> ScoreCounts:
-        counts = self.given.counts(name)
+        """Check the rates against the labels along a score, and correct the labels at each."""
         labels = self.given.independent(name)
         check_direction(self.given, name, self.notes)
         if contradicted(labels.binned, self.ends):
             self.refute()
-        if isinstance(self.noise, NoiseEstimate) and came_from(self.noise, counts):
+        if isinstance(self.noise, NoiseEstimate) and came_from(self.noise, labels.exact):
             self.notes.cautions.append(
                 "The rates came from these same scores, so the model judges itself."
             )
-        rates = self.ends.floor.estimate, self.ends.ceiling.estimate
-        outside = self.population.pool_only
-        pos = true_count(counts.rows, counts.ones, *rates)
-        label = np.array([0.0, 1.0])
-        one_row = true_count(np.ones(2), label, *rates) - label * outside
-        squares = np.array([counts.rows - counts.ones, counts.ones]) * labels.effect
-        if not self.given.counted:
-            edges = counts.score[:-1] / 2 + counts.score[1:] / 2
-            each_score = Grouping(lambda block: np.searchsorted(edges, block[name]), len(pos))
-            squares = self.given.totals(each_score, 2)
-        excess = (one_row**2 - one_row) @ squares
-        return ScoreCounts(counts.rows - pos, pos - counts.ones * outside, excess)
+        pool_only = self.population.pool_only
+        return split_scores_by_rates(self.given, name, self.ends, pool_only, labels.effect)
 
     def at_each_row(self, grouping: Grouping) -> RowCounts:
-        rows = FaceValue(self.given).at_each_row(grouping)
-        if rows.groups is not None:
-            effect, variance = error_effects(rows, self.ends)
-            rows = rows._replace(shared_errors=np.diag((effect.mean(axis=0) - 1) * variance))
-        rates = self.ends.floor.estimate, self.ends.ceiling.estimate
-        inside = 1 - rows.pos * self.population.pool_only
-        pos = true_count(np.ones(len(inside)), rows.pos, *rates)
-        return rows._replace(pos=pos, weight=rows.weight * inside)
+        return correct_each_row(self.given, grouping, self.ends, self.population.pool_only)
 
     def rough_above(self, name: str) -> float:
         return np.inf
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #bf8adc59
+# %% ../../nbs/internals/evaluate/sources.ipynb #179031db
 def answer_weights(table: Table, sample: Sample) -> Floats:
-    level = table.columns.get("by", np.zeros(len(sample.truth), np.intp))
-    levels, weight = Sets.partition(level, level.max() + 1), sample.excess_weight
-    scale = effective_size(weight, levels, sample.items) / np.maximum(levels.totals(weight), TINY)
-    return np.asarray(weight * scale[level])
+    """Weigh the answers for the outcome model. A row without an answer gets no weight."""
+    system = table.columns.get("by", np.zeros(len(sample.truth), np.intp))
+    systems = Sets.partition(system, system.max() + 1)
+    weight = sample.excess_weight
+    size = effective_size(weight, systems, sample.items)
+    scale = size / np.maximum(systems.totals(weight), TINY)
+    return np.asarray(weight * scale[system])
 
 
 def fit_outcome(
     table: Table, sample: Sample, offset: Floats | None = None, pooled: bool = False
 ) -> Floats:
-    """Each row's cross-fitted q."""
+    """Fit the outcome model, and give each row's cross-fitted chance q of being truly positive.
+
+    `offset` is what was believed of each row before any answer. A `pooled` model treats the groups
+    of `by` alike.
+    """
     groups = table.columns.get("groups", sample.groups)
     covariates = covariates_of(table, sample.strata, groups, offset, pooled)
     model = OutcomeModel(covariates, sample.truth, answer_weights(table, sample))
     return cross_fitted(model, sample.groups, sample.items)
 
+# %% ../../nbs/internals/evaluate/sources.ipynb #5bf4a852
+def split_scores_by_audit(sample: Sample, q: Floats, scores: Floats, inside: Bools) -> ScoreCounts:
+    """Split the rows at each score into the true classes. Only those `inside` count."""
+    truth = imputed(sample, q) / np.maximum(sample.weight, TINY)
+    weight = sample.weight * inside
+    index = np.unique(scores, return_inverse=True)[1]
+    rows, pos, excess = (
+        np.bincount(index, weight * values).astype(float)
+        for values in (1, truth, weight / sample.items * (truth**2 - truth))
+    )
+    return ScoreCounts(rows - pos, pos, excess)
+
 
 FEW_ANSWERS = 20  # with fewer false positives seen, a recall rests mostly on its pseudo-answer
 
 
+def find_rough_threshold(sample: Sample, scores: Floats, inside: Bools, notes: Notes) -> float:
+    """Find and note the score above which few audited negatives lie: infinity for a census."""
+    if not np.any(sample.unseen * inside):
+        return np.inf
+    negatives = np.sort(scores[sample.audited & ~sample.truth & inside])
+    threshold = float(negatives[-FEW_ANSWERS]) if len(negatives) >= FEW_ANSWERS else -np.inf
+    notes.cautions.append(
+        f"Few audited negatives lie above the threshold: from {threshold:.3g} up, the "
+        "intervals may be too narrow. To judge a high threshold, pass its predictions to "
+        "plan_audit."
+    )
+    return threshold
+
+# %% ../../nbs/internals/evaluate/sources.ipynb #07fd9810
 class FromAudit:
+    """The source that estimates true counts from an outcome model and a sample of true labels."""
+
     assumes_random_errors = False
 
     @classmethod
@@ -502,6 +647,7 @@ class FromAudit:
         offset: Floats | None = None,
         by_row: bool = True,
     ) -> Self:
+        """Read the audit's sample and fit the model to it. `by_row` is as for `read_sample`."""
         notes = Notes()
         sample = read_sample(table, setting_of(noise), notes, audit, by_row=by_row)
         return cls(table, noise, sample, notes, offset)
@@ -509,21 +655,22 @@ class FromAudit:
     def __init__(
         self, table: Table, noise: Noise, sample: Sample, notes: Notes, offset: Floats | None
     ) -> None:
-        self.given, self.sample, self.notes = GivenLabels(table), sample, notes
-        self.offset, self.q = offset, fit_outcome(table, self.sample, offset)
-        self.groups = table.columns.get("groups", self.sample.groups)
-        self.population = population_under(noise, self.notes)
+        self.given, self.sample, self.notes, self.offset = GivenLabels(table), sample, notes, offset
+        self.q = fit_outcome(table, sample, offset)
+        self.groups = table.columns.get("groups", sample.groups)
+        self.population = population_under(noise, notes)
         self.measures_flip_rates = not self.population.pool_only
-        self.inside = ~(table.columns["y"] & self.population.pool_only)
+        self.inside = ~(table.columns["y"] & self.population.pool_only)  # the population's rows
 
     def sets_of(self, grouping: Grouping) -> Sets:
-        """With a spare cell, which is in no set, for the rows outside the population."""
+        """Give the grouping as `Sets`, in none of which are the rows outside the population."""
         cell = np.where(self.inside, grouping.coder(self.given.table.columns), grouping.size)
         if grouping.sets is None:
             return Sets(cell, sparse.csr_array(sparse.eye(grouping.size + 1, grouping.size)))
         return Sets(cell, np.pad(grouping.sets, [(0, 1), (0, 0)]))
 
     def true_counts(self, grouping: Grouping) -> TrueCounts:
+        """Count the true positives in each set or bin. The rest of its rows are negatives."""
         sample, block, sets = self.sample, self.given.table.columns, self.sets_of(grouping)
         rows = sets.totals(sample.weight)
         if grouping.sets is None:
@@ -536,39 +683,25 @@ class FromAudit:
         return TrueCounts(Draws(np.maximum(rows - pos.stacked, 0)), pos)
 
     def at_each_row(self, grouping: Grouping) -> RowCounts:
+        """Estimate each row's truth, giving no weight to rows outside the population."""
         sample, sets = self.sample, self.sets_of(grouping)
         items = sample.weight.clip(min=1) if self.given.counted else sample.items
         rows = audited_rows(sample, self.q, sets, self.groups)
         return rows._replace(weight=sample.weight * self.inside, items=items)
 
     def at_each_score(self, name: str) -> ScoreCounts:
+        """Check the direction of a score, and estimate the true classes at each of its values."""
         check_direction(self.given, name, self.notes)
-        sample = self.sample
-        truth = imputed(sample, self.q) / np.maximum(sample.weight, TINY)
-        weight, items = sample.weight * self.inside, sample.items
-        index = np.unique(self.given.table.columns[name], return_inverse=True)[1]
-        rows, pos, excess = (
-            np.bincount(index, weight * values).astype(float)
-            for values in (1, truth, weight / items * (truth**2 - truth))
-        )
-        return ScoreCounts(rows - pos, pos, excess)
+        scores = self.given.table.columns[name]
+        return split_scores_by_audit(self.sample, self.q, scores, self.inside)
 
     def rough_above(self, name: str) -> float:
-        if not np.any(self.sample.unseen * self.inside):
-            return np.inf
-        negative = self.sample.audited & ~self.sample.truth & self.inside
-        scores = np.sort(self.given.table.columns[name][negative])
-        threshold = float(scores[-FEW_ANSWERS]) if len(scores) >= FEW_ANSWERS else -np.inf
-        self.notes.cautions.append(
-            f"Few audited negatives lie above the threshold: from {threshold:.3g} up, the "
-            "intervals may be too narrow. To judge a high threshold, pass its predictions to "
-            "plan_audit."
-        )
-        return threshold
+        scores = self.given.table.columns[name]
+        return find_rough_threshold(self.sample, scores, self.inside, self.notes)
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #a1486642
+# %% ../../nbs/internals/evaluate/sources.ipynb #11b44ed4
 def fixed_rates(noise: NoiseLike | None) -> Noise | NoiseEstimate:
-    """Refuse to go on if the rates would have to come from the model being judged."""
+    """Read `noise`, and refuse if the rates would have to come from the model being judged."""
     rates = None if noise is None else read_noise(noise)
     if rates is None or (isinstance(rates, Noise) and needs_scores(rates)):
         raise ValueError(
@@ -578,13 +711,21 @@ def fixed_rates(noise: NoiseLike | None) -> Noise | NoiseEstimate:
         )
     return rates
 
+# %% ../../nbs/internals/evaluate/sources.ipynb #0de0da65
+def find_vote_posterior(columns: dict[str, Any]) -> VotePosterior | None:
+    """Give the posterior behind `y` if that came from `combine_labels`, and otherwise None."""
+    if not isinstance(columns["y"], CombinedLabels):
+        return None
+    refuse_frequencies(columns.get("sample_weight"), "combine_labels took each row once")
+    return columns["y"]._posterior
+
 
 def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **columns: Any) -> Source:
-    """For a call that grades some predictions or scores."""
-    posterior = columns["y"]._posterior if isinstance(columns["y"], CombinedLabels) else None
+    """Read a call that grades some predictions or scores, and make its source of true counts."""
+    posterior = find_vote_posterior(columns)
     if posterior is not None:
-        refuse_frequencies(columns.get("sample_weight"), "combine_labels took each row once")
         columns["y"], noise, audit, pos_label = posterior.arguments(noise, audit, pos_label)
+
     if audit is None:
         rates = fixed_rates(noise)
         table = read_table(rates, pos_label, elsewhere=[], **columns)
@@ -592,11 +733,11 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
             posterior.refuse_voters(table)
             rates = posterior.rates_for(table)
         return FromRates(table, rates)
+
     setting = only_a_setting(read_noise("flip" if noise is None else noise))
     audit = as_audit(audit, **columns)
-    table = read_votes(
-        setting, pos_label, [find_classes_seen(audit.labels)], graded=True, **columns
-    )
-    if posterior is not None:
-        table = posterior.with_settled_rows(table)
-    return FromAudit.read(table, setting, audit, None if posterior is None else posterior.offset)
+    in_answers = find_classes_seen(audit.labels)
+    table = read_votes(setting, pos_label, [in_answers], graded=True, **columns)
+    if posterior is None:
+        return FromAudit.read(table, setting, audit)
+    return FromAudit.read(posterior.with_settled_rows(table), setting, audit, posterior.offset)
