@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['SCORE_BINS', 'MOST_STRETCH', 'THRESHOLDS', 'margins', 'for_each_model', 'Grades', 'prediction_grades',
-           'prediction_estimates', 'score_bins', 'recentre', 'score_estimates', 'model_estimates', 'true_share',
-           'label_quality', 'all_estimates', 'to_report', 'metrics_report', 'evaluate', 'rising', 'by_threshold',
-           'curve_points', 'corrected_curves', 'corrected_confusion_matrix']
+           'prediction_estimates', 'score_bins', 'recentre', 'grade_score', 'score_estimates', 'merge_grades',
+           'model_estimates', 'true_share', 'label_quality', 'all_estimates', 'to_report', 'metrics_report', 'evaluate',
+           'rising', 'by_threshold', 'curve_points', 'corrected_curves', 'corrected_confusion_matrix']
 
 # %% ../../nbs/internals/evaluate/evaluation.ipynb #84da8263
 from dataclasses import replace
@@ -25,6 +25,7 @@ from corruptlabels._evaluate._sources import (
     BY_VERDICT,
     FaceValue,
     Grouping,
+    ScoreCounts,
     Source,
     by_columns,
     by_score,
@@ -46,19 +47,23 @@ from corruptlabels._theory._metrics import (
     score_metrics,
 )
 
-# %% ../../nbs/internals/evaluate/evaluation.ipynb #3a2446c5
+# %% ../../nbs/internals/evaluate/evaluation.ipynb #e833e23b
 def margins(counts: Floats, shape: list[int]) -> list[Floats]:
-    """From counts for each combination of the models' groups, the counts for each model."""
+    """Sum the counts for each combination of the models' groups into counts for each model.
+
+    `counts` has a row for each draw, and `shape` has each model's number of groups.
+    """
     grid = counts.reshape(len(counts), *shape)
     axes = range(1, grid.ndim)
     return [grid.sum(axis=tuple(other for other in axes if other != axis)) for axis in axes]
 
 
 def for_each_model(counts: TrueCounts, shape: list[int]) -> list[TrueCounts]:
+    """Give each model's own true counts, from those for the models' crossed groups."""
     pairs = zip(*(margins(each.stacked, shape) for each in counts), strict=True)
     return [TrueCounts(Draws(neg), Draws(pos)) for neg, pos in pairs]
 
-
+# %% ../../nbs/internals/evaluate/evaluation.ipynb #6a6fa6f1
 class Grades(NamedTuple):
     """One model's metrics."""
 
@@ -67,7 +72,7 @@ class Grades(NamedTuple):
 
 
 def prediction_grades(counts: TrueCounts, prior: float | None) -> Grades:
-    """Grade one model. Cutting each count would keep a perfect model's interval short of 1."""
+    """Compute one model's metrics from the true counts of each of its predictions."""
     cut, uncut = (counts.apply(prediction_metrics, prior, each) for each in (True, False))
     reported = {}
     for name, draws in uncut.items():
@@ -77,17 +82,17 @@ def prediction_grades(counts: TrueCounts, prior: float | None) -> Grades:
 
 
 def prediction_estimates(source: Source, names: list[str]) -> list[Grades]:
-    """Grade each column of predictions."""
+    """Grade each of the columns of predictions in `names`, on the same draws."""
     models = for_each_model(new_counts(source, by_columns(*names)), [2] * len(names))
     return [prediction_grades(counts, source.population.prior) for counts in models]
 
-# %% ../../nbs/internals/evaluate/evaluation.ipynb #a815f9e9
+# %% ../../nbs/internals/evaluate/evaluation.ipynb #41a619cb
 SCORE_BINS = 48  # shared among the models, whose bins multiply
 MOST_STRETCH = 2  # a binned value under half of the exact one is mostly chance
 
 
 def score_bins(counts: Counts, name: str, bins: int) -> Grouping:
-    """Bins that shrink towards both ends, and at the top go on halving down to single rows."""
+    """Cut a score into bins that shrink towards both ends, and at the top halve to single rows."""
     shares = end_shares(bins)
     top = 1 - shares[-2]
     halved = top / 2.0 ** np.arange(1, np.log2(len(counts.score) * top))
@@ -99,52 +104,62 @@ def recentre(binned: Draws, exact: Floats) -> Draws:
     stretch = np.clip(np.nan_to_num(ratio(exact, binned.estimate), nan=1), 1, MOST_STRETCH)
     return Draws(exact + stretch * binned.errors.stacked)
 
+# %% ../../nbs/internals/evaluate/evaluation.ipynb #32afccba
+def grade_score(
+    at_scores: ScoreCounts, here: TrueCounts, new: TrueCounts, prior: float | None
+) -> Grades:
+    """Compute one model's AUC and average precision, with draws that are about new rows."""
+    exact = score_metrics(at_scores.neg, at_scores.pos, prior, at_scores.excess)
+    # A draw's squared error inflates it just as the estimate's own would.
+    growth = ratio(new.neg.stacked + new.pos.stacked, here.neg.stacked + here.pos.stacked)
+    errors = here.pos.errors.stacked * np.nan_to_num(growth, nan=1)
+    binned = new.apply(score_metrics, prior, errors**2)
+    uncut = {metric: recentre(binned[metric], exact[metric]) for metric in exact}
+    reported = {metric: Draws(draws.stacked.clip(0, 1)) for metric, draws in uncut.items()}
+    return Grades(reported, uncut)
+
 
 def score_estimates(source: Source, names: list[str]) -> list[Grades]:
-    """Grade each column of scores."""
+    """Grade each of the columns of scores in `names`, on the same draws."""
     bins = [score_bins(source.given.counts(k), k, SCORE_BINS // len(names)) for k in names]
     at_scores = [source.at_each_score(name) for name in names]  # first, as it may refute the rates
     grouping, shape = crossed(*bins), [each.size for each in bins]
     here = source.true_counts(grouping)
-    both = here, taken_to_new_rows(here, source, grouping)
-    models = zip(*(for_each_model(each, shape) for each in both), strict=True)
-    prior, found = source.population.prior, []
-    for (neg, pos, excess), (here, new) in zip(at_scores, models, strict=True):
-        exact = score_metrics(neg, pos, prior, excess)
-        # A draw's squared error inflates it just as the estimate's own would.
-        growth = ratio(*(each.neg.stacked + each.pos.stacked for each in (new, here)))
-        errors = here.pos.errors.stacked * np.nan_to_num(growth, nan=1)
-        binned = new.apply(score_metrics, prior, errors**2)
-        uncut = {metric: recentre(binned[metric], exact[metric]) for metric in exact}
-        found.append(Grades({k: Draws(v.stacked.clip(0, 1)) for k, v in uncut.items()}, uncut))
-    return found
+    new = taken_to_new_rows(here, source, grouping)
+    models = zip(at_scores, for_each_model(here, shape), for_each_model(new, shape), strict=True)
+    return [grade_score(*model, source.population.prior) for model in models]
+
+# %% ../../nbs/internals/evaluate/evaluation.ipynb #1b7e5757
+def merge_grades(parts: tuple[Grades, ...], left_out: tuple[str, ...]) -> Grades:
+    """Join the grades of one model's predictions and scores, but for the metrics `left_out`."""
+    merged = Grades({}, {})
+    for part in parts:
+        for name in part.reported:
+            if name not in left_out:
+                merged.reported[name] = part.reported[name]
+                merged.uncut[name] = part.uncut[name]
+    return merged
 
 
 def model_estimates(source: Source, predictions: list[str], scores: list[str]) -> list[Grades]:
-    """Give each model every metric that the setting identifies."""
-    parts = [score_estimates(source, scores)] if scores else []
-    parts = [prediction_estimates(source, predictions), *parts] if predictions else parts
-
-    def merged(each: list[Estimates]) -> Estimates:
-        left_out = source.population.left_out
-        return {
-            name: draws for part in each for name, draws in part.items() if name not in left_out
-        }
-
-    return [
-        Grades(merged([part.reported for part in model]), merged([part.uncut for part in model]))
-        for model in zip(*parts, strict=True)
-    ]
+    """Grade each model by its column of predictions, its column of scores, or both."""
+    parts = []
+    if scores:  # first, as they may refute the rates
+        parts.append(score_estimates(source, scores))
+    if predictions:
+        parts.insert(0, prediction_estimates(source, predictions))
+    return [merge_grades(model, source.population.left_out) for model in zip(*parts, strict=True)]
 
 # %% ../../nbs/internals/evaluate/evaluation.ipynb #98ffa421
 def true_share(neg: Floats, pos: Floats, prior: float | None) -> Values:
+    """Compute the prior, from the true classes' counts in the one set of all the rows."""
     neg, pos = in_range(neg, pos)
     for_neg, for_pos = class_weights(neg, pos, prior)
     return {"prior": ratio(for_pos * pos, for_neg * neg + for_pos * pos)[:, 0]}
 
 
 def label_quality(neg: Floats, pos: Floats, prior: float | None) -> Values:
-    """From the true classes' counts, whose last axis is the given label."""
+    """Compute the flip rates and kappa, from true counts whose last axis is the given label."""
     for_neg, for_pos = class_weights(neg, pos, prior)
     return {
         "rho_pos": ratio(pos[:, 0], pos.sum(axis=1)),
@@ -154,6 +169,7 @@ def label_quality(neg: Floats, pos: Floats, prior: float | None) -> Values:
 
 
 def all_estimates(source: Source, with_rates: bool) -> Estimates:
+    """Estimate every metric of `evaluate`, and `with_rates` the quality of the labels too."""
     scores = with_role(Role.SCORES, source.given.table.given)
     found = model_estimates(source, ["y_pred"], scores)[0].reported
     if "prior" in found:
@@ -171,6 +187,7 @@ def to_report(
     about: str = "new rows",
     **attrs: Any,
 ) -> pd.DataFrame:
+    """Give a table its titles and the source's notes. Its intervals are `about` some rows."""
     power = 1 if source.given.counted else 0  # a plain weight is one row
     rows, label = source.given.totals(by_columns(), power).sum(), source.given.table.pos_label
     subtitle = f"{rows:,.0f} rows, positive class {label!r}, {100 * level:g}% intervals for {about}"
@@ -179,6 +196,7 @@ def to_report(
 
 
 def metrics_report(source: Source, level: float) -> pd.DataFrame:
+    """Report the metrics by a source, beside those of the labels at face value."""
     observed = all_estimates(FaceValue(source.given), source.measures_flip_rates)
     found = all_estimates(source, source.measures_flip_rates)
     table = with_intervals(observed, found, level)
@@ -256,23 +274,27 @@ def evaluate(
     columns = {"y": y, "y_pred": y_pred, "scores": scores, "sample_weight": sample_weight}
     return metrics_report(read_source(noise, audit, pos_label, **columns), level)
 
-# %% ../../nbs/internals/evaluate/evaluation.ipynb #bfe8d420
+# %% ../../nbs/internals/evaluate/evaluation.ipynb #2058f722
 def rising(running: Floats) -> Floats:
-    """Running totals that never fall."""
+    """Make estimated running totals rise from no less than 0 to their final value."""
     running = np.clip(running, 0, max(running[-1], 0))
     to_come = np.minimum.accumulate(running[::-1])[::-1]
     return np.asarray((np.maximum.accumulate(running) + to_come) / 2)
 
-
+# %% ../../nbs/internals/evaluate/evaluation.ipynb #4c42d728
 def by_threshold(counts: Draws) -> Draws:
-    """From the counts below every threshold and then above, to pairs whose estimate rises."""
+    """Pair the counts below and above each threshold, and make the estimates above it rise.
+
+    The last axis of `counts` has the count below every threshold, and then that above every one.
+    The result's last two axes are the threshold and the side.
+    """
     pairs = Draws(counts.stacked.reshape(len(counts.stacked), 2, -1).swapaxes(1, 2))
     called = rising(pairs.estimate[:, 1])
     return pairs.with_estimate(np.c_[called[-1] - called, called])
 
 
 def curve_points(source: Source, bins: Grouping) -> Estimates:
-    """Each measure at each threshold, from the highest down."""
+    """Estimate the false positive rate, recall and precision at each bin's edge, highest first."""
     above = np.tri(bins.size)[:, ::-1]
     counts = new_counts(source, replace(bins, sets=np.hstack([1 - above, above])))
     neg, pos = (by_threshold(each).stacked.reshape(-1, 2) for each in counts)
