@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LINE_INCHES', 'MARGIN_INCHES', 'PLOT_INCHES', 'LETTER_INCHES', 'plot_curve', 'plot_roc', 'plot_precision_recall',
-           'plot_confusion_matrix', 'plot_prevalence', 'plot_leaderboard']
+           'plot_confusion_matrix', 'plot_prevalence', 'draw_rank_ranges', 'plot_leaderboard']
 
 # %% ../../nbs/internals/evaluate/plots.ipynb #f5ba6a53
 from typing import TYPE_CHECKING
@@ -18,31 +18,30 @@ from .._core._reports import BLUE, GREY, ORANGE, axes_or_new, encodable
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/internals/evaluate/plots.ipynb #8b1d7c3d
+# %% ../../nbs/internals/evaluate/plots.ipynb #eda95f8d
 def plot_curve(curves: pd.DataFrame, x: str, y: str, ax: "Axes | None") -> "Axes":
+    """Draw the measure `y` against the measure `x`: corrected with its band, and as observed."""
     if y == "precision" and "recall" in curves and y not in curves:
         need_prior(None, "A precision-recall curve")
     if not isinstance(curves, pd.DataFrame) or f"{y}_low" not in curves:
         raise TypeError("Pass the DataFrame that corrected_curves returned.")
-    if x == "fpr":  # start at the origin
+    is_roc = x == "fpr"
+    if is_roc:  # start at the origin
         curves = pd.concat([curves.iloc[:1] * 0, curves]).fillna(0)
-    ax, (better, worse) = axes_or_new(ax), ("low", "high") if x == "fpr" else ("high", "low")
-    outline = np.r_[
-        curves[[f"{x}_{better}", f"{y}_high"]], curves[[f"{x}_{worse}", f"{y}_low"]][::-1]
-    ]
+    better, worse = ("low", "high") if is_roc else ("high", "low")
+    best, worst = curves[[f"{x}_{better}", f"{y}_high"]], curves[[f"{x}_{worse}", f"{y}_low"]]
+    outline = np.r_[best, worst[::-1]]
+
+    ax = axes_or_new(ax)
     ax.fill(*outline.T, color=BLUE, alpha=0.15, linewidth=0)
     ax.plot(curves[x], curves[y], color=BLUE, label="corrected")
     ax.plot(curves[f"{x}_observed"], curves[f"{y}_observed"], color=ORANGE, label="observed")
-    ax.set(
-        xlabel="false positive rate" if x == "fpr" else x,
-        ylabel=y,
-        xlim=(-0.02, 1.02),
-        ylim=(-0.02, 1.02),
-    )
-    ax.legend(loc="lower right" if x == "fpr" else "lower left")
+    limits = -0.02, 1.02  # so that a curve along an edge is not hidden
+    ax.set(xlabel="false positive rate" if is_roc else x, ylabel=y, xlim=limits, ylim=limits)
+    ax.legend(loc="lower right" if is_roc else "lower left")
     return ax
 
-
+# %% ../../nbs/internals/evaluate/plots.ipynb #f7d04384
 def plot_roc(curves: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     """Draw the corrected ROC curve and its band, beside the observed curve.
 
@@ -175,7 +174,21 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax
 
-# %% ../../nbs/internals/evaluate/plots.ipynb #e0642281
+# %% ../../nbs/internals/evaluate/plots.ipynb #7aa774b1
+def draw_rank_ranges(ranks: "Axes", best: "pd.Series[int]", worst: "pd.Series[int]") -> None:
+    """Draw a bar from each system's best rank to its worst, and write the range beside it."""
+    from matplotlib.ticker import MaxNLocator
+
+    line = np.arange(len(best))
+    ranks.barh(line, worst - best + 1, height=0.6, left=best - 0.5, color=GREY, alpha=0.5, lw=0)
+    texts = [f"{a}" if a == b else f"{a}\N{EN DASH}{b}" for a, b in zip(best, worst, strict=True)]
+    ranks.set_yticks(line, texts)
+    ranks.tick_params(axis="y", length=0, labelleft=False, labelright=True)
+    ranks.set(xlabel="Possible ranks", xlim=(0.5, worst.max() + 0.5))
+    ticks = MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]).tick_values(1, worst.max())
+    ranks.set_xticks([1, *(tick for tick in ticks if 1 < tick <= worst.max())])
+
+# %% ../../nbs/internals/evaluate/plots.ipynb #5d1b5131
 def plot_leaderboard(board: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     """Draw each system's corrected and observed rate, and the range of ranks that it may have.
 
@@ -202,8 +215,6 @@ def plot_leaderboard(board: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes"
     >>> [label.get_text() for label in cl.plot_leaderboard(board).get_yticklabels()]
     ['True', 'False']
     """
-    from matplotlib.ticker import MaxNLocator
-
     if not isinstance(board, pd.DataFrame) or not {"rank_low", "rank_high"} <= set(board):
         raise TypeError("Pass the DataFrame that leaderboard returned, without pairs=True.")
     ax = plot_prevalence(board, ax=ax)
@@ -212,14 +223,8 @@ def plot_leaderboard(board: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes"
     panels = space.subgridspec(1, 2, width_ratios=[5, 2])
     ax.set_subplotspec(panels[0])
     ranks = ax.figure.add_subplot(panels[1])
-    best, worst, line = board["rank_low"], board["rank_high"], np.arange(len(board))
-    ranks.barh(line, worst - best + 1, height=0.6, left=best - 0.5, color=GREY, alpha=0.5, lw=0)
-    texts = [f"{a}" if a == b else f"{a}\N{EN DASH}{b}" for a, b in zip(best, worst, strict=True)]
-    ranks.set_yticks(line, texts)
-    ranks.tick_params(axis="y", length=0, labelleft=False, labelright=True)
-    ranks.set(xlabel="Possible ranks", xlim=(0.5, worst.max() + 0.5), ylim=ax.get_ylim())
-    ticks = MaxNLocator(4, integer=True, steps=[1, 2, 5, 10]).tick_values(1, worst.max())
-    ranks.set_xticks([1, *(tick for tick in ticks if 1 < tick <= worst.max())])
+    draw_rank_ranges(ranks, board["rank_low"], board["rank_high"])
+    ranks.set_ylim(ax.get_ylim())
     for panel in (ax, ranks):
         panel.grid(axis="y", color=GREY, alpha=0.15, linewidth=0.5)
     return ax
