@@ -32,14 +32,16 @@ class Normal(NamedTuple):
 
 
 def normal_rates(sample: Sample, q: Floats, sets: Sets) -> Normal:
-    """The share of true positives in each of some sets, by the difference estimator."""
+    """Approximate the difference estimator of each set's true share by a joint normal."""
     residual, size = sample.truth - q, np.maximum(sets.totals(sample.weight), TINY)
     rectifier = sets.totals(sample.unseen) * sets.means(residual, sample.excess_weight)
     centre = (sets.totals(predicted(sample, q)) + rectifier) / size
+    # What a weighted residual adds to its set's share.
     scale = (
         sets.totals(sample.unseen) / np.maximum(sets.totals(sample.excess_weight), TINY**0.5) / size
     )
 
+    # The covariance comes from the residuals, summed within each unit that was drawn.
     rows = np.flatnonzero(sample.excess_weight)
     unit = np.arange(len(rows)) if sample.groups is None else sample.groups[rows]
     apart = sample.items if sample.groups is None else 1  # a group's answers err together
@@ -48,18 +50,23 @@ def normal_rates(sample: Sample, q: Floats, sets: Sets) -> Normal:
     effect, lacking = (each.mean(axis=0) for each in group_effects(sample, residual, sets))
     covariance = ((errors.T @ errors).toarray() + np.diag(lacking)) * np.outer(scale, scale)
 
+    # An error that the audit has not met may still be there, so allow for one more answer.
     pseudo = pseudo_answers(sample.unseen, typical_influence(sample), q, sets)
     hidden = pseudo[0] * effect * scale
     return Normal(centre, centre, covariance, np.minimum(hidden, 1))
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #62b8ba6a
 def variance_of_differences(covariance: Floats) -> Floats:
+    """Give the variance of estimate j minus estimate k, for every j and k."""
     own = np.diag(covariance)
     return np.asarray(np.maximum(own[:, None] + own - 2 * covariance, 0))
 
 
 def standard_errors(rates: Normal) -> Floats:
-    """For the claim that the rate of each row is above that of each column."""
+    """Give the standard error for each claim that rate j is above rate k, at entry (j, k).
+
+    It is never less than the effect of one more answer against the claim.
+    """
     unseen = np.maximum(rates.hidden[0][:, None], rates.hidden[1])
     return np.asarray(np.sqrt(np.maximum(variance_of_differences(rates.covariance), 2 * unseen**2)))
 
@@ -68,14 +75,14 @@ N_NORMALS = 20_000  # so that a risk of 5% is right to about 0.15 points
 
 
 def normal_errors(rates: Normal) -> Floats:
-    """Draws of the error in each rate, which has a row."""
+    """Draw the errors of the rates, with a row for each rate and a column for each draw."""
     covariance = rates.covariance + np.diag(np.mean(rates.hidden**2, axis=0))
     rng, centre = np.random.default_rng(0), np.zeros(len(covariance))
     return rng.multivariate_normal(centre, covariance, N_NORMALS, method="eigh").T.copy()
 
 
 def critical_value(errors: Floats, pairs: Bools, level: float) -> float:
-    """The `level` quantile of the largest error among some pairs, in standard errors."""
+    """Give the `level` quantile of the largest error among some pairs, in standard errors."""
     spread = np.sqrt(variance_of_differences(np.cov(errors))) + TINY
     largest = np.zeros(N_NORMALS)
     for j, k in np.argwhere(np.triu(pairs, 1)):
@@ -84,13 +91,14 @@ def critical_value(errors: Floats, pairs: Bools, level: float) -> float:
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #cd2e7849
 class Comparisons(NamedTuple):
-    """For the rate of each row less that of each column."""
+    """What is known of rate j minus rate k, at entry (j, k) of each matrix."""
 
     low: Floats  # lower confidence limits, which hold all at once
     above: Bools  # whether the step-down test finds it positive
 
 
 def compare_all(rates: Normal, level: float) -> Comparisons:
+    """Bound all the differences at once by max-t, and order the pairs by stepping down."""
     lead, error = rates.low[:, None] - rates.high, standard_errors(rates)
     errors, undecided = normal_errors(rates), np.ones(lead.shape, bool)
     low = limit = lead - critical_value(errors, undecided, level) * error
