@@ -19,7 +19,11 @@ from ._matrix import AnnotationMatrix, merged, plain_vote, turned
 
 # %% ../../nbs/book/truth/32_dawid_skene.ipynb #1bf804ec
 def dawid_skene(votes: Floats, steps: int = 100) -> tuple[Floats, Floats, Floats]:
-    """Each row's probability, and each labeller's rho_pos and rho_neg. A gap is NaN."""
+    """Fit the model by EM, and give each row's probability and each labeller's two flip rates.
+
+    `votes` has a column for each labeller, with 1, 0, or NaN for a gap. The rates are rho_pos and
+    then rho_neg.
+    """
     yes, no = votes == 1, votes == 0
     p = np.nanmean(votes, axis=1)
     for _ in range(steps):
@@ -38,7 +42,10 @@ STRENGTHS = 2, 200  # in votes, from a uniform prior to one that leaves rates on
 def crowd_prior(
     right: Floats, wrong: Floats, weight: Floats, rng: np.random.Generator
 ) -> tuple[float, float]:
-    """The right and wrong votes that the crowd lends to each member, in one true class."""
+    """Draw the right and wrong votes that the crowd lends to each member, in one true class.
+
+    They are the parameters of a beta prior, which is stronger the more alike the labellers are.
+    """
     votes = right + wrong
     say = weight / (votes + USUAL_STRENGTH)  # a busy labeller is still only one
     members = float(say @ votes) + 1
@@ -66,7 +73,7 @@ class Rates(NamedTuple):
 
 
 def log_odds(matrix: AnnotationMatrix, rates: Rates) -> Floats:
-    """That each line is positive, by Bayes' rule."""
+    """Give the log odds that each line is positive, by Bayes' rule."""
     for_yes = matrix.weight * np.log(rates.sensitivity / (1 - rates.specificity))
     for_no = matrix.weight * np.log((1 - rates.sensitivity) / rates.specificity)
     silence = for_no * (matrix.rule > 0) + for_yes * (matrix.rule < 0)
@@ -78,7 +85,7 @@ NEVER = 1e-9  # the least chance, so that no vote is infinite evidence
 
 
 def draw_truth(matrix: AnnotationMatrix, chance: Floats, rng: np.random.Generator) -> Floats:
-    """How many of each line's rows are positive."""
+    """Draw how many of each line's rows are truly positive."""
     pos = (rng.random(len(chance)) < chance).astype(float)  # far faster than a binomial of one
     several = np.flatnonzero(matrix.count > 1)
     pos[several] = rng.binomial(matrix.count[several], chance[several])
@@ -86,7 +93,10 @@ def draw_truth(matrix: AnnotationMatrix, chance: Floats, rng: np.random.Generato
 
 
 def draw_rates(matrix: AnnotationMatrix, pos: Floats, rng: np.random.Generator) -> Rates:
-    """From their posterior, given the truth."""
+    """Draw the parameters from their posterior, given the true positives `pos` in each line.
+
+    People share the crowd's prior, and each rule has a uniform one.
+    """
     person, positives = matrix.rule == 0, pos.sum()
 
     def accuracy(right: Floats, wrong: Floats) -> Floats:
@@ -108,20 +118,24 @@ EFFECTIVE_DRAWS = 100  # which leave a mean wrong by a tenth of its posterior st
 
 
 def affordable(matrix: AnnotationMatrix) -> int:
-    """How many sweeps."""
+    """Count the sweeps of the sampler that the budget of work allows."""
     work = matrix.voted.nnz + len(matrix.count) + DRAW_WORK * len(matrix.weight)
     return int(np.clip(WORK / work, *SWEEPS))
 
 
 def has_mixed(draws: list[Rates]) -> bool:
-    """By the effective number of draws of the prior, from the means of 20 batches."""
+    """Tell whether the chain has enough effective draws of the prior, by 20 batch means."""
     prior = np.array([rates.prior for rates in draws])
     means = [batch.mean() for batch in np.array_split(prior, 20)]
     return bool(20 * prior.var() >= EFFECTIVE_DRAWS * np.var(means))
 
 
 def gibbs(matrix: AnnotationMatrix, rng: np.random.Generator) -> tuple[list[Rates], Floats]:
-    """Draws of the rates from their posterior, and each row's probability."""
+    """Draw the rates from their posterior by Gibbs sampling, and give each row's probability.
+
+    The chain runs in rounds that double in length, until one has mixed or the work is spent. Only
+    the last round is kept, so the others are its burn-in.
+    """
     lines, first, line = merged(matrix)
     chance = plain_vote(matrix)[first]
     for sweeps in affordable(lines) // np.array([16, 8, 4, 2]):
@@ -142,13 +156,13 @@ ENOUGH_ROWS = 20  # with three labellers, or else half of a smaller table
 
 
 def youden(draws: list[Rates]) -> tuple[Floats, Floats]:
-    """Each labeller's index, and the margin within which it may be that of a guesser."""
+    """Give each labeller's Youden index, and the margin within which it may be a guesser's."""
     drawn = np.array([rates.sensitivity + rates.specificity - 1 for rates in draws])
     return drawn.mean(axis=0), ERRORS * drawn.std(axis=0)
 
 
 def skill(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
-    """1 for a labeller who is better than chance, -1 for one who is worse, and 0 for a guesser."""
+    """Give 1 for each labeller who is better than chance, -1 if worse, and 0 for a guesser."""
     index, margin = youden(draws)
     margin = margin * ((matrix.votes >= BUSY) | (index < 0))
     least = GUESSING * (matrix.rule == 0)  # a narrow rule has a small index, however right it is
@@ -156,20 +170,23 @@ def skill(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
 
 
 def enough_overlap(matrix: AnnotationMatrix, weight: Floats) -> bool:
-    """Whether enough rows have three labellers, if each counts for its `weight`."""
+    """Tell whether enough rows have three labellers, if each counts for its `weight`."""
     on_row = matrix.voted @ (weight * (matrix.rule == 0)) + weight @ (matrix.rule != 0)
     return bool(np.sum(on_row.round() >= 3) >= min(ENOUGH_ROWS, len(on_row) / 2))
 
 # %% ../../nbs/book/truth/32_dawid_skene.ipynb #2f8bb3ed
 class DawidSkene(NamedTuple):
+    """A fitted Dawid-Skene model."""
+
     matrix: AnnotationMatrix  # with those who swap the labels turned round
-    swapped: Bools
+    swapped: Bools  # of each labeller
     draws: list[Rates]
-    probability: Floats
-    identified: bool
+    probability: Floats  # that each row is positive
+    identified: bool  # whether the votes can tell the rates
 
 
 def fit_dawid_skene(matrix: AnnotationMatrix, rng: np.random.Generator) -> DawidSkene:
+    """Fit the model, turn round anyone who swaps the labels, and check that it is identified."""
     draws, probability = gibbs(matrix, rng)
     signs = skill(matrix, draws)
     lead = np.round(matrix.weight @ signs)  # negative if the chain has exchanged the classes

@@ -39,7 +39,11 @@ from corruptlabels._crowd._matrix import (
 
 # %% ../../nbs/book/truth/33_tempering.ipynb #c618c54b
 def cross_products(matrix: AnnotationMatrix, rates: Rates, pos: Floats, tested: Bools) -> Floats:
-    """Over the pairs of votes on a row: their residuals' product, its scale and its variance."""
+    """Sum the product of two votes' residuals, over the pairs of `tested` votes on each row.
+
+    The result holds that sum, the sum that a perfect correlation would give, and the variance of
+    the first if the labellers are independent.
+    """
 
     def over_pairs(for_yes: Floats, for_no: Floats) -> Floats:
         total = matrix.yes @ for_yes + matrix.no @ for_no
@@ -59,12 +63,18 @@ LEAST_VARIANCE = 0.25  # of the null's, since a few draws measure what to take o
 
 
 class Dependence(NamedTuple):
+    """How far the labellers err together."""
+
     correlation: float  # between the residuals of two votes on one row
-    p_value: float
+    p_value: float  # of the test of independence, or NaN if there can be none
 
 
 def measure_dependence(fit: DawidSkene, originals: Bools, rng: np.random.Generator) -> Dependence:
-    """Among the labellers who are not copies."""
+    """Measure and test the correlation of the errors of the labellers who are not copies.
+
+    Rules get only a test. People get neither unless four of them are informative and enough rows
+    have three.
+    """
     if fit.matrix.by_rules:
         return Dependence(0.0, rules_p_value(fit.matrix, originals & (fit.matrix.weight > 0)))
     people = originals & (fit.matrix.rule == 0)
@@ -87,6 +97,7 @@ LEAST_POWER = 0.001  # so that the model still orders the rows that a plain vote
 
 
 def power_for(fit: DawidSkene, dependence: Dependence) -> float:
+    """Choose the power of the model's posterior: 1, or less if it cannot be trusted."""
     correlation, p_value = dependence
     if not fit.identified or (fit.matrix.by_rules and not p_value >= RISK):
         return LEAST_POWER
@@ -100,7 +111,7 @@ class Tempered:
     fit: DawidSkene
     copies: Copies
     dependence: Dependence
-    power: float
+    power: float  # of the model's posterior. The plain vote has the rest.
     predicted: Floats | None = None  # each row's chance by its features alone
     evidence: Floats | float = 0.0  # what the features add to the model's log odds
     tie_breaker: Floats | float = 0.5  # each row's chance, with the features as one more labeller
@@ -115,7 +126,11 @@ class Tempered:
 
     @cached_property
     def row_power(self) -> Floats:
-        """The least where the model cannot rate the voters, and none where those split evenly."""
+        """Each row's power.
+
+        It is the least where the model cannot rate the row's voters, and zero if those split
+        evenly.
+        """
         matrix = self.fit.matrix
         informative = abs(skill(matrix, self.fit.draws)) * ~matrix.lone
         rated = matrix.voted.T @ (matrix.voted @ informative) > 0  # not so in a batch of one class
@@ -139,10 +154,12 @@ class Tempered:
 
     @cached_property
     def log_odds(self) -> Floats:
+        """The tempered log odds that each row is positive."""
         return np.asarray(self.row_power * logit(self.fit.probability) + self.offset)
 
 
 def fit_tempered(matrix: AnnotationMatrix, rng: np.random.Generator) -> Tempered:
+    """Weigh down any copies, fit the model, and temper it by the dependence that is left."""
     copies = find_copied_labellers(matrix)
     fit = fit_dawid_skene(replace(matrix, weight=copies.weight), rng)
     dependence = measure_dependence(fit, copies.originals, rng)
@@ -152,7 +169,11 @@ def fit_tempered(matrix: AnnotationMatrix, rng: np.random.Generator) -> Tempered
 def with_features(
     alone: Tempered, predicted: Floats, rng: np.random.Generator
 ) -> tuple[Tempered, Tempered]:
-    """The posterior given the features' prediction too, and that with it as one more labeller."""
+    """Add the features' prediction to the posterior of the votes `alone`.
+
+    The first result takes it as tempered evidence. The second is a new fit, in which it is one more
+    labeller.
+    """
     matrix, evidence = alone.fit.matrix, logit(predicted) - logit(predicted.mean())
     vote = sparse.csc_array(np.where(evidence > 0, 1, -1)[:, None])
     joint = fit_tempered(AnnotationMatrix.of(sparse.hstack([matrix.yes - matrix.no, vote])), rng)

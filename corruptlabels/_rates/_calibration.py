@@ -19,6 +19,7 @@ from .._theory._corruption import Corruption, sample_prior
 
 # %% ../../nbs/book/rates/16_calibration.ipynb #b4bfe41e
 def probability(evidence: Floats, prior: float) -> Floats:
+    """Turn evidence, which is a log likelihood ratio, into a probability by Bayes' rule."""
     return prior / (prior + (1 - prior) * np.exp(-evidence))
 
 # %% ../../nbs/book/rates/16_calibration.ipynb #fecda13c
@@ -26,7 +27,7 @@ NEAREST = 1e-4  # to 0 or 1 that a probability is taken, so that its logit is fi
 
 
 def increasing_features(counts: Counts) -> Floats:
-    """Standardised increasing functions of the score, one row for each bin."""
+    """Make standardised increasing functions of the score, with one line for each bin."""
     score, middle = counts.score, (np.cumsum(counts.rows) - counts.rows / 2) / counts.n
     columns = [(score - score[0]) / (score[-1] - score[0]), ndtri(middle)]
     if score[0] >= 0 and score[-1] <= 1:
@@ -60,10 +61,11 @@ EVIDENCE_LIMIT = 20  # odds of 500 million to one, which a float still tells fro
 class Calibration:
     """An increasing map from scores to evidence."""
 
-    knots: Floats
-    values: Floats
+    knots: Floats  # scores, in increasing order
+    values: Floats  # the evidence at each
 
     def evidence(self, scores: Floats) -> Floats:
+        """Give each score's evidence, which rises slowly beyond the knots, up to a limit."""
         low, high = self.knots[0], self.knots[-1]
         beyond = (scores - np.clip(scores, low, high)) / ((high - low) or 1)
         raw = np.interp(scores, self.knots, self.values) + np.arcsinh(beyond)

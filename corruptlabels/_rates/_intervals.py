@@ -51,20 +51,27 @@ from corruptlabels._theory._settings import (
 # %% ../../nbs/book/rates/15_intervals.ipynb #51bce899
 @cache
 def sobol_levels() -> tuple[Draws, ...]:
-    """Evenly spread levels for each of three quantities. The median gives the estimate."""
+    """Spread probabilities evenly, for the floor, the ceiling and the share of positive labels.
+
+    Each is a quantile at which to take one draw. The estimate is taken at the median.
+    """
     points = qmc.Sobol(3, scramble=False).random(N_DRAWS) + 0.5 / N_DRAWS
     return tuple(Draws.around(0.5, column) for column in points.T)
 
 
 def noisy_prior_draws(labels: LabelCounts, *ends: Draws) -> Draws:
-    """Draws of the share of positive labels that move with the estimated `ends`."""
+    """Draw the share of positive labels, so that it moves with the estimated `ends`."""
     counts, levels = labels.binned, sobol_levels()[2].stacked
     mean = counts.noisy_prior
+
+    # The part of the share's error that follows the ends, by regression on each.
     shift = np.zeros_like(levels)
     for end in ends:
         covariance = end.estimate * (1 - end.estimate) / counts.n
         slope = min(covariance / (np.var(end.stacked) + 1e-18), 1)
         shift += slope * end.errors.stacked
+
+    # The rest of its variance, which is at least that between the bins of scores.
     bins = merge_bins(counts, end_shares(TREND_BINS))
     between = bins.rows @ (bins.ones / bins.rows - mean) ** 2 / counts.n
     rest = max(mean * (1 - mean) / counts.n - np.var(shift), between / counts.n)
@@ -73,6 +80,7 @@ def noisy_prior_draws(labels: LabelCounts, *ends: Draws) -> Draws:
 
 
 def plateau_draws(labels: LabelCounts, setting: Setting) -> RangeDraws:
+    """Draw the floor, the ceiling and the share of positive labels from the plateau's posterior."""
     levels = np.array([each.stacked for each in sobol_levels()])
     floor, ceiling = map(Draws, end_quantiles(labels.binned, levels, setting.unlabelled))
     estimated = [ceiling] if setting.unlabelled else [floor, ceiling]
@@ -80,6 +88,10 @@ def plateau_draws(labels: LabelCounts, setting: Setting) -> RangeDraws:
 
 # %% ../../nbs/book/rates/15_intervals.ipynb #59d9a55d
 def vague_draws(labels: LabelCounts, setting: Setting) -> RangeDraws:
+    """Draw a floor and a ceiling that span all that is possible, for scores with no clear signal.
+
+    If the scores hint at one, the estimates are still the plateau's.
+    """
     counts, mean = labels.binned, noisy_prior_draws(labels)
     # A quarter of the draws lie at each extreme, and the rest evenly between.
     down, up = (np.clip(2 * each.stacked - 0.5, 1e-6, 1) for each in sobol_levels()[:2])
@@ -96,7 +108,10 @@ def vague_draws(labels: LabelCounts, setting: Setting) -> RangeDraws:
 
 # %% ../../nbs/book/rates/15_intervals.ipynb #54116644
 def move_to_share(ends: RangeDraws, setting: Setting, noisy_prior: Draws) -> RangeDraws:
-    """The same process, making labels of which this share are positive."""
+    """Give the ends that the same noise has when this share of the labels are positive.
+
+    Under flips they stay as they are. Otherwise alpha and beta stay, and the ends move.
+    """
     if setting.flips:
         return ends._replace(noisy_prior=noisy_prior)
     rates = rates_from_range(ends.stacked)
@@ -106,7 +121,7 @@ def move_to_share(ends: RangeDraws, setting: Setting, noisy_prior: Draws) -> Ran
 def carry_over(
     noise: Noise | NoiseEstimate, labels: LabelCounts, method: str = "auto"
 ) -> RatePosterior:
-    """Known or earlier rates, applied to these labels."""
+    """Apply known or earlier rates to these labels, whose share of positives is counted afresh."""
     setting = setting_of(noise)
     if isinstance(noise, Noise):
         ends = impose(vague_draws(labels, setting), noise)
@@ -119,7 +134,7 @@ def carry_over(
 
 # %% ../../nbs/book/rates/15_intervals.ipynb #6f51a236
 def posterior_from_scores(labels: LabelCounts, noise: Noise, method: str) -> RatePosterior:
-    """What the scores say about the rates that `noise` leaves open."""
+    """Estimate from the scores the rates that `noise` leaves open, and gather the cautions."""
     counts, setting = labels.binned, setting_of(noise)
     if signal(counts) < SIGNAL_NEEDED:
         ends = impose(vague_draws(labels, setting), noise)
@@ -147,7 +162,10 @@ def estimate_from_counts(
     *,
     out_of_fold: bool = False,
 ) -> NoiseEstimate:
-    """The estimate without an audit. Scores that we made `out_of_fold` cannot be too good."""
+    """Estimate the noise without an audit, and warn of anything that the labels dispute.
+
+    Scores that we made `out_of_fold` are not suspected of having been fitted to their own labels.
+    """
     if isinstance(noise, Noise) and needs_scores(noise):
         posterior = posterior_from_scores(labels, noise, method)
     else:

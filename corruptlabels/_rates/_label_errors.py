@@ -19,7 +19,10 @@ from .._theory._settings import setting_of
 
 # %% ../../nbs/book/rates/19_label_errors.ipynb #ae981500
 def chances_wrong(eta: Floats, c: Corruption) -> tuple[Floats, Floats]:
-    """The probability that a negative label is wrong, and that a positive one is."""
+    """Give the probability that a negative label is wrong, and that a positive one is.
+
+    `eta` is each row's probability of being truly positive, before its label is seen.
+    """
     hidden, stray = eta * c.rho_pos, (1 - eta) * c.rho_neg
     return hidden / (hidden + (1 - eta) * (1 - c.rho_neg)), stray / (stray + eta * (1 - c.rho_pos))
 
@@ -67,7 +70,10 @@ LEAST_FLAGGED = 0.25  # below it, three checks in four would be wasted
 
 
 def flag_threshold(p_wrong: Floats, rows: Floats) -> float:
-    """Half of the best expected F1 score. Each chance in `p_wrong` stands for so many `rows`."""
+    """Find the chance above which to flag a row: half of the best expected F1 score.
+
+    Each chance in `p_wrong` stands for so many `rows`. The result is at least `LEAST_FLAGGED`.
+    """
     expected = np.sum(rows * p_wrong)
     likely = (p_wrong > LEAST_FLAGGED) & (rows > 0)
     order = np.argsort(-p_wrong[likely])

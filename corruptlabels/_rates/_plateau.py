@@ -25,13 +25,16 @@ SIGNAL_BINS = 64  # each further cut is a further chance of a false alarm
 
 
 def log_likelihood(ones: Floats, rows: Floats) -> Floats:
-    """The binomial log-likelihood at its maximum."""
+    """Give the binomial log-likelihood of `ones` positive labels in `rows`, at its maximum."""
     rate = np.minimum(ones / rows, 1)
     return np.asarray(xlogy(ones, rate) + xlogy(rows - ones, 1 - rate))
 
 
 def split_scores(counts: Counts) -> Floats:
-    """For each cut, by how many standard errors the label rate above it exceeds that below."""
+    """Find, for each cut, by how many standard errors the label rate above it exceeds that below.
+
+    Each value is the signed root of a likelihood-ratio statistic.
+    """
     rows, ones = merge_bins(counts, end_shares(SIGNAL_BINS)).from_top()
     n, total, rows, ones = rows[-1:], ones[-1:], rows[:-1], ones[:-1]
     split = log_likelihood(ones, rows) + log_likelihood(total - ones, n - rows)
@@ -41,11 +44,12 @@ def split_scores(counts: Counts) -> Floats:
 
 
 def signal(counts: Counts) -> float:
+    """Measure the strongest rise of the label rate across any cut, in standard errors."""
     return float(split_scores(counts).max(initial=0))
 
 
 def is_reversed(counts: Counts) -> bool:
-    """Whether the label rate clearly falls with the score, and nowhere clearly rises."""
+    """Tell whether the label rate clearly falls with the score, and nowhere clearly rises."""
     return signal(counts) < SIGNAL_NEEDED < -float(split_scores(counts).min(initial=0))
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #851a750e
@@ -54,7 +58,10 @@ BOUND_ROWS = 10  # in the smallest group. A smaller one could prove next to noth
 
 
 def ceiling_lower_bound(counts: Counts, risk: float) -> float:
-    """A lower bound on the ceiling that fails with probability at most `risk`."""
+    """Give a lower bound on the ceiling that fails with probability at most `risk`.
+
+    It is the best of the exact binomial bounds of several top groups, which share the risk.
+    """
     sizes = np.geomspace(1, min(BOUND_ROWS / counts.n, 0.5), BOUND_GROUPS)
     rows, ones = merge_bins(counts, 1 - sizes[1:]).from_top()
     bounds = betaincinv(np.maximum(ones, 1e-9), rows - ones + 1, risk / BOUND_GROUPS)
@@ -68,7 +75,7 @@ WINDOW_BINS = 20  # enough to tell the shapes apart, and the cost grows with the
 
 
 def upper_side(counts: Counts) -> Counts:
-    """The bins above the point where the label rate crosses its overall mean."""
+    """Select the bins above the point where the label rate crosses its overall mean."""
     rows, ones = counts.from_top()
     mean = counts.noisy_prior
     surplus = (ones - mean * rows)[:-1]
@@ -79,7 +86,7 @@ def upper_side(counts: Counts) -> Counts:
 
 
 def window(counts: Counts) -> Counts:
-    """The top rows from which the ceiling is read, in bins that shrink upwards."""
+    """Select the top rows from which the ceiling is read, in bins that shrink upwards."""
     side = upper_side(counts)
     rows, ones = side.from_top()
     size = WINDOW_GROWTH * rows[np.argmax(wilson(ones, rows, -WINDOW_ERRORS))]
@@ -93,7 +100,10 @@ LATE_MIDPOINTS = np.linspace(0.1, 0.9, 6)  # of the way through the window, for 
 
 
 def shapes(top: Counts, n: float) -> Floats:
-    """How far each shape has risen, from 0 to 1, in each bin of the window."""
+    """Give how far each shape has risen, from 0 to 1, in each bin of the window `top`.
+
+    `n` counts all the rows. The result has a line for each shape and a column for each bin.
+    """
     above = top.n - np.cumsum(top.rows) + top.rows / 2
     rank = ndtri(top.n / n) - ndtri(above / n)  # measured from the window's lower edge
     steepness = STEEPNESS[:, None, None]
@@ -111,12 +121,15 @@ class Grid(NamedTuple):
 
     @property
     def values(self) -> Floats:
+        """The middle of each cell."""
         return (self.edges[:-1] + self.edges[1:]) / 2
 
     def times(self, factor: Floats) -> "Grid":
+        """Multiply each cell's weight by a factor."""
         return Grid(self.edges, self.weights * factor)
 
     def quantiles(self, levels: Floats) -> Floats:
+        """Find the values below which these shares of the weight lie."""
         cdf = np.r_[0, np.cumsum(self.weights)]
         return np.asarray(np.interp(levels * cdf[-1], cdf, self.edges))
 
@@ -127,6 +140,11 @@ GRID_DEPTH = 6  # standard errors below the window's rate, where no likelihood i
 
 
 def ceiling_prior(top: Counts, least: float) -> Grid:
+    """Make a prior that is flat from `least` to 1, with some weight on exactly 1.
+
+    Its cells are finest near the label rate of the window `top`. They leave out ceilings so far
+    below that rate that they have no likelihood.
+    """
     rate = top.noisy_prior
     error = (rate - float(wilson(top.ones.sum(), top.rows.sum(), -2))) / 2
     reach = np.arcsinh(np.array([max(least - rate, -GRID_DEPTH * error), 1 - rate]) / error)
@@ -136,18 +154,22 @@ def ceiling_prior(top: Counts, least: float) -> Grid:
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #1ace6e54
 def ceiling_posterior(counts: Counts) -> Grid:
+    """Weigh each ceiling by its prior, and by its likelihood summed over the shapes."""
     top = window(counts)
     # The rows below the window are one more bin, in which nothing has risen.
     rows = np.r_[counts.n - top.n, top.rows]
     ones = np.r_[counts.ones.sum() - top.ones.sum(), top.ones]
     below = min(ones[0] / rows[0], top.noisy_prior)  # by chance, a few rows may be higher
     prior = ceiling_prior(top, max(below, counts.noisy_prior / 2))
+
+    # Each shape rises from a base to the ceiling. The base is fitted by least squares.
     risen = np.pad(shapes(top, counts.n), [(0, 0), (1, 0)])
     ceiling = prior.values[:, None]
     rest = 1 - risen
     base = (rest @ ones - ceiling * ((rest * risen) @ rows)) / (rest**2 @ rows)
     base = np.clip(base, 1e-9, ceiling)
-    fit = np.empty_like(base)
+
+    fit = np.empty_like(base)  # the log-likelihood of each ceiling with each shape
     for k in range(len(ceiling)):  # faster than all at once, as the arrays stay in the cache
         rate = ceiling[k] * risen + base[k, :, None] * rest
         rate.clip(1e-12, 1 - 1e-12, out=rate)
@@ -161,21 +183,21 @@ SEARCH_ERRORS = 2.5  # luck takes the best of the top groups this far about one 
 
 
 def top_groups(counts: Counts) -> tuple[Floats, Floats]:
-    """The rows and positive labels in ever larger top groups, up to half of the window."""
+    """Count the rows and positive labels in ever larger top groups, up to half of the window."""
     rows, ones = counts.from_top()
     sizes = 2 ** np.arange(np.log2(FEW_ROWS), np.log2(window(counts).n / 2), 0.5)
     tops = np.searchsorted(rows, sizes)
     return rows[tops], ones[tops]
 
 
-def steps_above(counts: Counts, level: float) -> bool:
-    """Whether the label rate of some top group lies clearly above `level`."""
+def steps_above(counts: Counts, rate: float) -> bool:
+    """Tell whether the label rate of some top group lies clearly above `rate`."""
     rows, ones = top_groups(counts)
-    return bool(np.any(wilson(ones, rows, -SEARCH_ERRORS) > level))
+    return bool(np.any(wilson(ones, rows, -SEARCH_ERRORS) > rate))
 
 
 def with_step(posterior: Grid, counts: Counts) -> Grid:
-    """The posterior, averaged with that of a step above its median."""
+    """Mix in the chance of a further step above the median, if the top rows hint at one."""
     shelf = posterior.quantiles(np.array([0.5]))[0]
     if not steps_above(counts, shelf):
         return posterior
@@ -185,9 +207,9 @@ def with_step(posterior: Grid, counts: Counts) -> Grid:
     gain /= 2  # each fold's luck picks the top rows of the others, and so is counted twice
     room = np.diff(posterior.edges) * (posterior.values > shelf) / (1 - shelf)
     scale = max(gain.max(), 0)  # keeps the exponential finite
-    level = posterior.weights / posterior.weights.sum() * np.exp(-scale)
+    flat = posterior.weights / posterior.weights.sum() * np.exp(-scale)
     stepped = STEP_CHANCE * room * np.exp(gain - scale).mean(axis=0)
-    return Grid(posterior.edges, level + stepped)
+    return Grid(posterior.edges, flat + stepped)
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #f92fd9a1
 MAJORITY_POWER = 20  # a flip rate of 0.55 gets an eighth of the weight of 0.5
@@ -202,7 +224,11 @@ def mostly_right(end: Grid) -> Grid:
 
 
 def end_posteriors(counts: Counts, one_sided: bool) -> tuple[Grid, Grid]:
-    """The posteriors of one minus the floor, and of the ceiling."""
+    """Give the posteriors of one minus the floor and of the ceiling, with extreme noise doubted.
+
+    For `one_sided` noise, the prior is instead flat in the share of positives among the unlabelled
+    rows.
+    """
     low, high = (with_step(ceiling_posterior(side), side) for side in (counts.mirrored(), counts))
     if one_sided:
         return low, high.times(1 / high.values**2)
@@ -216,6 +242,11 @@ SHORTFALL = 0.25  # of the visible overlap, for negatives that look just like po
 
 
 def with_allowance(posterior: Grid, counts: Counts, levels: Floats) -> Floats:
+    """Give quantiles of the ceiling, widened for what the shapes may have missed.
+
+    The upper ones rise with the visible overlap of the classes. The lower ones fall, if need be, to
+    a binomial bound that needs no shape.
+    """
     low, median = posterior.quantiles(np.array([0.025, 0.5]))
     side = upper_side(counts)
     rows, ones = side.from_top()
@@ -228,7 +259,11 @@ def with_allowance(posterior: Grid, counts: Counts, levels: Floats) -> Floats:
 
 
 def end_quantiles(counts: Counts, levels: Floats, one_sided: bool = False) -> tuple[Floats, Floats]:
-    """The floor and the ceiling at two rows of levels. The medians are the estimates."""
+    """Give quantiles of the floor and of the ceiling. The medians are the estimates.
+
+    `levels[0]` holds the probabilities for one minus the floor, and `levels[1]` those for the
+    ceiling.
+    """
     low, high = end_posteriors(counts, one_sided)
     floor = 1 - with_allowance(low, counts.mirrored(), levels[0])
     ceiling = with_allowance(high, counts, levels[1])

@@ -13,6 +13,7 @@ from ._range import PAPER_METHODS, around_the_mean, score_range
 
 # %% ../../nbs/book/rates/14_pu_estimators.ipynb #b6c6c224
 def mean_of_labelled(counts: Counts) -> float:
+    """Average the scores of the rows labelled positive, which is Elkan and Noto's ceiling."""
     return float(counts.ones @ counts.score / counts.ones.sum())
 
 
@@ -20,7 +21,7 @@ DELTA, GAMMA = 0.1, 0.01  # the authors' risk for the bound, and their margin on
 
 
 def best_bin(counts: Counts) -> float:
-    """The label rate in the best top bin."""
+    """Give the label rate of the top bin that is purest, after a penalty for being small."""
     rows, ones = counts.from_top()
     zeros = rows - ones
     slack = (1 + GAMMA) * np.sqrt(np.log(4 / DELTA) / 2) * (ones[-1] ** -0.5 + zeros[-1] ** -0.5)
@@ -41,7 +42,7 @@ def check_method(method: str) -> None:
 
 
 def simple_range(counts: Counts, method: str) -> tuple[float, float]:
-    """The floor and the ceiling by one of the five simple methods."""
+    """Estimate the floor and the ceiling by one of the five simple methods."""
     mean = counts.noisy_prior
     if method == "best_bin":
         return around_the_mean(1 - best_bin(counts.mirrored()), best_bin(counts), mean)

@@ -14,6 +14,7 @@ from .._core._numbers import JUST_INSIDE, Counts
 
 # %% ../../nbs/book/paper/05_range.ipynb #63f7def5
 def largest(counts: Counts) -> float:
+    """Give the largest score."""
     return float(counts.score[-1])
 
 
@@ -21,12 +22,12 @@ QUANTILE = 0.99  # sets aside the wildest scores, and still lies on the plateau 
 
 
 def top_quantile(counts: Counts) -> float:
-    """The lowest score with at least 99% of the rows at or below it."""
+    """Find the lowest score with at least 99% of the rows at or below it."""
     return float(counts.score[np.searchsorted(np.cumsum(counts.rows), QUANTILE * counts.n)])
 
 
 def bootstrap_largest(counts: Counts) -> float:
-    """The mean of the largest score over all resamples."""
+    """Average the largest score over all resamples of the rows, in closed form."""
     at_most = (np.cumsum(counts.rows) / counts.n) ** counts.n
     return float(np.diff(at_most, prepend=0) @ counts.score)
 
@@ -39,14 +40,17 @@ PAPER_METHODS: dict[str, Callable[[Counts], float]] = {
 
 # %% ../../nbs/book/paper/05_range.ipynb #d4ae332e
 def around_the_mean(floor: float, ceiling: float, mean: float) -> tuple[float, float]:
-    """A floor must lie below the mean and a ceiling above it, if only just."""
-    return min(max(floor, 0), JUST_INSIDE * mean), max(
-        min(ceiling, 1), 1 - JUST_INSIDE * (1 - mean)
-    )
+    """Keep the floor from 0 to just below the mean, and the ceiling from just above it to 1."""
+    floor = min(max(floor, 0), JUST_INSIDE * mean)
+    ceiling = max(min(ceiling, 1), 1 - JUST_INSIDE * (1 - mean))
+    return floor, ceiling
 
 
 def score_range(
     counts: Counts, estimator: Callable[[Counts], float], mean: float
 ) -> tuple[float, float]:
-    """The floor and the ceiling, for labels of which the share `mean` are positive."""
+    """Estimate the floor and the ceiling, for labels of which the share `mean` are positive.
+
+    `estimator` finds a ceiling. It finds the floor as the ceiling of the negated scores.
+    """
     return around_the_mean(-estimator(counts.mirrored()), estimator(counts), mean)
