@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['MEANINGS', 'PU_MEANINGS', 'POINT_ROWS', 'FEWEST_POINTS', 'MOST_POINTS', 'NoiseLike', 'RAMP', 'FAR_REACH', 'LOPSIDED',
            'LOOKS_CLEAN', 'CONTRADICTION_RISK', 'MISFIT_TAIL', 'LEAST_DIFFERENCE', 'PERFECT', 'SLOPES',
-           'estimate_to_record', 'ends_from', 'counts_from', 'estimate_from_record', 'EstimatedRates', 'posterior_of',
-           'stating', 'takes_errors_as_random', 'keep_significant', 'came_from', 'meanings_under', 'rows_text',
-           'open_interval', 'rate_cells', 'rates_table', 'summarise_estimate', 'plot_posterior', 'NoiseEstimate',
-           'build_estimate', 'read_noise', 'why_no_signal', 'check_scores', 'thin_end', 'end_cautions', 'contradicted',
-           'lies_within', 'misfit', 'fewest_mistakes', 'too_perfect', 'by_rank', 'best_fit', 'unproven_rates']
+           'meanings_under', 'open_interval', 'rate_cells', 'rates_table', 'rows_text', 'summarise_estimate',
+           'plot_posterior', 'bound_from_above', 'posterior_of', 'read_point_estimate', 'EstimatedRates',
+           'estimate_to_record', 'ends_from', 'counts_from', 'estimate_from_record', 'NoiseEstimate', 'build_estimate',
+           'read_noise', 'stating', 'takes_errors_as_random', 'keep_significant', 'came_from', 'why_no_signal',
+           'check_scores', 'thin_end', 'end_cautions', 'contradicted', 'lies_within', 'misfit', 'fewest_mistakes',
+           'too_perfect', 'by_rank', 'best_fit', 'unproven_rates']
 
 # %% ../../nbs/internals/rates/estimate.ipynb #c44ed416
 from dataclasses import dataclass, replace
@@ -40,7 +41,7 @@ from corruptlabels._core._storage import (
     sentences,
     stamp,
 )
-from ._likelihood import fit_sigmoid
+from ._likelihood import SigmoidEnds, fit_sigmoid
 from corruptlabels._rates._plateau import (
     FEW_ROWS,
     SIGNAL_BINS,
@@ -75,8 +76,217 @@ from corruptlabels._theory._settings import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/internals/rates/estimate.ipynb #f05300bb
+# %% ../../nbs/internals/rates/estimate.ipynb #ce8211bc
+MEANINGS = {
+    "rho_pos": "of true positives are labelled negative",
+    "rho_neg": "of true negatives are labelled positive",
+    "alpha": "of positive labels are wrong",
+    "beta": "of negative labels are wrong",
+    "prior": "of rows are truly positive",
+    "kappa": "is Cohen's kappa with the truth",
+}
+PU_MEANINGS = MEANINGS | {
+    "rho_pos": "of true positives are unlabelled",
+    "beta": "of unlabelled rows are positive",
+}
+
+
+def meanings_under(setting: Setting) -> dict[str, str]:
+    """Give the words that explain each quantity in this setting."""
+    meanings = PU_MEANINGS if setting.unlabelled else MEANINGS
+    if setting.pool_only:
+        return meanings | {"prior": "of the unlabelled pool is positive"}
+    return meanings if setting.flips else meanings | {"prior": "of the population is positive"}
+
+# %% ../../nbs/internals/rates/estimate.ipynb #7c82d0b9
+def open_interval(posterior: RatePosterior, name: str) -> str:
+    """Put an open 95% interval in words, leaving out each end that more noise would move."""
+    low, high = posterior.draws(name).interval(0.95)
+    closed = replace(posterior, assume_random=True).draws(name).interval(0.95)
+    noisier = replace(posterior, unproven=()).draws(name).interval(0.95)
+    if noisier[0] >= closed[0]:
+        return f"at least {low:.3f}"
+    return f"at most {high:.3f}" if noisier[1] <= closed[1] else "open"
+
+# %% ../../nbs/internals/rates/estimate.ipynb #f24ef146
+def rate_cells(posterior: RatePosterior, name: str) -> tuple[str, str]:
+    """Format the value and the interval of one quantity, with an open interval first."""
+    draws = posterior.draws(name)
+    value, (low, high) = f"{draws.estimate:.3f}", draws.interval(0.95)
+    if name in known_values(posterior.known) or not draws.stacked.any():
+        return value, "fixed"
+    if not posterior.identified:
+        return "unknown", f"{low:.3f} to {high:.3f}"
+    if posterior.is_open:
+        return open_interval(posterior, name), f"{value} if errors are random"
+    return value, f"{low:.3f} to {high:.3f}"
+
+# %% ../../nbs/internals/rates/estimate.ipynb #c6d50a81
+def rates_table(posterior: RatePosterior) -> list[tuple[str, ...]]:
+    """Make the summary's table: a line of headings, and then a line for each quantity."""
+    found = quantities(posterior.ends, posterior.known)
+    meanings = meanings_under(setting_of(posterior.known))
+    bounds_first = posterior.is_open and posterior.identified
+    heads = ("95% interval", "estimate") if bounds_first else ("estimate", "95% interval")
+    rows: list[tuple[str, ...]] = [("", *heads, "")]
+    for name in [*QUANTITIES, "kappa"] if posterior.audited else QUANTITIES:
+        if name in found:
+            rows.append((name, *rate_cells(posterior, name), meanings[name]))
+        else:
+            rows.append((name, "unknown", "", "this setting cannot reveal it"))
+    return rows
+
+# %% ../../nbs/internals/rates/estimate.ipynb #f483d6f7
+def rows_text(weight: float, independent: float) -> str:
+    """Format the number of rows, with the effective sample size if that differs by over 1%."""
+    if np.isclose(weight, independent, rtol=0.01):
+        return f"{weight:,.0f} rows"
+    return f"{weight:,.0f} rows, effective sample size {independent:,.0f}"
+
+
+def summarise_estimate(
+    posterior: RatePosterior, counts: Counts, weight: float, label: object
+) -> Summary:
+    """Gather the heading, the table and the notes that an estimate prints.
+
+    `weight` is the number of rows to report, and `label` is the positive label.
+    """
+    noise = posterior.known
+    method = f"; method {posterior.method!r}" if needs_scores(noise) else ""
+    return Summary(
+        title=f"Noise {noise.setting!r}: {setting_of(noise).description}",
+        subtitle=f"{rows_text(weight, counts.n)}, {counts.noisy_prior:.1%} with the "
+        f"positive label {label!r}{method}",
+        rows=rates_table(posterior),
+        assumptions=posterior.assumptions,
+        cautions=posterior.cautions,
+    )
+
+# %% ../../nbs/internals/rates/estimate.ipynb #14a4b1ea
+POINT_ROWS = 60  # a point's interval is then at most ±0.13
+FEWEST_POINTS, MOST_POINTS = 4, 25  # two for each end, and as many as can be told apart
+
+
+def plot_posterior(posterior: RatePosterior, counts: Counts, ax: "Axes | None") -> "Axes":
+    """Draw the label rate against the score, with bands for the floor and the ceiling."""
+    bins = int(np.clip(counts.n // POINT_ROWS, FEWEST_POINTS, MOST_POINTS))
+    ax = plot_label_rate(merge_bins(counts, even_shares(bins)), ax)
+    # The picture is of the label rate, whose ends are measured whatever the errors are like.
+    closed = replace(posterior, assume_random=True)
+    symbols = ("", "") if posterior.is_open else (", $1-\\rho_+$", ", $\\rho_-$")
+    bands = [
+        (f"ceiling{symbols[0]}", 1 - closed.draws("rho_pos"), "-"),
+        (f"floor{symbols[1]}", closed.draws("rho_neg"), "--"),
+    ]
+    for name, end, style in bands:
+        low, high = end.interval(0.95)
+        if posterior.identified or low == high:
+            plot_level(ax, end.estimate, (low, high), f"{name} = {end.estimate:.3f}", style)
+        else:
+            plot_level(ax, None, (low, high), f"{name}: unknown")
+    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, columnspacing=1)
+    return ax
+
+# %% ../../nbs/internals/rates/estimate.ipynb #a9024df4
+def bound_from_above(posterior: RatePosterior, counts: Counts, name: str, level: float) -> float:
+    """Give an upper bound on one rate, at the confidence level `level`."""
+    if name not in QUANTITIES[:4]:
+        raise ValueError(f"No bound for {name!r}. Use one of {list(QUANTITIES[:4])}.")
+    level = check_share("level", level, strict=True)
+    if setting_of(posterior.known).unlabelled and name in ("rho_neg", "alpha"):
+        return 0.0
+    if name in (known := known_values(posterior.known)):
+        return known[name]
+    if posterior.audited or posterior.is_open:
+        draws = posterior.draws(name)
+        return float(max(np.quantile(draws.samples, level), draws.estimate))
+    return rate_bound(counts, name, 1 - level)
+
+# %% ../../nbs/internals/rates/estimate.ipynb #8969d83e
+def posterior_of(est: "EstimatedRates") -> RatePosterior:
+    """Give the posterior that an estimate holds."""
+    return RatePosterior(
+        est.known,
+        est._ends,
+        est.method,
+        est.cautions,
+        est.identified,
+        est.assume_random,
+        est._unproven,
+    )
+
+
+def read_point_estimate(est: "EstimatedRates", name: str) -> float:
+    """Give the best guess of one quantity."""
+    return float(posterior_of(est).draws(name).estimate)
+
+# %% ../../nbs/internals/rates/estimate.ipynb #d76cc274
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class EstimatedRates:
+    """The fields and the values of a `NoiseEstimate`."""
+
+    method: str
+    pos_label: Any
+    cautions: tuple[str, ...]
+    assume_random: bool = False
+    _known: Noise
+    _identified: bool
+    _unproven: tuple[str, ...]  # the flip rates that the labels cannot tell from none
+    _ends: RangeDraws
+    _counts: Counts  # of independent rows
+    _n_rows: float  # as the summary gives it
+
+    @property
+    def known(self) -> Noise:
+        return self._known
+
+    @property
+    def identified(self) -> bool:
+        return self._identified
+
+    @property
+    def setting(self) -> str:
+        return self.known.setting
+
+    @property
+    def rho_pos(self) -> float:
+        return read_point_estimate(self, "rho_pos")
+
+    @property
+    def rho_neg(self) -> float:
+        return read_point_estimate(self, "rho_neg")
+
+    @property
+    def alpha(self) -> float:
+        return read_point_estimate(self, "alpha")
+
+    @property
+    def beta(self) -> float:
+        return read_point_estimate(self, "beta")
+
+    @property
+    def prior(self) -> float:
+        return read_point_estimate(self, "prior")
+
+    @property
+    def kappa(self) -> float:
+        return read_point_estimate(self, "kappa")
+
+    @property
+    def noisy_prior(self) -> float:
+        return float(self._ends.noisy_prior.estimate)
+
+    @property
+    def corruption(self) -> Corruption:
+        """The point estimates, with no prior unless the setting reveals it or it was given."""
+        prior = self.prior if setting_of(self).reveals_prior else self.known.prior
+        return Corruption(
+            alpha=self.alpha, beta=self.beta, prior=prior, noisy_prior=self.noisy_prior
+        )
+
+# %% ../../nbs/internals/rates/estimate.ipynb #cf4346cb
 def estimate_to_record(est: "NoiseEstimate") -> Record:
+    """Describe an estimate in values that JSON can hold."""
     ends = est._ends.stacked._asdict()
     return stamp("estimate") | {
         "setting": est.setting,
@@ -92,8 +302,9 @@ def estimate_to_record(est: "NoiseEstimate") -> Record:
         "counts": {name: values.tolist() for name, values in vars(est._counts).items()},
     }
 
-
+# %% ../../nbs/internals/rates/estimate.ipynb #33ef926a
 def ends_from(record: Record) -> RangeDraws:
+    """Read and check the draws of the floor, the ceiling and the share of positive labels."""
     floor, ceiling, mean = (numbers(record[name], name, 0, 1) for name in RangeDraws._fields)
     require(len(floor) == len(ceiling) == len(mean) > 1, "the lists of draws differ in length")
     require(floor[0] <= ceiling[0], "the floor lies above the ceiling")
@@ -101,6 +312,7 @@ def ends_from(record: Record) -> RangeDraws:
 
 
 def counts_from(record: Record) -> Counts:
+    """Read and check the counts of rows and of positive labels at each score."""
     score = numbers(record["score"], "score")
     rows, ones = (numbers(record[name], name, low=0) for name in ("rows", "ones"))
     require(len(score) == len(rows) == len(ones) > 0, "the lists of counts differ in length")
@@ -109,9 +321,9 @@ def counts_from(record: Record) -> Counts:
     require(np.all(score[:-1] <= score[1:]), "the scores are out of order")
     return Counts(score, rows, ones)
 
-
+# %% ../../nbs/internals/rates/estimate.ipynb #0d1c39ba
 def estimate_from_record(record: Record, source: object) -> dict[str, Any]:
-    """The fields of an estimate."""
+    """Read and check the fields of an estimate. Errors name `source` as the record's origin."""
     record = check_stamp(record, "estimate", source)
     with reading(source):
         require(isinstance(record["assume_random"], bool), "assume_random must be true or false")
@@ -131,217 +343,6 @@ def estimate_from_record(record: Record, source: object) -> dict[str, Any]:
             "_n_rows": record["rows"],
             "_identified": not record["blind"],
         }
-
-# %% ../../nbs/internals/rates/estimate.ipynb #446f5d1a
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class EstimatedRates:
-    """The fields and the values of a `NoiseEstimate`."""
-
-    method: str
-    pos_label: Any
-    cautions: tuple[str, ...]
-    assume_random: bool = False
-    _known: Noise
-    _identified: bool
-    _unproven: tuple[str, ...]
-    _ends: RangeDraws
-    _counts: Counts  # of independent rows
-    _n_rows: float
-
-    @property
-    def known(self) -> Noise:
-        return self._known
-
-    @property
-    def identified(self) -> bool:
-        return self._identified
-
-    @property
-    def setting(self) -> str:
-        return self.known.setting
-
-    @property
-    def rho_pos(self) -> float:
-        return float(posterior_of(self).draws("rho_pos").estimate)
-
-    @property
-    def rho_neg(self) -> float:
-        return float(posterior_of(self).draws("rho_neg").estimate)
-
-    @property
-    def alpha(self) -> float:
-        return float(posterior_of(self).draws("alpha").estimate)
-
-    @property
-    def beta(self) -> float:
-        return float(posterior_of(self).draws("beta").estimate)
-
-    @property
-    def prior(self) -> float:
-        return float(posterior_of(self).draws("prior").estimate)
-
-    @property
-    def kappa(self) -> float:
-        return float(posterior_of(self).draws("kappa").estimate)
-
-    @property
-    def noisy_prior(self) -> float:
-        return float(self._ends.noisy_prior.estimate)
-
-    @property
-    def corruption(self) -> Corruption:
-        prior = self.prior if setting_of(self).reveals_prior else self.known.prior
-        return Corruption(
-            alpha=self.alpha, beta=self.beta, prior=prior, noisy_prior=self.noisy_prior
-        )
-
-
-def posterior_of(est: EstimatedRates) -> RatePosterior:
-    return RatePosterior(
-        est.known,
-        est._ends,
-        est.method,
-        est.cautions,
-        est.identified,
-        est.assume_random,
-        est._unproven,
-    )
-
-
-def stating(est: "NoiseEstimate", assume_random: object) -> "NoiseEstimate":
-    """The estimate with closed intervals, if the caller says that the errors are random."""
-    if not isinstance(assume_random, bool | np.bool_):
-        raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
-    return replace(est, assume_random=True) if assume_random and posterior_of(est).is_open else est
-
-
-def takes_errors_as_random(est: "NoiseEstimate") -> bool:
-    """Tell whether the caller stated random errors: in those words, by rates or by the design."""
-    has_values = any(known_values(est.known).values())
-    return has_values or setting_of(est).pool_only or not posterior_of(est).is_open
-
-
-def keep_significant(est: "NoiseEstimate") -> "NoiseEstimate":
-    """Give the noise to correct for.
-
-    What the caller stated is acted on, as far as the scores give any rates. Otherwise an unproven
-    rate counts for no more than a proven one, or for none.
-    """
-    has_values = any(known_values(est.known).values()) or setting_of(est).pool_only
-    stated = est.assume_random or setting_of(est).unlabelled or est.method != "auto"
-    if has_values or (stated and est.identified) or not est._unproven:
-        return est
-    proven = [getattr(est, rate) for rate in ("rho_pos", "rho_neg") if rate not in est._unproven]
-    return replace(est, _ends=capped(est._ends, est._unproven, max(proven, default=0.0)))
-
-
-def came_from(est: EstimatedRates, counts: Counts) -> bool:
-    """Whether these are the very scores and labels behind the estimate."""
-    ours, theirs = (np.r_[c.score @ c.rows / c.n, c.noisy_prior] for c in (est._counts, counts))
-    return np.allclose(ours, theirs, rtol=1e-9, atol=0)
-
-# %% ../../nbs/internals/rates/estimate.ipynb #9f08f85c
-MEANINGS = {
-    "rho_pos": "of true positives are labelled negative",
-    "rho_neg": "of true negatives are labelled positive",
-    "alpha": "of positive labels are wrong",
-    "beta": "of negative labels are wrong",
-    "prior": "of rows are truly positive",
-    "kappa": "is Cohen's kappa with the truth",
-}
-PU_MEANINGS = MEANINGS | {
-    "rho_pos": "of true positives are unlabelled",
-    "beta": "of unlabelled rows are positive",
-}
-
-
-def meanings_under(setting: Setting) -> dict[str, str]:
-    meanings = PU_MEANINGS if setting.unlabelled else MEANINGS
-    if setting.pool_only:
-        return meanings | {"prior": "of the unlabelled pool is positive"}
-    return meanings if setting.flips else meanings | {"prior": "of the population is positive"}
-
-
-def rows_text(weight: float, independent: float) -> str:
-    if np.isclose(weight, independent, rtol=0.01):
-        return f"{weight:,.0f} rows"
-    return f"{weight:,.0f} rows, effective sample size {independent:,.0f}"
-
-# %% ../../nbs/internals/rates/estimate.ipynb #b0c21a18
-def open_interval(posterior: RatePosterior, name: str) -> str:
-    """In words, which leave out each end that more noise would move."""
-    low, high = posterior.draws(name).interval(0.95)
-    closed = replace(posterior, assume_random=True).draws(name).interval(0.95)
-    noisier = replace(posterior, unproven=()).draws(name).interval(0.95)
-    if noisier[0] >= closed[0]:
-        return f"at least {low:.3f}"
-    return f"at most {high:.3f}" if noisier[1] <= closed[1] else "open"
-
-
-def rate_cells(posterior: RatePosterior, name: str) -> tuple[str, str]:
-    """The value and the interval of one quantity. An open interval comes first."""
-    draws = posterior.draws(name)
-    value, (low, high) = f"{draws.estimate:.3f}", draws.interval(0.95)
-    if name in known_values(posterior.known) or not draws.stacked.any():
-        return value, "fixed"
-    if not posterior.identified:
-        return "unknown", f"{low:.3f} to {high:.3f}"
-    if posterior.is_open:
-        return open_interval(posterior, name), f"{value} if errors are random"
-    return value, f"{low:.3f} to {high:.3f}"
-
-
-def rates_table(posterior: RatePosterior) -> list[tuple[str, ...]]:
-    found = quantities(posterior.ends, posterior.known)
-    meanings = meanings_under(setting_of(posterior.known))
-    bounds_first = posterior.is_open and posterior.identified
-    heads = ("95% interval", "estimate") if bounds_first else ("estimate", "95% interval")
-    rows: list[tuple[str, ...]] = [("", *heads, "")]
-    for name in [*QUANTITIES, "kappa"] if posterior.audited else QUANTITIES:
-        if name in found:
-            rows.append((name, *rate_cells(posterior, name), meanings[name]))
-        else:
-            rows.append((name, "unknown", "", "this setting cannot reveal it"))
-    return rows
-
-
-def summarise_estimate(
-    posterior: RatePosterior, counts: Counts, weight: float, label: object
-) -> Summary:
-    noise = posterior.known
-    method = f"; method {posterior.method!r}" if needs_scores(noise) else ""
-    return Summary(
-        title=f"Noise {noise.setting!r}: {setting_of(noise).description}",
-        subtitle=f"{rows_text(weight, counts.n)}, {counts.noisy_prior:.1%} with the "
-        f"positive label {label!r}{method}",
-        rows=rates_table(posterior),
-        assumptions=posterior.assumptions,
-        cautions=posterior.cautions,
-    )
-
-# %% ../../nbs/internals/rates/estimate.ipynb #1120e57b
-POINT_ROWS = 60  # a point's interval is then at most ±0.13
-FEWEST_POINTS, MOST_POINTS = 4, 25  # two for each end, and as many as can be told apart
-
-
-def plot_posterior(posterior: RatePosterior, counts: Counts, ax: "Axes | None") -> "Axes":
-    bins = int(np.clip(counts.n // POINT_ROWS, FEWEST_POINTS, MOST_POINTS))
-    ax = plot_label_rate(merge_bins(counts, even_shares(bins)), ax)
-    # The picture is of the label rate, whose levels are measured whatever the errors are like.
-    closed = replace(posterior, assume_random=True)
-    rates = ("", "") if posterior.is_open else (", $1-\\rho_+$", ", $\\rho_-$")
-    levels = [
-        (f"ceiling{rates[0]}", 1 - closed.draws("rho_pos"), "-"),
-        (f"floor{rates[1]}", closed.draws("rho_neg"), "--"),
-    ]
-    for name, level, style in levels:
-        low, high = level.interval(0.95)
-        if posterior.identified or low == high:
-            plot_level(ax, level.estimate, (low, high), f"{name} = {level.estimate:.3f}", style)
-        else:
-            plot_level(ax, None, (low, high), f"{name}: unknown")
-    ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, columnspacing=1)
-    return ax
 
 # %% ../../nbs/internals/rates/estimate.ipynb #e6d4966c
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -447,17 +448,7 @@ class NoiseEstimate(EstimatedRates):
         >>> cl.estimate_noise(y, X[:, 0], assume_random=True).upper_bound("rho_pos") < 0.02
         True
         """
-        if name not in QUANTITIES[:4]:
-            raise ValueError(f"No bound for {name!r}. Use one of {list(QUANTITIES[:4])}.")
-        level = check_share("level", level, strict=True)
-        if setting_of(self).unlabelled and name in ("rho_neg", "alpha"):
-            return 0.0
-        if name in (known := known_values(self.known)):
-            return known[name]
-        if (posterior := posterior_of(self)).audited or posterior.is_open:
-            draws = posterior.draws(name)
-            return float(max(np.quantile(draws.samples, level), draws.estimate))
-        return rate_bound(self._counts, name, 1 - level)
+        return bound_from_above(posterior_of(self), self._counts, name, level)
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the observed label rate against the score, with the floor and the ceiling.
@@ -545,6 +536,7 @@ class NoiseEstimate(EstimatedRates):
 def build_estimate(
     posterior: RatePosterior, labels: LabelCounts, pos_label: object
 ) -> NoiseEstimate:
+    """Make the estimate of a posterior, after checking that it could have given these labels."""
     posterior = reconcile(posterior, labels.binned)
     return NoiseEstimate(
         method=posterior.method,
@@ -564,6 +556,7 @@ NoiseLike: TypeAlias = str | Noise | NoiseEstimate
 
 
 def read_noise(noise: object) -> Noise | NoiseEstimate:
+    """Check the argument `noise=`, and turn the name of a setting into a `Noise`."""
     if isinstance(noise, str):
         return Noise(noise)
     if isinstance(noise, Noise | NoiseEstimate):
@@ -573,22 +566,56 @@ def read_noise(noise: object) -> Noise | NoiseEstimate:
         "Name known rates, as in Noise('flip', rho_pos=0.1, rho_neg=0.2)."
     )
 
-# %% ../../nbs/internals/rates/estimate.ipynb #1fdf2fad
+# %% ../../nbs/internals/rates/estimate.ipynb #cf1f057a
+def stating(est: NoiseEstimate, assume_random: object) -> NoiseEstimate:
+    """Close the estimate's intervals, if the caller says that the errors are random."""
+    if not isinstance(assume_random, bool | np.bool_):
+        raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
+    return replace(est, assume_random=True) if assume_random and posterior_of(est).is_open else est
+
+
+def takes_errors_as_random(est: NoiseEstimate) -> bool:
+    """Tell whether the caller stated random errors: in those words, by rates or by the design."""
+    has_values = any(known_values(est.known).values())
+    return has_values or setting_of(est).pool_only or not posterior_of(est).is_open
+
+# %% ../../nbs/internals/rates/estimate.ipynb #3904f5e8
+def keep_significant(est: NoiseEstimate) -> NoiseEstimate:
+    """Give the noise to correct for.
+
+    What the caller stated is acted on, as far as the scores give any rates. Otherwise an unproven
+    rate counts for no more than a proven one, or for none.
+    """
+    has_values = any(known_values(est.known).values()) or setting_of(est).pool_only
+    stated = est.assume_random or setting_of(est).unlabelled or est.method != "auto"
+    if has_values or (stated and est.identified) or not est._unproven:
+        return est
+    proven = [getattr(est, rate) for rate in ("rho_pos", "rho_neg") if rate not in est._unproven]
+    return replace(est, _ends=capped(est._ends, est._unproven, max(proven, default=0.0)))
+
+# %% ../../nbs/internals/rates/estimate.ipynb #890641f2
+def came_from(est: EstimatedRates, counts: Counts) -> bool:
+    """Tell whether the counts have the mean score and the mean label that the estimate saw."""
+    ours, theirs = (np.r_[c.score @ c.rows / c.n, c.noisy_prior] for c in (est._counts, counts))
+    return np.allclose(ours, theirs, rtol=1e-9, atol=0)
+
+# %% ../../nbs/internals/rates/estimate.ipynb #89b5bae6
 def why_no_signal(counts: Counts, unknown: str = "the noise rates") -> str:
+    """Say why the scores cannot reveal what is `unknown`, and what to do about it."""
     if len(counts.score) == 1:
-        cause, cure = "are constant", "Check that the model was fitted"
+        cause = "are constant"
+        cure = "Check that the model was fitted"
     elif split_scores(counts).min() < -SIGNAL_NEEDED:
-        cause, cure = "are reversed, lower for positive labels", "Negate them, or check pos_label"
+        cause = "are reversed, lower for positive labels"
+        cure = "Negate them, or check pos_label"
     else:
-        cause, cure = (
-            "carry no detectable signal about the labels",
-            "Try better features or more rows",
-        )
+        cause = "carry no detectable signal about the labels"
+        cure = "Try better features or more rows"
     return f"The scores {cause}, so {unknown} cannot be told from them. {cure}."
 
 
 def check_scores(counts: Counts, estimate: NoiseEstimate) -> None:
-    """Warn of useless scores, if the estimate did not need them and so has not."""
+    """Warn of scores with no signal, unless the estimate has already done so."""
     if estimate.identified and signal(counts) < SIGNAL_NEEDED:
         warn(why_no_signal(counts, "the true classes"))
 
@@ -599,7 +626,11 @@ LOPSIDED = 2  # times as far outwards as inwards. Sampling error alone is about 
 
 
 def thin_end(side: Counts, end: Draws, which: str, rate: str) -> list[str]:
-    """A caution about one end, with the counts turned so that it is the ceiling."""
+    """Give a caution if the end has few rows, steps up again, or does not level off.
+
+    `side` and `end` are mirrored if need be, so that the end is a ceiling. `which` is "highest" or
+    "lowest", and `rate` names the flip rate that the end measures.
+    """
     if (rows := window(side).n) < FEW_ROWS:
         return [f"Only {rows:.0f} rows stand out at the {which} scores: {rate} is rough."]
     if steps_above(side, end.estimate):
@@ -607,7 +638,8 @@ def thin_end(side: Counts, end: Draws, which: str, rate: str) -> list[str]:
             f"The label rate levels off, but seems to move again at the very {which} scores: "
             f"{rate} may be lower than its interval says. More rows would tell."
         ]
-    outwards, inwards = end.quantile(0.975) - end.estimate, end.estimate - end.quantile(0.025)
+    outwards = end.quantile(0.975) - end.estimate
+    inwards = end.estimate - end.quantile(0.025)
     shortfall = end.estimate - upper_side(side).noisy_prior
     ramp = shortfall > RAMP * (end.estimate - side.noisy_prior)
     if outwards > FAR_REACH and (ramp or outwards > LOPSIDED * inwards):
@@ -620,7 +652,7 @@ def thin_end(side: Counts, end: Draws, which: str, rate: str) -> list[str]:
 
 # %% ../../nbs/internals/rates/estimate.ipynb #e4bd36bd
 def end_cautions(counts: Counts, ends: RangeDraws, noise: Noise) -> list[str]:
-    """Cautions about the ends that had to be estimated."""
+    """Give the cautions about each end that had to be estimated."""
     cautions = []
     if noise.rho_pos is None and noise.beta is None:
         cautions += thin_end(counts, ends.ceiling, "highest", "rho_pos")
@@ -634,14 +666,12 @@ LOOKS_CLEAN = (
     "labels from a rule or a model, however wrong they are. Only an audit can tell: see plan_audit."
 )
 
-# %% ../../nbs/internals/rates/estimate.ipynb #e394d17b
+# %% ../../nbs/internals/rates/estimate.ipynb #68833ea1
 CONTRADICTION_RISK = 1e-4  # this becomes a warning, so it must almost never be false
-MISFIT_TAIL = 0.001  # low, since weak scores also move a free estimate
-LEAST_DIFFERENCE = 0.005  # half a point, which large data would otherwise make significant
 
 
 def contradicted(counts: Counts, ends: RangeDraws) -> list[str]:
-    """Cautions about each rate that is higher than the labels allow."""
+    """Give a caution for each flip rate that is higher than the labels allow."""
     sides = [("rho_pos", counts, ends.ceiling), ("rho_neg", counts.mirrored(), 1 - ends.floor)]
     return [
         f"The labels show that {rate} is at most {1 - bound:.3f}, not {1 - end.estimate:.3f}. "
@@ -650,19 +680,29 @@ def contradicted(counts: Counts, ends: RangeDraws) -> list[str]:
         if (bound := ceiling_lower_bound(side, CONTRADICTION_RISK)) > end.quantile(0.975)
     ]
 
+# %% ../../nbs/internals/rates/estimate.ipynb #5d5023b2
+MISFIT_TAIL = 0.001  # low, since weak scores also move a free estimate
+LEAST_DIFFERENCE = 0.005  # half a point, which large data would otherwise make significant
+
 
 def lies_within(found: RangeDraws, spread: RangeDraws, tail: float) -> bool:
-    """Whether the estimated floor and ceiling of `found` lie among the draws of `spread`."""
-    return all(
-        draws.quantile(tail) - LEAST_DIFFERENCE
-        <= end.estimate
-        <= draws.quantile(1 - tail) + LEAST_DIFFERENCE
-        for end, draws in [(found.floor, spread.floor), (found.ceiling, spread.ceiling)]
-    )
+    """Tell whether the estimated floor and ceiling of `found` lie among the draws of `spread`.
+
+    The share `tail` of the draws is left out on each side.
+    """
+    for end, draws in [(found.floor, spread.floor), (found.ceiling, spread.ceiling)]:
+        low = draws.quantile(tail) - LEAST_DIFFERENCE
+        high = draws.quantile(1 - tail) + LEAST_DIFFERENCE
+        if not low <= end.estimate <= high:
+            return False
+    return True
 
 
 def misfit(free: RangeDraws, imposed: RangeDraws, noise: Noise, method: str) -> list[str]:
-    """A caution if the method or the known values take the estimate far from the labels."""
+    """Give a caution if the method or the known values take the estimate far from the labels.
+
+    `free` and `imposed` are the draws before and after the known values were imposed.
+    """
     if method != "auto" and not lies_within(imposed, imposed, 0.025):
         return [
             f"The labels disagree with method={method!r}, and the intervals are stretched to "
@@ -681,12 +721,14 @@ PERFECT = 0.002  # of the rarer label. A few equal rows with unequal labels defe
 
 
 def fewest_mistakes(counts: Counts) -> float:
-    """At the best threshold."""
+    """Count the labels that the best threshold on the scores gets wrong."""
     rows, ones = counts.from_top()
-    return float(np.min(rows - ones + ones[-1] - ones, initial=ones[-1]))
+    negatives_above, positives_below = rows - ones, ones[-1] - ones
+    return float(np.min(negatives_above + positives_below, initial=ones[-1]))
 
 
 def too_perfect(counts: Counts) -> list[str]:
+    """Give a caution if some threshold on the scores gets all but a few labels right."""
     ones = counts.ones.sum()
     if fewest_mistakes(counts) > PERFECT * min(ones, counts.n - ones):
         return []
@@ -696,20 +738,21 @@ def too_perfect(counts: Counts) -> list[str]:
         "or follow a rule."
     ]
 
-# %% ../../nbs/internals/rates/estimate.ipynb #6c60fc41
+# %% ../../nbs/internals/rates/estimate.ipynb #706362be
+def by_rank(counts: Counts) -> Counts:
+    """Count the labels in fixed bands of rank, with each band's normal rank as its score."""
+    edges = np.r_[0, end_shares(SIGNAL_BINS), 1]
+    rows_below, ones_below = (np.r_[0, np.cumsum(each)] for each in (counts.rows, counts.ones))
+    ones = np.diff(np.interp(edges * counts.n, rows_below, ones_below))
+    middles = (edges[:-1] + edges[1:]) / 2
+    return Counts(ndtri(middles), np.diff(edges) * counts.n, ones)
+
+# %% ../../nbs/internals/rates/estimate.ipynb #8f502d6e
 SLOPES = (0, 4)  # to start from, flat and steep: the likelihood can have a peak near each
 
 
-def by_rank(counts: Counts) -> Counts:
-    """The labels in fixed bands of rank, with the normal rank as the score."""
-    edges = np.r_[0, end_shares(SIGNAL_BINS), 1]
-    rows, ones = (np.r_[0, np.cumsum(each)] for each in (counts.rows, counts.ones))
-    in_band = np.diff(np.interp(edges * counts.n, rows, ones))
-    return Counts(ndtri((edges[:-1] + edges[1:]) / 2), np.diff(edges) * counts.n, in_band)
-
-
-def best_fit(ranked: Counts, ends: tuple[float | None, float | None]) -> float:
-    """The log-likelihood of the best sigmoid with these ends. None leaves an end free."""
+def best_fit(ranked: Counts, ends: SigmoidEnds) -> float:
+    """Give the log-likelihood of the best sigmoid with these ends. None leaves an end free."""
     rank, ones, rows = ranked.score[:, None], ranked.ones, ranked.rows
     curves = [fit_sigmoid(rank, ones, rows, l2=0, ends=ends, first_weight=k) for k in SLOPES]
     rates = np.clip([curve.rate(rank) for curve in curves], 1e-12, 1 - 1e-12)
@@ -717,7 +760,7 @@ def best_fit(ranked: Counts, ends: tuple[float | None, float | None]) -> float:
 
 # %% ../../nbs/internals/rates/estimate.ipynb #b32953b4
 def unproven_rates(counts: Counts, ends: RangeDraws) -> tuple[str, ...]:
-    """The flip rates that the labels cannot tell from none."""
+    """Name the flip rates that the labels cannot tell from none."""
     rates = {"rho_pos": 1 - ends.ceiling, "rho_neg": ends.floor}
     held_at_zero = {"rho_pos": (None, 1.0), "rho_neg": (0.0, None)}
     tested = [name for name, rate in rates.items() if rate.interval(0.95)[0] > 0]

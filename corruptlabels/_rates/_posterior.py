@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['RATE_BINS', 'MOST_TIED', 'NO_GAP', 'LIMIT_DIGITS', 'OPEN_ENDED', 'ERRORS_AT_RANDOM', 'AUDITED', 'ALIKE', 'FROM_VOTES',
-           'PURE_ENDS', 'weight_moments', 'effect_between', 'window_edge', 'weight_effect', 'copies_effect',
-           'LabelCounts', 'count_independent', 'quantities', 'capped', 'noisiest', 'RatePosterior', 'rate_bound',
-           'reconcile']
+           'PURE_ENDS', 'weight_moments', 'effect_between', 'window_edge', 'weight_effect', 'are_ties_too_pure',
+           'copies_effect', 'LabelCounts', 'count_independent', 'quantities', 'noisiest', 'capped',
+           'find_extreme_ranges', 'RatePosterior', 'rate_bound', 'check_label_share', 'move_share_inside', 'reconcile']
 
 # %% ../../nbs/internals/rates/posterior.ipynb #61af3a4f
 from collections.abc import Iterable
@@ -21,6 +21,7 @@ from corruptlabels._core._numbers import (
     BEYOND_CHANCE,
     FINE_BINS,
     TINY,
+    Bools,
     Counts,
     Draws,
     Estimates,
@@ -49,30 +50,38 @@ from corruptlabels._theory._settings import (
     setting_of,
 )
 
-# %% ../../nbs/internals/rates/posterior.ipynb #7187a516
+# %% ../../nbs/internals/rates/posterior.ipynb #2f507dcf
 def weight_moments(block: Block, name: str, low: float, high: float) -> Floats:
-    """Sums of the weights and of their squares, for each label, between two scores."""
+    """Sum the weights and their squares, for each label, over the rows between two scores.
+
+    `name` is the column of scores. The result has a line for each power and a column for each
+    label.
+    """
     inside = (low <= block[name]) & (block[name] <= high)
     y, weight = block["y"][inside], block["sample_weight"][inside].astype(float)
     return np.array([np.bincount(y, weight**power, 2) for power in (1, 2)], float)
 
 
 def effect_between(table: Table, name: str, low: float, high: float) -> float:
+    """Give the design effect of the weights on the rows between two scores."""
     moments = partial(weight_moments, name=name, low=low, high=high)
     sums, squares = table.fold(moments, lambda a, b: a + b)
     # A row's squared residual is the square of the other label's share.
     by_label = squares / np.maximum(sums, TINY) @ (1 - sums / sums.sum())
     return float(max(squares.sum() / sums.sum(), by_label))
 
-
+# %% ../../nbs/internals/rates/posterior.ipynb #9f7f3509
 def window_edge(counts: Counts) -> float:
-    """A score just below those from which the ceiling is read."""
+    """Find the highest score below the window from which the ceiling is read."""
     below = np.cumsum(counts.rows) <= counts.n - window(counts).n * (1 - 1e-9)
     return float(counts.score[below][-1]) if below.any() else -np.inf
 
 
 def weight_effect(table: Table, counts: Counts, name: str = "scores") -> float:
-    """Give the weight in `counts` over its effective sample size."""
+    """Give the largest design effect of the weights: in the whole table, or at either end.
+
+    It is 1 if the weights are counts. Scores with no signal have no ends to look at.
+    """
     if table.counted:
         return 1.0
     overall = effect_between(table, name, -np.inf, np.inf)
@@ -83,64 +92,78 @@ def weight_effect(table: Table, counts: Counts, name: str = "scores") -> float:
     bottom = effect_between(table, name, -np.inf, -window_edge(counts.mirrored()))
     return max(overall, top, bottom)
 
-# %% ../../nbs/internals/rates/posterior.ipynb #67d7db3f
+# %% ../../nbs/internals/rates/posterior.ipynb #37310e2e
 RATE_BINS = 20  # with fewer, the pure end of a rare class looks like copies
 MOST_TIED = 0.01  # of the rows. A larger tie is a tree's leaf or a table's cell, and may be pure.
 
 
-def copies_effect(table: Table, counts: Counts) -> float:
-    """Give the design effect of any rows that are copies of each other."""
-    bins, small = merge_bins(counts, even_shares(RATE_BINS)), counts.rows < MOST_TIED * counts.n
-    rate = np.interp(counts.score[small], bins.score, np.minimum(bins.ones / bins.rows, 1))
-    rows, ones = counts.rows[small], counts.ones[small]
+def are_ties_too_pure(counts: Counts, tested: Bools) -> bool:
+    """Tell whether far fewer of the `tested` ties hold both labels than separate labels would."""
+    bins = merge_bins(counts, even_shares(RATE_BINS))
+    rate = np.interp(counts.score[tested], bins.score, np.minimum(bins.ones / bins.rows, 1))
+    rows, ones = counts.rows[tested], counts.ones[tested]
     mixed = np.count_nonzero((ones > 0) & (ones < rows))
     expected = np.sum(1 - rate**rows - (1 - rate) ** rows)
     # Copies give next to no ties with both labels, so a tenth leaves room for a rough rate.
     # The small p-value lets a table of a dozen rows pass, however pure they are.
-    if mixed >= expected / 10 or pdtr(mixed, expected) > 1e-6:
+    could_be_chance = mixed >= expected / 10 or pdtr(mixed, expected) > 1e-6
+    return not could_be_chance
+
+
+def copies_effect(table: Table, counts: Counts) -> float:
+    """Give the design effect of any rows that are copies of each other."""
+    small = counts.rows < MOST_TIED * counts.n
+    if not are_ties_too_pure(counts, small):
         return 1.0
     weight = np.where(small, counts.rows, 1)
     ties = in_memory(table, y=counts.ones > 0, scores=counts.score, sample_weight=weight)
     return weight_effect(replace(ties, counted=False), counts)
 
-# %% ../../nbs/internals/rates/posterior.ipynb #b448ca13
+# %% ../../nbs/internals/rates/posterior.ipynb #376d7090
 @dataclass(frozen=True)
 class LabelCounts:
-    """The labels at each score, by weight and scaled to the effective sample size."""
+    """The labels at each score, by weight, with the design effect that scales them."""
 
     exact: Counts
-    effect: float = 1.0
+    effect: float = 1.0  # the design effect: the weight that one independent label takes
     clustering: float = 1.0  # the further design effect on the share of positive labels
     rows: float | None = None  # their number, if the weights do not count them
 
     @property
     def independent(self) -> Counts:
+        """The counts, scaled to the effective sample size."""
         return self.exact.over(self.effect)
 
     @cached_property
     def binned(self) -> Counts:
+        """The scaled counts, in bins that are finest at the two ends."""
         return merge_bins(self.exact, end_shares(FINE_BINS)).over(self.effect)
 
-
+# %% ../../nbs/internals/rates/posterior.ipynb #5775be45
 def count_independent(table: Table, groups: Rows | None = None) -> LabelCounts:
+    """Count the labels at each score, and find the design effect of weights, copies or groups."""
     exact = count_scores(table)
     effect = weight_effect(table, exact)
     rows = None if table.counted else table.weighted_rows()
     if groups is None:
         copies = 1.0 if "sample_weight" in table.given else copies_effect(table, exact)
         return LabelCounts(exact, effect * copies, rows=rows)
+
     y, scores = table.columns["y"], table.columns["scores"]
     weights = table.columns.get("sample_weight", np.ones(len(y))) / effect
-    errors, labels = (design_effect(y, s, groups, weights) for s in (scores, np.zeros(len(y))))
-    return LabelCounts(exact, effect * errors, max(labels / errors, 1), rows)
+    on_errors = design_effect(y, scores, groups, weights)  # what the scores do not explain
+    on_labels = design_effect(y, np.zeros(len(y)), groups, weights)
+    return LabelCounts(exact, effect * on_errors, max(on_labels / on_errors, 1), rows)
 
-# %% ../../nbs/internals/rates/posterior.ipynb #c9788fd7
+# %% ../../nbs/internals/rates/posterior.ipynb #fcd13782
 def quantities(ends: RangeDraws, noise: Noise) -> Estimates:
-    """Everything that the setting identifies."""
+    """Turn draws of the floor and the ceiling into draws of all that the setting identifies."""
     setting, rates = setting_of(noise), rates_from_range(ends.stacked)
-    floor, ceiling = ends.floor.stacked, ends.ceiling.stacked
-    neg = np.c_[1 - floor, floor] * (1 - rates["prior"][:, None])
-    rates["kappa"] = kappa(neg, np.c_[1 - ceiling, ceiling] * rates["prior"][:, None])
+    floor, ceiling, prior = ends.floor.stacked, ends.ceiling.stacked, rates["prior"][:, None]
+    # The share of the rows in each true class, split by their label.
+    negatives = np.c_[1 - floor, floor] * (1 - prior)
+    positives = np.c_[1 - ceiling, ceiling] * prior
+    rates["kappa"] = kappa(negatives, positives)
     if setting.symmetric:
         rates["rho_pos"] = rates["rho_neg"]
     if setting.pool_only:
@@ -148,16 +171,31 @@ def quantities(ends: RangeDraws, noise: Noise) -> Estimates:
     if not setting.reveals_prior:
         del rates["prior"]
     for name, value in known_values(noise).items():
-        rates[name] = np.full_like(ends.floor.stacked, value)
+        rates[name] = np.full_like(floor, value)
     return {name: Draws(values) for name, values in rates.items()}
 
-# %% ../../nbs/internals/rates/posterior.ipynb #7124efa7
+# %% ../../nbs/internals/rates/posterior.ipynb #bf3300f8
 NO_GAP = 1e-9  # between a floor and a ceiling that all but meet, so that the formulas stay finite
 LIMIT_DIGITS = 6  # rounding to these takes that gap out of the results again
 
 
+def noisiest(ends: RangeDraws, noise: Noise) -> RangeDraws:
+    """Give one draw for each case in which the rates that `noise` leaves open are highest."""
+    mean, setting = ends.noisy_prior.estimate, setting_of(noise)
+    floor, ceiling = mean * (1 - NO_GAP), mean + NO_GAP * (1 - mean)
+    useless = RangeDraws(Draws.exact(floor), Draws.exact(ceiling), Draws.exact(mean))
+    tied = setting.symmetric or (setting.flips and noise.prior is not None)
+    if tied or set(setting.rates) & set(known_values(noise)):  # then only one can move freely
+        return impose(useless, noise)
+    found = quantities(ends, noise)
+    one_held = [replace(noise, **{rate: found[rate].estimate}) for rate in setting.rates]
+    cases = [impose(useless, each).stacked for each in one_held]
+    reversed_labels = Range(np.ones(1), np.zeros(1), np.full(1, mean))
+    return RangeDraws.of(Range(*np.hstack([*cases, reversed_labels])))
+
+# %% ../../nbs/internals/rates/posterior.ipynb #cfe05415
 def capped(ends: RangeDraws, rates: tuple[str, ...], most: float) -> RangeDraws:
-    """With some of the flip rates no higher than `most`."""
+    """Lower the named flip rates to `most`, in every draw where they are higher."""
     if "rho_pos" in rates:
         ends = ends._replace(ceiling=Draws(np.maximum(ends.ceiling.stacked, 1 - most)))
     if "rho_neg" in rates:
@@ -165,18 +203,12 @@ def capped(ends: RangeDraws, rates: tuple[str, ...], most: float) -> RangeDraws:
     return ends
 
 
-def noisiest(ends: RangeDraws, noise: Noise) -> RangeDraws:
-    """One draw for each world in which the rates that `noise` leaves open are at their highest."""
-    mean, setting = ends.noisy_prior.estimate, setting_of(noise)
-    useless = RangeDraws(*map(Draws.exact, (mean * (1 - NO_GAP), mean + NO_GAP * (1 - mean), mean)))
-    tied = setting.symmetric or (setting.flips and noise.prior is not None)
-    if tied or set(setting.rates) & set(known_values(noise)):  # then only one can move freely
-        return impose(useless, noise)
-    found = quantities(ends, noise)
-    one_held = [replace(noise, **{rate: found[rate].estimate}) for rate in setting.rates]
-    worlds = [impose(useless, each).stacked for each in one_held]
-    reversed_labels = Range(np.ones(1), np.zeros(1), np.full(1, mean))
-    return RangeDraws.of(Range(*np.hstack([*worlds, reversed_labels])))
+def find_extreme_ranges(ends: RangeDraws, noise: Noise, unproven: tuple[str, ...]) -> RangeDraws:
+    """Give one draw for each of the noisiest cases, and then one for the cleanest."""
+    best = RangeDraws(*(Draws.exact(end.estimate) for end in ends))
+    cleanest = impose(capped(best, unproven, 0), noise)
+    cases = np.hstack([noisiest(best, noise).stacked, cleanest.stacked])
+    return RangeDraws.of(Range(*cases))
 
 # %% ../../nbs/internals/rates/posterior.ipynb #7dd396ec
 OPEN_ENDED = (
@@ -202,9 +234,11 @@ PURE_ENDS = (
 # %% ../../nbs/internals/rates/posterior.ipynb #49db608b
 @dataclass(frozen=True)
 class RatePosterior:
+    """Draws of the floor and the ceiling, with where they came from and what they assume."""
+
     known: Noise  # the setting, and the values that were given
     ends: RangeDraws
-    method: str
+    method: str  # as in `estimate_noise`, or else "audit" or "votes"
     cautions: tuple[str, ...] = ()
     identified: bool = True  # False if scores were needed and had no signal
     assume_random: bool = False  # whether the caller said so, in those words or by giving rates
@@ -225,6 +259,7 @@ class RatePosterior:
 
     @property
     def assumptions(self) -> list[str]:
+        """The sentences that say what the intervals rest on."""
         if self.audited:
             return [AUDITED, ALIKE]
         if self.is_open:
@@ -236,14 +271,11 @@ class RatePosterior:
 
     @property
     def extremes(self) -> RangeDraws:
-        """One draw for each world at the edge of what an open posterior allows."""
-        best = RangeDraws(*(Draws.exact(end.estimate) for end in self.ends))
-        cleanest = impose(capped(best, self.unproven, 0), self.known)
-        return RangeDraws.of(
-            Range(*np.hstack([noisiest(best, self.known).stacked, cleanest.stacked]))
-        )
+        """One draw for each case at the edge of what an open posterior allows."""
+        return find_extreme_ranges(self.ends, self.known, self.unproven)
 
     def draws(self, name: str) -> Draws:
+        """Give the draws of one quantity, moved out to its extremes if the posterior is open."""
         if name not in (names := [*QUANTITIES, "kappa"]):
             raise ValueError(f"Unknown quantity {name!r}. Use one of {names}.")
         found = quantities(self.ends, self.known)
@@ -255,11 +287,15 @@ class RatePosterior:
         return found[name].opened(extremes.min(), extremes.max())
 
     def with_cautions(self, cautions: Iterable[str]) -> Self:
+        """Add the cautions that it does not have yet."""
         return replace(self, cautions=tuple(dict.fromkeys([*self.cautions, *cautions])))
 
 # %% ../../nbs/internals/rates/posterior.ipynb #dc32e3c7
 def rate_bound(counts: Counts, name: str, risk: float) -> float:
-    """An upper bound on a rate that holds without weak separability."""
+    """Give an upper bound on a rate, which fails with probability at most `risk`.
+
+    It needs random errors, but not weak separability.
+    """
     side = counts if name in ("rho_pos", "beta") else counts.mirrored()
     if name in ("rho_pos", "rho_neg"):
         return 1 - ceiling_lower_bound(side, risk)
@@ -268,29 +304,44 @@ def rate_bound(counts: Counts, name: str, risk: float) -> float:
     ceiling = np.maximum(ceiling_lower_bound(side, risk / 2), mean)
     return 1.0 if ceiling >= 1 else float(upper_bounds(Range(0 * mean, ceiling, mean))["beta"])
 
-# %% ../../nbs/internals/rates/posterior.ipynb #d78383e0
+# %% ../../nbs/internals/rates/posterior.ipynb #f3760980
+def check_label_share(ends: RangeDraws, counts: Counts) -> None:
+    """Refuse a floor and a ceiling that could not have given so many positive labels."""
+    floor, ceiling, mean = (end.estimate for end in ends)
+    low, high = share_limits(counts)
+    overlap = max(floor, low) < min(ceiling, high)
+    if not (overlap and low <= mean <= high):
+        raise ValueError(
+            f"{counts.noisy_prior:.1%} of the labels are positive, which cannot happen with "
+            "the values in noise=. Check pos_label and which rate is which, or leave a value to "
+            "be estimated."
+        )
+
+# %% ../../nbs/internals/rates/posterior.ipynb #ebf06402
+def move_share_inside(ends: RangeDraws, counts: Counts) -> float:
+    """Give the nearest share of positive labels that lies clear of the floor and the ceiling."""
+    floor, ceiling, mean = (end.estimate for end in ends)
+    low, high = share_limits(counts)
+    error = (high - low) / (2 * BEYOND_CHANCE)
+    step = min(error, ceiling - floor) / 2
+    return float(np.clip(mean, floor + step, ceiling - step))
+
+# %% ../../nbs/internals/rates/posterior.ipynb #a8666aa3
 def reconcile(posterior: RatePosterior, counts: Counts) -> RatePosterior:
     """Keep every share of positive labels between its floor and its ceiling, or refuse."""
     floor, ceiling, mean = posterior.ends
     if setting_of(posterior.known).pool_only and ceiling.estimate == 1:
         half_a_row = 0.5 / (counts.ones.sum() + 1)  # a prior must be positive
         ceiling = ceiling.with_estimate(1 - half_a_row)
-    low, high = share_limits(counts)
-    overlap = max(floor.estimate, low) < min(ceiling.estimate, high)
-    if not (overlap and low <= mean.estimate <= high):
-        raise ValueError(
-            f"{counts.noisy_prior:.1%} of the labels are positive, which cannot happen with "
-            "the values in noise=. Check pos_label and which rate is which, or leave a value to "
-            "be estimated."
-        )
+    ends = RangeDraws(floor, ceiling, mean)
+
+    check_label_share(ends, counts)
     if not floor.estimate < mean.estimate < ceiling.estimate:
-        error = (high - low) / (2 * BEYOND_CHANCE)
-        step = min(error, ceiling.estimate - floor.estimate) / 2
-        inside = np.clip(mean.estimate, floor.estimate + step, ceiling.estimate - step)
-        mean = mean.with_estimate(inside)
+        mean = mean.with_estimate(move_share_inside(ends, counts))
         caution = "At the given rates, the rarer class is too small to measure in so few rows."
         warn(caution)
         posterior = posterior.with_cautions([caution])
+
     # A draw whose mean strays outside its range stands for a prior of all but 0 or 1.
     margin = 1e-9 * (ceiling - floor).stacked
     mean = Draws(np.clip(mean.stacked, floor.stacked + margin, ceiling.stacked - margin))
