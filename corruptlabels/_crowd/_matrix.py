@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['BY_CHANCE', 'MOST_COMPARED', 'FIT_STEPS', 'LOADING_SD', 'SUSPECT', 'SAME', 'LEAST_SHARED', 'FEWEST_ROWS', 'RISK',
-           'LEAST_OVERLAP', 'mostly_rules', 'find_rules', 'Confusion', 'AnnotationMatrix', 'turned', 'plain_votes',
-           'usual_share', 'count_leads', 'imagined_share', 'plain_vote', 'merged', 'krippendorff_alpha', 'busiest_of',
-           'Pairs', 'compare_pairs', 'one_factor', 'shared_errors', 'Copies', 'find_copied_labellers', 'rules_p_value']
+           'LEAST_OVERLAP', 'mostly_rules', 'find_rules', 'Confusion', 'add_silent_rows', 'AnnotationMatrix', 'turned',
+           'plain_votes', 'count_leads', 'usual_share', 'imagined_share', 'plain_vote', 'merged', 'krippendorff_alpha',
+           'busiest_of', 'count_pair_marks', 'Pairs', 'compare_pairs', 'fit_loadings', 'one_factor', 'shared_errors',
+           'Copies', 'find_copied_labellers', 'rules_p_value']
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #af609395
 from dataclasses import dataclass, replace
@@ -24,13 +25,13 @@ BY_CHANCE = 1e-4  # so about one person in 10,000 is taken for a rule
 
 
 def mostly_rules(voted: Any, is_rule: Bools) -> bool:
-    """Whether people voted on fewer than half of the rows that have a vote."""
+    """Tell whether people voted on fewer than half of the rows that have a vote."""
     by_people = np.count_nonzero(voted @ (1.0 * ~is_rule))
     return bool(by_people < np.count_nonzero(voted.sum(axis=1)) / 2)
 
 
 def find_rules(yes: Any, no: Any) -> Floats:
-    """For each labeller, 1 if it is a rule for the positive class, -1 for the negative, or 0."""
+    """Give 1 for each rule for the positive class, -1 for the negative, and 0 for a person."""
     yeses, noes = yes.sum(axis=0), no.sum(axis=0)
     side = np.sign(yeses) - np.sign(noes)
     share = yeses.sum() / (yeses.sum() + noes.sum())
@@ -39,7 +40,7 @@ def find_rules(yes: Any, no: Any) -> Floats:
     all_are = share in (0, 1) or mostly_rules(yes + no, likely)
     return np.asarray(side * (sure | all_are))
 
-# %% ../../nbs/internals/crowd/matrix.ipynb #1a1af9bb
+# %% ../../nbs/internals/crowd/matrix.ipynb #48de1ab0
 class Confusion(NamedTuple):
     """Each labeller's votes against the truth. The labellers lie along the last axis."""
 
@@ -49,8 +50,24 @@ class Confusion(NamedTuple):
     tn: Floats
 
 
+def add_silent_rows(cast: Confusion, rule: Floats, silent: Floats, in_all: Any) -> Confusion:
+    """Count each rule's `silent` rows as votes for the class that it never names.
+
+    `cast` counts the votes that were cast, and `in_all` is the number of true positives.
+    """
+    tp, fn, fp, tn = cast
+    pos = np.clip(in_all - tp - fn, 0, silent)
+    neg = silent - pos
+    says_no, says_yes = rule > 0, rule < 0  # by its silence
+    return Confusion(
+        tp + says_yes * pos, fn + says_no * pos, fp + says_yes * neg, tn + says_no * neg
+    )
+
+# %% ../../nbs/internals/crowd/matrix.ipynb #29bec3cd
 @dataclass(frozen=True)
 class AnnotationMatrix:
+    """The positive and negative votes, with a line for each row and a column for each labeller."""
+
     yes: Any  # stored by column, which makes products twice as fast
     no: Any
     rule: Floats  # as `find_rules` gives it
@@ -59,7 +76,10 @@ class AnnotationMatrix:
 
     @classmethod
     def of(cls, votes: Any) -> Self:
-        """From 1 for a positive vote, -1 for a negative one, and 0 for none."""
+        """Make the matrix from 1 for a positive vote, -1 for a negative one, and 0 for none.
+
+        A rule that fires on every row says nothing, and gets no weight.
+        """
         yes, no = (sparse.csc_array(side, dtype=float) for side in (votes > 0, votes < 0))
         rule, rows = find_rules(yes, no), yes.shape[0]
         constant = (rule != 0) & ((yes + no).sum(axis=0) == rows)
@@ -86,6 +106,7 @@ class AnnotationMatrix:
 
     @cached_property
     def by_rules(self) -> bool:
+        """Whether rules do most of the labelling."""
         return mostly_rules(self.voted, self.rule != 0)
 
     @cached_property
@@ -95,35 +116,41 @@ class AnnotationMatrix:
         return np.asarray((self.rule == 0) & (self.votes > 0) & (shared == 0))
 
     def confusion(self, among_votes: Floats, in_all: Any) -> Confusion:
-        """From the true positives in each line of `by_labeller`, and in all the rows."""
-        size, up, down = len(self.rule), self.rule > 0, self.rule < 0
+        """Count each labeller's votes against the truth.
+
+        `among_votes` holds the true positives in each line of `by_labeller`, and `in_all` those in
+        all the rows.
+        """
+        size = len(self.rule)
         tp, fn = among_votes[..., :size], among_votes[..., size:]
-        fp, tn = self.cast[:size] - tp, self.cast[size:] - fn
+        cast = Confusion(tp, fn, self.cast[:size] - tp, self.cast[size:] - fn)
         if not self.rule.any():
-            return Confusion(tp, fn, fp, tn)
-        # A rule's silence is a vote for the other class.
-        silent = self.count.sum() - self.votes
-        pos = np.clip(in_all - tp - fn, 0, silent)
-        neg = silent - pos
-        return Confusion(tp + down * pos, fn + up * pos, fp + down * neg, tn + up * neg)
+            return cast
+        return add_silent_rows(cast, self.rule, self.count.sum() - self.votes, in_all)
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #062d5526
 def turned(matrix: AnnotationMatrix, swapped: Bools) -> AnnotationMatrix:
-    """With the two labels exchanged for some labellers."""
+    """Exchange the two labels in the votes of the `swapped` labellers."""
     votes = (matrix.yes - matrix.no) * np.where(swapped, -1, 1)
     yes, no = (sparse.csc_array(side, dtype=float) for side in (votes > 0, votes < 0))
     return replace(matrix, yes=yes, no=no)
 
-# %% ../../nbs/internals/crowd/matrix.ipynb #89c151d7
+# %% ../../nbs/internals/crowd/matrix.ipynb #071c1b5e
 def plain_votes(matrix: AnnotationMatrix) -> tuple[Floats, Floats]:
-    """The weight of each row's positive votes, and of all its votes."""
+    """Total the weight of each row's positive votes, and of all its votes."""
     silent = 1 - matrix.votes / matrix.count.sum()
     say = matrix.weight * np.where(matrix.rule == 0, 1, matrix.by_rules * silent)
     return matrix.yes @ say, matrix.voted @ say
 
 
+def count_leads(matrix: AnnotationMatrix) -> Floats:
+    """Find by how many votes the positive class leads on each row."""
+    yeses, votes = plain_votes(matrix)
+    return np.asarray((2 * yeses - votes).round(9))  # so that rounding errors break no tie
+
+# %% ../../nbs/internals/crowd/matrix.ipynb #dcb6bbd6
 def usual_share(matrix: AnnotationMatrix) -> Floats | float:
-    """The share of positives to expect before a row's own votes are counted."""
+    """Give the share of positives to expect before a row's own votes are counted."""
     yeses, votes = plain_votes(matrix)
     rows, covered = len(votes), np.count_nonzero(votes)
     if not (matrix.yes.nnz and matrix.no.nnz):  # then silence is the other class's vote
@@ -133,13 +160,7 @@ def usual_share(matrix: AnnotationMatrix) -> Floats | float:
     # The rows that rules pick are no sample of those that they leave.
     return np.asarray(positives / (np.where(matrix.by_rules & (votes == 0), rows, covered) + 1))
 
-
-def count_leads(matrix: AnnotationMatrix) -> Floats:
-    """Find by how many votes the positive class leads on each row."""
-    yeses, votes = plain_votes(matrix)
-    return np.asarray((2 * yeses - votes).round(9))  # so that rounding errors break no tie
-
-
+# %% ../../nbs/internals/crowd/matrix.ipynb #93aa93e3
 def imagined_share(matrix: AnnotationMatrix) -> Floats:
     """Split each row's imagined vote as votes usually are, but more evenly where they are close."""
     votes = plain_votes(matrix)[1]
@@ -148,7 +169,7 @@ def imagined_share(matrix: AnnotationMatrix) -> Floats:
 
 
 def plain_vote(matrix: AnnotationMatrix, imagined: Floats | None = None) -> Floats:
-    """Each row's share of positive votes, among which is an imagined one."""
+    """Give each row's share of positive votes, counting one that is split as `imagined`."""
     votes = plain_votes(matrix)[1]
     share = imagined_share(matrix) if imagined is None else imagined
     weight = np.where(votes > 0, np.minimum(votes, 1), 1)  # never more than the real votes have
@@ -159,14 +180,23 @@ def plain_vote(matrix: AnnotationMatrix, imagined: Floats | None = None) -> Floa
 def merged(
     matrix: AnnotationMatrix, apart: Floats | float = 0.0
 ) -> tuple[AnnotationMatrix, Rows, Rows]:
-    """One line for the rows with equal votes and equal `apart`; a row of each; each row's line."""
+    """Merge the rows that have equal votes, and equal values of `apart`, into one line each.
+
+    The results are the merged matrix, the first row of each line, and the line of each row.
+    """
     sums = matrix.by_labeller.T @ np.random.default_rng(0).random(len(matrix.cast)) + apart
-    _, first, line, count = np.unique(sums, True, True, True)
-    return replace(matrix, yes=matrix.yes[first], no=matrix.no[first], count=count), first, line
+    _, first, line, count = np.unique(
+        sums, return_index=True, return_inverse=True, return_counts=True
+    )
+    lines = replace(matrix, yes=matrix.yes[first], no=matrix.no[first], count=count)
+    return lines, first, line
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #a1fb6b25
 def krippendorff_alpha(matrix: AnnotationMatrix) -> float:
-    """For nominal data. NaN unless the rows with two votes or more hold both labels."""
+    """Compute Krippendorff's alpha for nominal data.
+
+    It is NaN unless the rows with two votes or more hold both labels.
+    """
     paired = matrix.voted.sum(axis=1) >= 2
     yeses, noes = matrix.yes.sum(axis=1)[paired], matrix.no.sum(axis=1)[paired]
     if not (yeses.any() and noes.any()):
@@ -175,24 +205,18 @@ def krippendorff_alpha(matrix: AnnotationMatrix) -> float:
     expected = yeses.sum() * noes.sum() / (yeses.sum() + noes.sum() - 1)
     return float(1 - observed / expected)
 
-# %% ../../nbs/internals/crowd/matrix.ipynb #20b73b99
+# %% ../../nbs/internals/crowd/matrix.ipynb #d7fafba5
 MOST_COMPARED = 200  # the busiest labellers, so that the time stays linear in the votes
 
 
 def busiest_of(matrix: AnnotationMatrix, among: Bools) -> Rows:
+    """List the labellers `among` those marked who cast the most votes, the busiest first."""
     order = np.argsort(-matrix.votes, kind="stable")
     return order[among[order]][:MOST_COMPARED]
 
 
-class Pairs(NamedTuple):
-    """For each pair of labellers, on the rows that both judged."""
-
-    correlation: Floats
-    rows: Floats
-    size: Floats  # the effective number of rows: fewer if either seldom gives one of the labels
-
-
-def compare_pairs(matrix: AnnotationMatrix, chosen: Rows) -> Pairs:
+def count_pair_marks(matrix: AnnotationMatrix, chosen: Rows) -> tuple[Floats, Floats, Floats]:
+    """Count, for each pair, the rows that both judged, that the first marked, and that both did."""
     is_rule, voted = matrix.rule[chosen] != 0, matrix.voted[:, chosen]
     marked = sparse.csr_array(matrix.yes[:, chosen] + matrix.no[:, chosen] * is_rule)
     rows = (voted.T @ voted).toarray()
@@ -203,7 +227,20 @@ def compare_pairs(matrix: AnnotationMatrix, chosen: Rows) -> Pairs:
     judged = np.where(is_rule, voted.shape[0], voted.sum(axis=0))
     rows = np.where(is_rule | is_rule[:, None], np.minimum.outer(judged, judged), rows)
     own[:, is_rule] = marked.sum(axis=0)[:, None]
+    return rows, own, both
 
+# %% ../../nbs/internals/crowd/matrix.ipynb #3cf7f200
+class Pairs(NamedTuple):
+    """For each pair of labellers, on the rows that both judged."""
+
+    correlation: Floats
+    rows: Floats
+    size: Floats  # the effective number of rows: fewer if either seldom gives one of the labels
+
+
+def compare_pairs(matrix: AnnotationMatrix, chosen: Rows) -> Pairs:
+    """Find the correlation between the votes of each pair of the `chosen` labellers."""
+    rows, own, both = count_pair_marks(matrix, chosen)
     share = own / np.maximum(rows, 1)
     spread = np.sqrt(share * (1 - share) * share.T * (1 - share.T))
     covariance = both / np.maximum(rows, 1) - share * share.T
@@ -211,21 +248,31 @@ def compare_pairs(matrix: AnnotationMatrix, chosen: Rows) -> Pairs:
     side = np.where(matrix.rule[chosen] < 0, -1, 1)  # those were marked for the negative class
     return Pairs(np.clip(correlation * np.outer(side, side), -1, 1), rows, 4 * spread * rows)
 
-# %% ../../nbs/internals/crowd/matrix.ipynb #5b034960
+# %% ../../nbs/internals/crowd/matrix.ipynb #f58f66cf
 FIT_STEPS = 30
 LOADING_SD = 0.5  # of a prior about a half, which so spans all loadings from 0 to 1
 
 
-def one_factor(pairs: Pairs, used: Bools) -> tuple[Floats, Floats]:
-    """The correlations that the truth alone would cause, and their variances."""
-    weight = pairs.size * used * (1 - np.eye(len(used)))
-    loading = np.full(len(used), 0.5)
+def fit_loadings(correlation: Floats, weight: Floats) -> Floats:
+    """Fit each labeller's correlation with the truth to the weighted correlations of the pairs."""
+    loading = np.full(len(weight), 0.5)
     for _ in range(FIT_STEPS):
-        pull = (weight * np.maximum(pairs.correlation, 0)) @ loading + 0.5 / LOADING_SD**2
+        pull = (weight * np.maximum(correlation, 0)) @ loading + 0.5 / LOADING_SD**2
         precision = weight @ loading**2 + 1 / LOADING_SD**2
         loading = np.minimum(np.sqrt(loading * pull / precision), 1)
+    return loading
+
+# %% ../../nbs/internals/crowd/matrix.ipynb #8ff2f467
+def one_factor(pairs: Pairs, used: Bools) -> tuple[Floats, Floats]:
+    """Predict the correlations that the truth alone would cause, and give their variances.
+
+    Only the `used` pairs are fitted. The variances come from the delta method.
+    """
+    weight = pairs.size * used * (1 - np.eye(len(used)))
+    loading = fit_loadings(pairs.correlation, weight)
     product = np.outer(loading, loading)
-    covariance = np.linalg.inv(np.diag(weight @ loading**2 + 1 / LOADING_SD**2) + weight * product)
+    precision = np.diag(weight @ loading**2 + 1 / LOADING_SD**2) + weight * product
+    covariance = np.linalg.inv(precision)
     own = np.outer(np.diag(covariance), loading**2)
     return product, own + own.T + 2 * product * covariance
 
@@ -238,7 +285,10 @@ RISK = 0.01  # of a false alarm, in all the pairs together
 
 
 def shared_errors(pairs: Pairs) -> tuple[Floats, Bools]:
-    """The correlation of copies' errors, and which pairs were suspected."""
+    """Give the correlation of each pair's errors, and mark the pairs that were suspected.
+
+    The correlation is 0 unless the two are copies, and 1 if their votes are all but the same.
+    """
     enough = (pairs.size >= FEWEST_ROWS) & ~np.eye(len(pairs.size), dtype=bool)
     suspects = enough & (pairs.correlation > SUSPECT)
     expected, variance = one_factor(pairs, ~suspects)
@@ -251,28 +301,33 @@ def shared_errors(pairs: Pairs) -> tuple[Floats, Bools]:
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #9f6388c5
 class Copies(NamedTuple):
+    """Who copies whom, and how much each labeller then counts."""
+
     weight: Floats  # of each labeller
     original: Rows  # the busiest labeller that each copies, or else itself
     unchecked: int  # how many may be copies, without two outsiders to tell
 
     @property
     def originals(self) -> Bools:
+        """The labellers who copy no busier one."""
         return np.asarray(self.original == np.arange(len(self.original)))
 
 
 def find_copied_labellers(matrix: AnnotationMatrix) -> Copies:
-    busiest = busiest_of(matrix, matrix.weight > 0)
-    pairs = compare_pairs(matrix, busiest)
+    """Find the families of copies among the busiest labellers, and lower their weights."""
+    chosen = busiest_of(matrix, matrix.weight > 0)
+    pairs = compare_pairs(matrix, chosen)
     pairs = pairs._replace(correlation=abs(pairs.correlation))  # a copy may be swapped
     shared, suspects = shared_errors(pairs)
 
+    # A copy lowers a labeller's weight only by the share of its rows that they have in common.
     overlap = pairs.rows / np.maximum(np.diag(pairs.rows), 1)[:, None]
     weight, original = matrix.weight.copy(), np.arange(len(matrix.weight))
-    weight[busiest] /= 1 + np.sum(shared * overlap, axis=1)
-    family = (shared > 0) | np.eye(len(busiest), dtype=bool)
-    original[busiest] = busiest[family.argmax(axis=1)]
+    weight[chosen] /= 1 + np.sum(shared * overlap, axis=1)
+    family = (shared > 0) | np.eye(len(chosen), dtype=bool)
+    original[chosen] = chosen[family.argmax(axis=1)]
 
-    outsiders = len(busiest) - 1 - suspects.sum(axis=1)
+    outsiders = len(chosen) - 1 - suspects.sum(axis=1)
     unchecked = (suspects & ~family).any(axis=1) & (outsiders < 2)
     return Copies(weight, original, int(unchecked.sum()))
 
@@ -281,7 +336,10 @@ LEAST_OVERLAP = 3  # rows on which two rules would both fire by chance, for a no
 
 
 def rules_p_value(matrix: AnnotationMatrix, tested: Bools) -> float:
-    """Whether the truth alone explains how the rules overlap. NaN if too few of them do."""
+    """Give the p-value of the test that the truth alone explains how the rules overlap.
+
+    It is NaN if too few pairs of the `tested` rules overlap.
+    """
     chosen = busiest_of(matrix, tested)
     pairs, fired = compare_pairs(matrix, chosen), matrix.votes[chosen]
     used = (np.outer(fired, fired) >= LEAST_OVERLAP * pairs.rows) & (pairs.size >= FEWEST_ROWS)
