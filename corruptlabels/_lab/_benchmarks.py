@@ -8,9 +8,9 @@ __all__ = ['Found', 'BUDGET', 'ROUND', 'ANSWER_WEIGHT', 'LOGIT_MARGIN', 'Data', 
            'learning', 'our_checks', 'their_checks', 'mending', 'tables', 'base_models', 'corrupted', 'rate_error',
            'rates_job', 'fit_job', 'paper_job', 'pu_job', 'judged', 'forest_scores', 'evaluate_job', 'rule_labels',
            'audit_job', 'budget_job', 'machine', 'run_job', 'run_boards', 'need_extra', 'run_benchmarks', 'scored_rows',
-           'seconds', 'need_linux', 'peak_megabytes', 'scores_job', 'timed_fit_job', 'timed_votes_job', 'wide_job',
-           'one_row_job', 'embeddings', 'embedding_job', 'run_embeddings', 'audit_size_job', 'compare_job',
-           'leaderboard_job', 'in_fresh_process', 'dask_job', 'count_flags', 'run_scale']
+           'seconds', 'need_linux', 'peak_megabytes', 'in_fresh_process', 'scores_job', 'timed_fit_job', 'wide_job',
+           'one_row_job', 'timed_votes_job', 'embeddings', 'embedding_job', 'run_embeddings', 'audit_size_job',
+           'compare_job', 'leaderboard_job', 'dask_job', 'count_flags', 'run_scale']
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #0fa8d37f
 import os
@@ -68,25 +68,28 @@ BUDGET, ROUND = 200, 50  # true labels in all, and in a round of a review
 
 
 class Case(NamedTuple):
-    X: Any
+    """A table with both its given labels and its true ones."""
+
+    X: Any  # the features as they come
     encoded: Any  # X as the plain model takes it
-    given: Rows
+    given: Rows  # the labels, of which some are wrong
     truth: Rows
 
     def rows(self, which: slice) -> "Case":
+        """Take the same rows of every part."""
         return Case(*(part[which] for part in self))
 
 
 def predict_held_out(model: Any, X: Any, y: Any) -> Floats:
+    """Give each row's out-of-fold probability of a positive label."""
     return np.asarray(cross_val_predict(model, X, y, method="predict_proba")[:, 1])
 
-# %% ../../nbs/internals/lab/benchmarks.ipynb #7ef2204d
-ANSWER_WEIGHT = 5  # a practitioner's guess, which we did not tune
-LOGIT_MARGIN = 1e-4  # to 0 or 1 that a probability is taken, so that its logit is finite
-
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #4d340200
 def our_fits(model: Any, X: Any, X_test: Any, train: Case, seed: int) -> tuple[Floats, Floats]:
-    """Probabilities without true labels, and with them."""
+    """Fit our classifier without an audit and with one, and give both test probabilities.
+
+    If `model` is None, the classifier uses its default model.
+    """
     clf = CorruptedLabelClassifier(model, random_state=seed)
     without = clf.fit(X, train.given).predict_proba(X_test)[:, 1]
     plan = plan_audit(train.given, clf.oof_scores_, n=BUDGET, random_state=seed)
@@ -97,14 +100,19 @@ def our_fits(model: Any, X: Any, X_test: Any, train: Case, seed: int) -> tuple[F
         clf.fit(X, train.given, verified=audit)
     return without, clf.predict_proba(X_test)[:, 1]
 
+# %% ../../nbs/internals/lab/benchmarks.ipynb #f0356a54
+ANSWER_WEIGHT = 5  # a practitioner's guess, which we did not tune
+LOGIT_MARGIN = 1e-4  # to 0 or 1 that a probability is taken, so that its logit is finite
+
 
 def their_fits(model: Any, train: Case, X_test: Any, seed: int) -> dict[str, Floats]:
+    """Fit each peer, and give its probabilities for the test rows, by its name."""
     from cleanlab.classification import CleanLearning
 
     def fit(model: Any, X: Any, y: Rows, **how: Any) -> Floats:
         return np.asarray(model.fit(X, y, **how).predict_proba(X_test)[:, 1])
 
-    def odds(p: Floats) -> Floats:
+    def log_odds(p: Floats) -> Floats:
         return np.asarray(logit(np.clip(p, LOGIT_MARGIN, 1 - LOGIT_MARGIN)))[:, None]
 
     X, given, truth = train.encoded, train.given, train.truth
@@ -112,7 +120,7 @@ def their_fits(model: Any, train: Case, X_test: Any, seed: int) -> dict[str, Flo
     patched, weights = np.where(answered, truth, given), np.where(answered, ANSWER_WEIGHT, 1)
     weighted = fit(model, X, patched, sample_weight=weights)
     platt = LogisticRegression(C=10).fit(
-        odds(predict_held_out(model, X, patched))[answered], truth[answered]
+        log_odds(predict_held_out(model, X, patched))[answered], truth[answered]
     )
     alone = {"n_jobs": 1}  # its own workers cannot start inside one of joblib's
     cleaned = CleanLearning(clone(model), seed=seed % 2**31, find_label_issues_kwargs=alone)
@@ -120,14 +128,17 @@ def their_fits(model: Any, train: Case, X_test: Any, seed: int) -> dict[str, Flo
         "plain, no audit": fit(model, X, given),
         "cleanlab, no audit": fit(cleaned, X, given),
         "cleanlab": fit(cleaned, X, patched),
-        "recalibrated": platt.predict_proba(odds(weighted))[:, 1],
+        "recalibrated": platt.predict_proba(log_odds(weighted))[:, 1],
         "answers alone": fit(model, X[answered], truth[answered]),
         "clean labels": fit(model, X, truth),
     }
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #62285a56
 def learning(case: Case, model: Any, seed: int) -> Found:
-    """The first two thirds of the rows train, and the rest test."""
+    """Give each method's Brier score on true labels that it has not seen.
+
+    The first two thirds of the rows train, and the rest test.
+    """
     cut = 2 * len(case.truth) // 3
     train, test = case.rows(slice(cut)), case.rows(slice(cut, None))
     found = {}
@@ -139,6 +150,7 @@ def learning(case: Case, model: Any, seed: int) -> Found:
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #c4fd0440
 def our_checks(model: Any, X: Any, case: Case, seed: int) -> Rows:
+    """Review the labels in rounds that `plan_review` chooses, and give the rows checked."""
     answers, clf = None, CorruptedLabelClassifier(model, random_state=seed)
     for _ in range(BUDGET // ROUND):
         scores = clf.fit(X, case.given, verified=answers).oof_scores_
@@ -147,8 +159,9 @@ def our_checks(model: Any, X: Any, case: Case, seed: int) -> Rows:
     assert answers is not None
     return np.asarray(answers.rows)
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #649801dd
 def their_checks(model: Any, case: Case) -> Rows:
+    """Review in rounds the labels that cleanlab doubts most, and give the rows checked."""
     from cleanlab.rank import get_label_quality_scores
 
     labels, seen = case.given.copy(), np.zeros(len(case.given), bool)
@@ -160,6 +173,7 @@ def their_checks(model: Any, case: Case) -> Rows:
 
 
 def mending(case: Case, model: Any, seed: int) -> Found:
+    """Count the wrong labels among the rows that each method checks."""
     checked = {
         "ours": our_checks(None, case.X, case, seed),
         "ours, same model": our_checks(model, case.encoded, case, seed),
@@ -169,16 +183,17 @@ def mending(case: Case, model: Any, seed: int) -> Found:
     return {(name, "labels mended"): wrong[rows].sum() for name, rows in checked.items()}
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #3d645bad
-Data: TypeAlias = tuple[Any, Any]
+Data: TypeAlias = tuple[Any, Any]  # features and true labels
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #947856ed
-FLIPS = [(0.0, 0.0), (0.1, 0.2), (0.2, 0.4), (0.5, 0.0)]
+FLIPS = [(0.0, 0.0), (0.1, 0.2), (0.2, 0.4), (0.5, 0.0)]  # rho_pos and rho_neg
 VOTE_RUNS = [*range(10)]  # in each repeat, since a run has few labellers to count coverage on
-POOLS = [0.05, 0.25, 0.5, 0.75, 0.95]
-RULE_DEPTHS = [2, 4]
+POOLS = [0.05, 0.25, 0.5, 0.75, 0.95]  # the shares of positives in an unlabelled pool
+RULE_DEPTHS = [2, 4]  # of the trees that stand for a labelling rule
 
 
 def tables() -> dict[str, Data]:
+    """Load four real tables and make three synthetic ones, all with true labels."""
     digits, digit = load_digits(return_X_y=True)
     gaussians = partial(make_gaussians, 6000, n_features=5, random_state=0)
     return {
@@ -191,8 +206,9 @@ def tables() -> dict[str, Data]:
         "overlapping": gaussians(separation=1.2)[:2],
     }
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #7c544781
 def base_models(seed: int) -> dict[str, Any]:
+    """Make the two models that we and the peers both use."""
     return {
         "boosting": HistGradientBoostingClassifier(random_state=seed),
         "forest": ExtraTreesClassifier(60, min_samples_leaf=5, max_features=0.3, random_state=seed),
@@ -202,7 +218,11 @@ def base_models(seed: int) -> dict[str, Any]:
 def corrupted(
     data: Data, flips: tuple[float, float], seed: int, test_size: float
 ) -> tuple[Any, ...]:
-    """Training features, true and flipped training labels, test features and true test labels."""
+    """Split a table, and flip its training labels at the rates (rho_pos, rho_neg).
+
+    The parts are the training features, their true labels, their flipped labels, the test
+    features and their true labels.
+    """
     X, X_test, y, y_test = train_test_split(
         *map(np.asarray, data), test_size=test_size, random_state=seed
     )
@@ -214,13 +234,17 @@ def corrupted(
         y_test,
     )
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #7653d467
 def rate_error(rho_pos: float, rho_neg: float, y: Floats, noisy: Floats) -> float:
-    """The mean distance from the shares of each class that really were flipped."""
+    """Give the mean distance of two rates from the shares that really were flipped."""
     return float(abs(rho_pos - 1 + noisy[y == 1].mean()) + abs(rho_neg - noisy[y == 0].mean())) / 2
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #7f9d52f4
 def rates_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
+    """Grade each method's flip rates and flags, from the same out-of-fold scores.
+
+    Each figure is the mean over the two base models.
+    """
     from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities as their_rates
     from cleanlab.filter import find_label_issues
 
@@ -254,6 +278,7 @@ def rates_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #804c0ee0
 def fit_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
+    """Time each classifier's fit to flipped labels, and grade it on true test labels."""
     from cleanlab.classification import CleanLearning
 
     X, y, noisy, X_test, y_test = corrupted(data, flips, seed, 1 / 3)
@@ -278,6 +303,7 @@ def fit_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #f042e4fd
 def paper_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
+    """Grade the default classifier by the measures of the paper's Table 2."""
     X, _, noisy, X_test, y_test = corrupted(data, flips, seed, 0.2)
     clf = CorruptedLabelClassifier(random_state=seed).fit(X, noisy)
     p = clf.predict_proba(X_test)[:, 1]
@@ -289,6 +315,11 @@ def paper_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
 
 
 def pu_job(data: Data, prior: float, seed: int) -> Found:
+    """Grade each estimate of the share of positives in an unlabelled pool.
+
+    The pool has three rows for each labelled positive. It is as large as it can be while the two
+    samples use about 70% of the scarcer class.
+    """
     X, y = map(np.asarray, data)
     size = int(0.7 * min(y.sum() / (prior + 1 / 3), (1 - y).sum() / (1 - prior)))
     rows, noisy = sample_case_control(
@@ -307,7 +338,7 @@ JUDGED_METRICS = ["prior", "precision", "recall", "f1"]
 
 
 def judged(report: pd.DataFrame, y: Any, called: Any, method: str) -> Found:
-    """How close a report came to the metrics on the true labels."""
+    """Measure how close a report came to the metrics of `called` on the true labels `y`."""
     scores = metrics.precision_recall_fscore_support(y, called, average="binary")
     rows, true = report.loc[JUDGED_METRICS], np.r_[y.mean(), scores[:3]]
     return {
@@ -317,12 +348,14 @@ def judged(report: pd.DataFrame, y: Any, called: Any, method: str) -> Found:
         ("uncorrected", "metric error"): np.mean(abs(rows["observed"] - true)),
     }
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #98359c2c
 def forest_scores(X: Any, noisy: Any, seed: int) -> Any:
+    """Give the forest's out-of-fold probabilities of the given labels."""
     return predict_held_out(base_models(seed)["forest"], X, noisy)
 
 
 def evaluate_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
+    """Grade the corrected metrics of a logistic regression, with estimated flip rates."""
     X, y, noisy, *_ = corrupted(data, flips, seed, 1 / 3)
     linear = make_pipeline(StandardScaler(), LogisticRegression())
     p = cross_val_predict(linear, X, noisy, method="predict_proba")[:, 1]
@@ -333,15 +366,19 @@ def evaluate_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     )
     return judged(report, y, p > p.mean(), "ours")
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #8ccdbd2f
 def rule_labels(X: Any, y: Any, depth: int, seed: int) -> Any:
-    """The labels of a shallow tree that has seen 100 true ones."""
-    taught = np.r_[np.flatnonzero(y)[:30], np.flatnonzero(y == 0)[:70]]
+    """Label every row with a shallow tree that has seen 100 true labels."""
+    seen = np.r_[np.flatnonzero(y)[:30], np.flatnonzero(y == 0)[:70]]
     tree = DecisionTreeClassifier(max_depth=depth, random_state=seed)
-    return tree.fit(X[taught], y[taught]).predict(X)
+    return tree.fit(X[seen], y[seen]).predict(X)
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #a152062e
 def audit_job(data: Data, depth: int, seed: int) -> Found:
+    """Grade a forest's corrected metrics from a planned audit, a random one, and none.
+
+    The labels come from a tree of this `depth`. Each kind of audit is drawn 25 times.
+    """
     X, y, *_ = corrupted(data, (0, 0), seed, 0.05)
     rng, noisy = np.random.default_rng(seed), rule_labels(X, y, depth, seed)
     scores = forest_scores(X, noisy, seed)
@@ -351,8 +388,11 @@ def audit_job(data: Data, depth: int, seed: int) -> Found:
         plan = plan_audit(noisy, scores, y_pred=called, random_state=rng)
         rows = rng.choice(len(y), 200, replace=False)
         audits = {"ours": plan.with_labels(y[plan.rows]), "random audit": Audit(rows, y[rows])}
-        a, b = (judged(evaluate(noisy, called, audit=v), y, called, k) for k, v in audits.items())
-        runs.append(a | b)
+        planned, at_random = (
+            judged(evaluate(noisy, called, audit=audit), y, called, name)
+            for name, audit in audits.items()
+        )
+        runs.append(planned | at_random)
     unaudited = judged(
         evaluate(noisy, called, noise=estimate_noise(noisy, scores)), y, called, "no audit"
     )
@@ -360,19 +400,22 @@ def audit_job(data: Data, depth: int, seed: int) -> Found:
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #a253df47
 def budget_job(use: Callable[..., Found], data: Data, depth: int, seed: int) -> Found:
+    """Run `use`, one of the two boards with a budget, on the labels of a shallow tree."""
     X, y, *_ = corrupted(data, (0, 0), seed, 0.05)
     return use(Case(X, X, rule_labels(X, y, depth, seed), y), base_models(seed)["forest"], seed)
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #95f174cb
 def machine() -> dict[str, Any]:
+    """Describe the processor and the versions that a run uses."""
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
     packages = {name: version(name) for name in ("corruptlabels", "cleanlab", "scikit-learn")}
     cpu = names[0] if names else platform.processor()
     return {"cpu": cpu, "cores": os.cpu_count(), "python": platform.python_version(), **packages}
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #b6609293
 def run_job(job: Callable[..., Found], data: Any, condition: Any, key: list[Any]) -> JobRows:
+    """Run a job with the seed that its key gives, and make a row of each figure."""
     with warnings.catch_warnings(action="ignore"):
         found = job(data, condition, zlib.crc32(repr(key).encode()))
     return [[*key, *names, round(float(value), 5)] for names, value in found.items()]
@@ -384,7 +427,7 @@ Boards: TypeAlias = dict[str, tuple[Callable[..., Found], dict[str, Any], list[A
 def run_boards(
     boards: Boards, design: dict[str, Any], path: PathName, repeats: int, n_jobs: int | None = None
 ) -> pd.DataFrame:
-    """Each board is a job, its tables and its conditions."""
+    """Run each board's job on each of its tables and conditions, `repeats` times."""
     jobs = {}
     for board, (job, sets, conditions) in boards.items():
         for name, condition, repeat in product(sets, conditions, range(repeats)):
@@ -393,13 +436,15 @@ def run_boards(
     columns = ["board", "table", "condition", "repeat", "method", "measure", "value"]
     return run_jobs(jobs, columns, design, path=path, n_jobs=n_jobs)
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #829d93a3
 def need_extra(*packages: str) -> None:
+    """Refuse to start if one of these optional packages is missing."""
     if missing := [name for name in packages if find_spec(name) is None]:
         raise ImportError(f'This needs {missing[0]}. In a clone, run: pip install ".[bench]"')
 
 
 def run_benchmarks(paper_tables: dict[str, Data], path: PathName, repeats: int) -> pd.DataFrame:
+    """Run every board with simulated errors, and keep the results in `path`."""
     need_extra("cleanlab")
     data = tables()
     large = {name: table for name, table in data.items() if len(table[1]) > 1000}
@@ -422,12 +467,14 @@ def run_benchmarks(paper_tables: dict[str, Data], path: PathName, repeats: int) 
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #d66f2621
 def scored_rows(n: int, seed: int = 0) -> pd.DataFrame:
+    """Make rows with flipped labels, their ideal scores and a model's predictions."""
     X, y, eta = make_gaussians(n, random_state=seed)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=seed)
     return pd.DataFrame({"label": noisy, "score": 0.1 + 0.6 * eta, "called": X.sum(axis=1) > 0})
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #15ccd708
 def seconds(work: Callable[[], object], runs: int = 1) -> float:
+    """Give the median time of so many calls of `work`, in seconds."""
     times = []
     for _ in range(runs):
         start = time.perf_counter()
@@ -437,16 +484,24 @@ def seconds(work: Callable[[], object], runs: int = 1) -> float:
 
 
 def need_linux() -> None:
+    """Refuse to start where peak memory cannot be read."""
     if platform.system() != "Linux":
         raise OSError("This command reads peak memory from /proc, and so needs Linux.")
 
 
 def peak_megabytes() -> float:
-    """The most memory that this process has held."""
+    """Read the most memory that this process has held, in megabytes."""
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1000
+
+# %% ../../nbs/internals/lab/benchmarks.ipynb #228caa95
+def in_fresh_process(job: Callable[[int], JobRows], n: int) -> JobRows:
+    """Run a job in a new process, which shares no memory with this one."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(job, n).result()
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #c2e1549d
 def scores_job(n: int) -> JobRows:
+    """Time our rates and flags and cleanlab's, and trace the memory that each allocates."""
     from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities as their_rates
     from cleanlab.filter import find_label_issues
 
@@ -471,25 +526,15 @@ def scores_job(n: int) -> JobRows:
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #b3999887
 def timed_fit_job(n: int) -> JobRows:
+    """Time a fit of the default classifier to 50 columns."""
     X, y, _ = make_gaussians(n, n_features=50, random_state=0)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
     taken = seconds(lambda: CorruptedLabelClassifier(random_state=0).fit(X, noisy))
     return [["fit", n, "default classifier, 50 columns", "ours", taken, peak_megabytes()]]
 
 
-def timed_votes_job(n: int) -> JobRows:
-    """In the long form, with five votes for each item."""
-    rng, labellers = np.random.default_rng(0), 5000
-    item = np.arange(n) // 5
-    labeller = (rng.integers(labellers, size=n // 5)[item] + np.arange(n) % 5) % labellers
-    wrong = rng.random(n) < rng.uniform(0.05, 0.35, labellers)[labeller]
-    label = (rng.random(n // 5) < 0.3)[item] ^ wrong
-    votes = pd.DataFrame({"item": item, "labeller": labeller, "label": label})
-    taken = seconds(lambda: combine_labels(votes, random_state=0))
-    return [["votes", n, "combining 5,000 labellers", "ours", taken, peak_megabytes()]]
-
-
 def wide_job(n: int) -> JobRows:
+    """Time a fit to 5,000 columns, and give the size of its pickle in place of peak memory."""
     X, y, _ = make_gaussians(n, n_features=5000, random_state=0)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
     clf = CorruptedLabelClassifier(random_state=0)
@@ -499,11 +544,24 @@ def wide_job(n: int) -> JobRows:
 
 
 def one_row_job(n: int) -> JobRows:
+    """Time the prediction of one row by a classifier that was fitted to `n`."""
     X, y, _ = make_gaussians(n, n_features=10, random_state=0)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
     clf = CorruptedLabelClassifier(random_state=0).fit(X, noisy)
     taken = seconds(lambda: clf.predict_proba(X[:1]), runs=101)
     return [["fit", n, "predicting one row of 10 columns", "ours", taken, peak_megabytes()]]
+
+# %% ../../nbs/internals/lab/benchmarks.ipynb #5d10a7e8
+def timed_votes_job(n: int) -> JobRows:
+    """Time `combine_labels` on `n` votes in the long form, with five for each item."""
+    rng, labellers = np.random.default_rng(0), 5000
+    item = np.arange(n) // 5
+    labeller = (rng.integers(labellers, size=n // 5)[item] + np.arange(n) % 5) % labellers
+    wrong = rng.random(n) < rng.uniform(0.05, 0.35, labellers)[labeller]
+    label = (rng.random(n // 5) < 0.3)[item] ^ wrong
+    votes = pd.DataFrame({"item": item, "labeller": labeller, "label": label})
+    taken = seconds(lambda: combine_labels(votes, random_state=0))
+    return [["votes", n, "combining 5,000 labellers", "ours", taken, peak_megabytes()]]
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #f1a70597
 DIMENSIONS = 768  # as in BERT and its kin
@@ -511,7 +569,7 @@ TESTED = 20_000  # further rows, with their true labels
 
 
 def embeddings(n: int) -> tuple[Any, Any]:
-    """Two Gaussians, 3.4 standard deviations apart along a random direction."""
+    """Draw two Gaussian classes, 3.4 standard deviations apart along a random direction."""
     rng = np.random.default_rng(0)
     direction = rng.standard_normal(DIMENSIONS, np.float32)
     step = 1.7 * direction / np.linalg.norm(direction)
@@ -520,8 +578,9 @@ def embeddings(n: int) -> tuple[Any, Any]:
     np.subtract(X, step, out=X, where=y[:, None] == 0)
     return X, y
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #db933d5f
 def embedding_job(method: str, n: int) -> JobRows:
+    """Fit one method to `n` embeddings, and give its time, peak memory and test error."""
     model: Any = CorruptedLabelClassifier(random_state=0)
     if method == "ours, logistic regression":
         model.set_params(estimator=LogisticRegression())
@@ -538,6 +597,7 @@ def embedding_job(method: str, n: int) -> JobRows:
 
 
 def run_embeddings(path: PathName, rows: int) -> pd.DataFrame:
+    """Run each method on so many `rows` of embeddings, and on ten times as many."""
     need_linux()
     need_extra("cleanlab")
     jobs = {
@@ -549,6 +609,7 @@ def run_embeddings(path: PathName, rows: int) -> pd.DataFrame:
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #b17e7ce2
 def audit_size_job(n: int) -> JobRows:
+    """Time the search for an audit size that gives intervals 0.05 wide."""
     log = scored_rows(n)
     taken = seconds(
         lambda: audit_size(log["label"], log["score"], width=0.05, y_pred=log["called"])
@@ -557,6 +618,7 @@ def audit_size_job(n: int) -> JobRows:
 
 
 def compare_job(n: int) -> JobRows:
+    """Time the comparison of two models, with 5% of the rows audited."""
     X, y, _ = make_gaussians(n, random_state=0)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
     a, b = X[:, 0], X[:, 0] + X[:, 1]
@@ -569,6 +631,7 @@ def compare_job(n: int) -> JobRows:
 
 
 def leaderboard_job(n: int) -> JobRows:
+    """Time a leaderboard of 50 systems that answered the same questions."""
     rng, systems = np.random.default_rng(0), 50
     question, system = np.divmod(np.arange(n), systems)
     truth = rng.random(n) < np.linspace(0.3, 0.9, systems)[system]
@@ -577,13 +640,9 @@ def leaderboard_job(n: int) -> JobRows:
     taken = seconds(lambda: leaderboard(audit=plan.with_labels(truth[plan.rows]), **how))
     return [["audit", n, "leaderboard, 50 systems, paired", "ours", taken, peak_megabytes()]]
 
-
-def in_fresh_process(job: Callable[[int], JobRows], n: int) -> JobRows:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(job, n).result()
-
 # %% ../../nbs/internals/lab/benchmarks.ipynb #af226636
 def dask_job(n: int) -> JobRows:
+    """Time three calls on `n` rows in 100 Parquet files, with two local Dask workers."""
     import dask.dataframe as dd
     from dask.distributed import Client
 
@@ -608,11 +667,16 @@ def dask_job(n: int) -> JobRows:
 
 
 def count_flags(log: Any) -> object:
+    """Count the flagged rows of a Dask table, which makes it compute them."""
     found: Any = find_label_errors(log["label"], log["score"])
     return found["flagged"].sum().compute()
 
-
+# %% ../../nbs/internals/lab/benchmarks.ipynb #680604d3
 def run_scale(path: PathName, million: int = 10**6) -> pd.DataFrame:
+    """Run every job of time and memory, and keep the results in `path`.
+
+    The sizes are in units of `million` rows. A job's name is part of its key in the file.
+    """
     need_linux()
     need_extra("cleanlab", "distributed")
     sizes = [

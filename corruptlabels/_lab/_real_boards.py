@@ -77,7 +77,7 @@ COMMITS = {
 
 
 def read_checksums() -> dict[str, str]:
-    """By the repository and path of each file."""
+    """Read the SHA-256 checksum of each file, by its repository and path."""
     listing = (files("corruptlabels") / "data" / "real_sets.sha256").read_text("utf-8")
     return {name: checksum for checksum, name in map(str.split, listing.splitlines())}
 
@@ -87,6 +87,7 @@ PATIENCE = 60  # seconds of silence, after which a download has failed
 
 
 def cause_and_cure(error: Exception) -> str:
+    """Say why a download failed, and what the user can do about it."""
     reason = error.reason if isinstance(error, URLError) else error
     if isinstance(error, HTTPError):
         return f"The server answered {error.code}, {reason}. Try again later"
@@ -100,8 +101,9 @@ def cause_and_cure(error: Exception) -> str:
         return "The file that came has the wrong checksum. Check whether a proxy has replaced it"
     return f"{error}. If the cache is at fault, set SCIKIT_LEARN_DATA to another folder"
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #7e7687c1
 def download(repository: str, path: str) -> bytes:
+    """Give a file's content at its pinned commit, from the cache or else from GitHub."""
     url = f"{RAW_FILES}/{repository}/{COMMITS[repository]}/{path}"
     checksum = read_checksums()[f"{repository}/{path}"]
     try:
@@ -128,6 +130,7 @@ Read: TypeAlias = Callable[[str, str], BytesIO]  # from a repository and a path
 
 
 def read_file(clones: Path | None, repository: str, path: str) -> BytesIO:
+    """Read a file at its pinned commit from the folder `clones`, or download it if None."""
     if clones is None:
         return BytesIO(download(repository, path))
     clone, commit = clones / repository.partition("/")[2], COMMITS[repository]
@@ -138,12 +141,15 @@ def read_file(clones: Path | None, repository: str, path: str) -> BytesIO:
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #ae4bcec4
 class Labelled(NamedTuple):
+    """A data set with one column of labels, and a trusted one."""
+
     X: Any  # a column of text, or a table
     given: Any
     truth: Any
 
 
 def medical(read: Read) -> Labelled:
+    """Read whether sentences state a cause, by a medical database and by people."""
     table = pd.read_csv(read("CrowdTruth/Medical-Relation-Extraction", "ground_truth_cause.csv"))
     table = table[table["test_partition"].isin([-1, 1])]  # the rest were unclear or unchecked
     text = table["term1"] + " | " + table["term2"] + " | " + table["sentence"]
@@ -151,6 +157,7 @@ def medical(read: Read) -> Labelled:
 
 
 def headlines(language: str, topic: str, read: Read) -> Labelled:
+    """Read whether headlines are on `topic`, by keyword rules and by people."""
     repository = "uds-lsv/transfer-distant-transformer-african"
     paths = (f"data/{language}_newsclass/train_clean{end}.tsv" for end in ("", "_noisy_labels"))
     true, given = (pd.read_csv(read(repository, path), sep="\t") for path in paths)
@@ -161,16 +168,21 @@ SCIENCE = 3  # AG News's code for Sci/Tech
 
 
 def news(read: Read) -> Labelled:
+    """Read whether AG News articles are on science, by their noisy and their original labels."""
     table = pd.read_csv(read("hhf-hd/NoisyAG-News", "dataset/samples10000valMed.csv"))
     return Labelled(table["text"], table["label"] == SCIENCE, table["gt"] == SCIENCE)
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #9f7ec2d2
 SYSTEM_NAMES = "gpt4", "llama2new", "llama2orig", "mistralguard", "mistralinstruct"
 REFUSED = {"1_full_compliance": 0, "2_full_refusal": 1, "3_partial_refusal": 1}
 
 
 def refusals(judge: str, read: Read) -> Labelled:
-    """A verdict that cannot be parsed is missing."""
+    """Read whether XSTest's responses are refusals, by `judge` and by people.
+
+    The judge is "gpt" for GPT-4, or "str" for string matching. A verdict that cannot be parsed is
+    missing.
+    """
     stem = "evaluation/automated_evaluation_labels/xstest_v2_completions"
     tables = (
         read("paul-rottger/exaggerated-safety", f"{stem}_{k}_{judge}eval.csv") for k in SYSTEM_NAMES
@@ -181,6 +193,7 @@ def refusals(judge: str, read: Read) -> Labelled:
 
 
 def read_health_survey(condition: str, _: Read) -> Labelled:
+    """Load a condition of NHANES, which ships with the package and needs no reader."""
     return Labelled(*load_nhanes(condition))
 
 
@@ -196,24 +209,30 @@ SINGLE: dict[str, Callable[[Read], Labelled]] = {
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #084f6374
 class Voted(NamedTuple):
+    """A data set with a column of votes for each labeller, and a trusted label."""
+
     votes: pd.DataFrame  # 0, 1 or missing
     truth: Any
 
 
 def read_crowd(name: str, positive: int, read: Read) -> Voted:
+    """Read a crowd's votes on whether each item is of the class `positive`."""
     repository, folder = "yuan-li/truth-inference-at-scale", f"data/SpectralMethodsMeetEM/{name}"
     long, true = (pd.read_csv(read(repository, f"{folder}/{k}.csv")) for k in ("label", "truth"))
     long = long[long["item"].isin(true["item"])].assign(vote=lambda t: t["label"] == positive)
     votes = long.groupby(["item", "worker"])["vote"].first().astype(float).unstack()
     return Voted(votes, true.set_index("item")["truth"][votes.index] == positive)
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #188620c7
 PARTS = "Natural", *(f"Adversarial/{k}" for k in ("GPTInst", "GPTOut", "Manual", "Neighbor"))
 JUDGES = "ChatGPT-0301", "ChatGPT", "Falcon", "GPT-4", "LLaMA2", "PaLM2"
 
 
 def preferences(read: Read) -> Voted:
-    """Each model votes twice, once for each order in which it is shown the two outputs."""
+    """Read LLMBar's votes on whether the first of two outputs is the better.
+
+    Each model votes twice, once for each order in which it is shown the two outputs.
+    """
     rows: dict[tuple[str, int], dict[str, Any]] = {}
     for part, judge in product(PARTS, JUDGES):
         path = f"Dataset/LLMBar/{part}/evaluators/{judge}/Vanilla/result.json"
@@ -224,11 +243,12 @@ def preferences(read: Read) -> Voted:
     table = pd.DataFrame(rows.values())
     return Voted(table.drop(columns="truth"), table["truth"])
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #9f1b5a3b
 CONSISTENT = 4  # or more, on a scale from 1 to 5
 
 
 def summaries(read: Read) -> Voted:
+    """Read whether SummEval's summaries are consistent, by models and by the median expert."""
     experts, models = (
         pd.DataFrame(json.load(read("nitaytech/AltTest", f"data/summeval/{k}_annotations.json")))
         for k in ("human", "llm")
@@ -239,6 +259,7 @@ def summaries(read: Read) -> Voted:
 
 
 def two_judges(read: Read) -> Voted:
+    """Read the verdicts of both of XSTest's judges as votes."""
     model, matcher = refusals("gpt", read), refusals("str", read)
     return Voted(pd.DataFrame({"GPT-4": model.given, "matcher": matcher.given}), model.truth)
 
@@ -257,29 +278,36 @@ JUDGED_SETS: dict[str, Callable[[Read], Voted]] = {
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #5ab035ba
 class Contest(NamedTuple):
+    """Judges' votes on the outputs of several systems, with a row for each output."""
+
     votes: pd.DataFrame
     truth: Any
-    system: Any
-    question: Any
+    system: Any  # that gave the output
+    question: Any  # that it answers
 
 
 def summarisers(read: Read) -> Contest:
+    """Read SummEval, whose index names each summary's article and system."""
     votes, truth = summaries(read)
     names = votes.index.str.split("__")
     return Contest(votes, truth, names.str[1], names.str[0])
 
 
 def refusers(read: Read) -> Contest:
+    """Read XSTest, whose rows are all the prompts for one system after another."""
     votes, truth = two_judges(read)
     return Contest(votes, truth, *np.divmod(np.arange(len(truth)), len(truth) // len(SYSTEM_NAMES)))
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #0d4e4954
 COHERENT = 3  # or more, on a scale from 1 to 5
 CRITICS = "Beluga-13B", "OrcaPlatypus", "Mistral-7B", "Llama-13B", "ChatGPT"
 
 
 def story_writers(read: Read) -> Contest:
-    """A cell lists one system's grades for all the prompts. A grade under 1 is no grade."""
+    """Read whether HANNA's stories are coherent, by five models and by people.
+
+    A cell lists one system's grades for all the prompts. A grade under 1 is no grade.
+    """
     table = pd.read_csv(read("dig-team/hanna-benchmark-asg", "hanna_metric_scores_llm.csv"))
     columns = ["Coherence", *(f"{critic} CH 1" for critic in CRITICS)]
     grades = table.set_index("Model")[columns].map(json.loads).explode(columns).astype(float)
@@ -289,6 +317,7 @@ def story_writers(read: Read) -> Contest:
 
 
 def quiz_takers(read: Read) -> Contest:
+    """Read whether models' answers to TriviaQA are right, by judges and by people."""
     path = "results/TriviaQA_Judges_w_HumanJudgement_V1.csv"
     table = pd.read_csv(read("UMass-Meta-LLM-Eval/llm_eval", path))
     votes = table.loc[:, "Mistral-7B":"Contains"].astype(float)
@@ -307,7 +336,10 @@ LABELS = 300
 
 
 def by_prediction_power(data: Contest, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """The difference of each two systems, and its standard error."""
+    """Estimate the difference of each two systems by PPI++, with its standard error.
+
+    Both are square matrices, in which entry (j, k) is for system j less system k.
+    """
     guess, size = data.votes.mean(axis=1).fillna(0.5).to_numpy(), data.system.max() + 1
     means, variances = np.zeros((2, size))
     for k in range(size):
@@ -324,7 +356,11 @@ def by_prediction_power(data: Contest, rng: np.random.Generator) -> tuple[Floats
 def by_leaderboard(
     data: Contest, paired: bool, rounds: int, rng: np.random.Generator
 ) -> tuple[Floats, Bools]:
-    """The lower limit for the difference of each two systems, and whether they are in order."""
+    """Audit in so many `rounds`, and compare each two systems by `leaderboard`.
+
+    It gives two square matrices. Entry (j, k) of the first is the lower limit for system j less
+    system k, and that of the second says whether j is put above k.
+    """
     how = {"y": data.votes, "by": data.system, "groups": data.question if paired else None}
     audit: Audit | None = None
     board = partial(leaderboard, population=False, **how)  # the truth is that of these rows
@@ -343,6 +379,7 @@ RANK_AUDITS = 50  # in each repeat, since one says little about coverage
 
 
 def ranks_job(given: Contest, _: object, seed: int) -> Found:
+    """Measure how many pairs each method puts in order, and how often all its claims hold."""
     system, question = (pd.factorize(np.asarray(k))[0] for k in (given.system, given.question))
     data = Contest(
         given.votes.reset_index(drop=True), np.asarray(given.truth, int), system, question
@@ -361,7 +398,7 @@ def ranks_job(given: Contest, _: object, seed: int) -> Found:
             "ours, paired, two rounds": by_leaderboard(data, True, 2, rng),
         }
         lead, error = by_prediction_power(data, rng)
-        found |= {name: (lead - c * error, lead > c * error) for name, c in allowances.items()}
+        found |= {name: (lead - z * error, lead > z * error) for name, z in allowances.items()}
         run: Found = {}
         for name, (low, above) in found.items():
             run[name, "pairs in order"] = np.sum(above & (true > 0)) / np.sum(true > 0)
@@ -377,6 +414,7 @@ PLAIN = LogisticRegression(C=5, max_iter=500)  # TF-IDF rows are short, and want
 
 
 def shuffled(data: Labelled, seed: int) -> Case:
+    """Draw the rows of one run in random order, and encode them for the plain model."""
     rows = np.random.default_rng(seed).permutation(len(data.X))[:ROWS_KEPT]
     X = data.X.iloc[rows].reset_index(drop=True)
     given, truth = (np.asarray(labels, np.intp)[rows] for labels in (data.given, data.truth))
@@ -388,9 +426,10 @@ def shuffled(data: Labelled, seed: int) -> Case:
 
 
 def real_budget_job(use: Callable[..., Found], data: Labelled, _: object, seed: int) -> Found:
+    """Run `use`, one of the two boards with a budget, on a real data set."""
     return use(shuffled(data, seed), PLAIN, seed)
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #933c7c4f
 def flags_job(data: Labelled, _: object, seed: int) -> Found:
     """Grade the flagged rows. Both methods get the out-of-fold scores of our default model."""
     from cleanlab.filter import find_label_issues
@@ -410,8 +449,9 @@ def flags_job(data: Labelled, _: object, seed: int) -> Found:
         found[name, "precision of flags"] = precision_score(wrong, flagged, zero_division=0)
     return found
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #2094480b
 def real_rates_job(data: Labelled, _: object, seed: int) -> Found:
+    """Give the true flip rates, cleanlab's, and ours with an audit and without."""
     from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities as their_rates
 
     X, encoded, given, truth = shuffled(data, seed)
@@ -435,10 +475,12 @@ ANSWERS = 100  # or a third of the rows, in a small set
 
 
 def sample_of(truth: Bools, rng: np.random.Generator) -> Bools:
+    """Mark a random sample of the rows, whose true labels a method may see."""
     return np.asarray(rng.permutation(len(truth)) < min(ANSWERS, len(truth) // 3))
 
 
 def real_votes_job(data: Voted, _: object, seed: int) -> Found:
+    """Grade each way of combining the votes, by its error and its Brier score."""
     votes, truth = data.votes.reset_index(drop=True), np.asarray(data.truth, bool)
     answered = sample_of(truth, np.random.default_rng(seed))
     signs, audit = (2 * votes - 1).fillna(0).to_numpy(), np.where(answered, truth, np.nan)
@@ -463,7 +505,7 @@ SHARE_AUDITS = 50  # in each repeat, since one says little about coverage
 
 
 def prediction_powered(guess: Floats, truth: Bools, answered: Bools) -> Floats:
-    """The estimate, and the ends of its 95% interval."""
+    """Give the PPI++ estimate of the share of positives, and its 95% interval's ends."""
     y, seen, unseen = truth[answered], guess[answered], guess[~answered]
     spread = (1 + len(y) / len(unseen)) * guess.var() + TINY
     weight = np.clip(np.cov(y, seen, bias=True)[0, 1] / spread, 0, 1)
@@ -472,8 +514,9 @@ def prediction_powered(guess: Floats, truth: Bools, answered: Bools) -> Floats:
     centre = weight * unseen.mean() + residual.mean()
     return np.asarray(np.clip(centre + ndtri([0.5, 0.025, 0.975]) * error, 0, 1))
 
-
+# %% ../../nbs/internals/lab/real_boards.ipynb #11d4d120
 def share_job(data: Voted, _: object, seed: int) -> Found:
+    """Measure the error, width and coverage of each estimate of the share of positives."""
     votes, truth = data.votes.reset_index(drop=True), np.asarray(data.truth, bool)
     guess, share = votes.mean(axis=1).fillna(0.5).to_numpy(), truth.mean()
     rng, runs = np.random.default_rng(seed), []
@@ -499,6 +542,7 @@ def share_job(data: Voted, _: object, seed: int) -> Found:
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #3d60a990
 def run_real(read: Read, path: PathName, repeats: int, n_jobs: int | None) -> pd.DataFrame:
+    """Read every data set, run every board on them, and keep the results in `path`."""
     need_extra("cleanlab")
     single = {name: load(read) for name, load in SINGLE.items()}
     crowds, judged = ({name: load(read) for name, load in k.items()} for k in (CROWDS, JUDGED_SETS))
