@@ -60,36 +60,40 @@ from .._theory._settings import QUANTITIES, SETTINGS, Noise, known_values
 # %% ../../nbs/internals/lab/coverage.ipynb #149c2527
 @dataclass(frozen=True)
 class Scenario:
-    source: str = "scores"
+    """How a table's labels are made, and what the user knows about their errors."""
+
+    source: str = "scores"  # of what the user knows of the truth
     setting: str = "flip"
     prior: float = 0.3
     rates: tuple[float, float] = (0.2, 0.1)  # rho_pos and rho_neg, or else beta and alpha
-    gap: float = 4.0
+    gap: float = 4.0  # between the classes' good scores, in standard deviations
     labeller: str = "random"
     weights: str | None = None
-    sizes: tuple[int, ...] = (500, 5_000, 50_000)
+    sizes: tuple[int, ...] = (500, 5_000, 50_000)  # the numbers of rows at which it is tried
     judges: int = 0
-    levels: int = 1
-    spread: float = 0.2  # of the levels' true shares either way, as a share of the prior
-    looks: int = 1
-    abstains: float = 0.0
+    levels: int = 1  # the number of systems
+    spread: float = 0.2  # of the systems' true shares either way, as a share of the prior
+    looks: int = 1  # at the result, while the audit grows
+    abstains: float = 0.0  # the chance that a judge gives no vote on a true positive
     answers: int | None = None  # the size of the audit, if it does not grow with the rows
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #3a8149b0
 class World(NamedTuple):
+    """One simulated table, with its truth."""
+
     truth: Bools
-    y: Bools
-    scores: Floats
+    y: Bools  # the given labels
+    scores: Floats  # the good scores, or the first judge's confidence
     a: Floats  # model A calls a row positive where this is above 0
-    b: Floats
+    b: Floats  # and so does model B
     weight: Floats | None
-    groups: Rows | None
-    votes: Floats | None = None
-    level: Rows | None = None
+    groups: Rows | None  # of rows that share their errors
+    votes: Floats | None = None  # a column for each judge, with NaN where it abstains
+    level: Rows | None = None  # each row's system
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #7a3b9d62
 def corruption_of(case: Scenario) -> Corruption:
-    """The process that makes the labels."""
+    """Work out the true rates and prior of the process that makes a scenario's labels."""
     miss, false_alarm = case.rates
     if not SETTINGS[case.setting].flips:
         return Corruption(alpha=false_alarm, beta=miss, prior=case.prior, noisy_prior=0.3)
@@ -102,22 +106,24 @@ def corruption_of(case: Scenario) -> Corruption:
 
 
 def known_noise(case: Scenario) -> Noise:
-    c = corruption_of(case)
+    """Give the `noise=` of a user who knows the true rates."""
+    corruption = corruption_of(case)
     if SETTINGS[case.setting].flips:
         return Noise(case.setting, rho_pos=case.rates[0], rho_neg=case.rates[1])
-    return Noise(case.setting, alpha=c.alpha, beta=c.beta, prior=c.prior)
+    return Noise(case.setting, alpha=corruption.alpha, beta=corruption.beta, prior=corruption.prior)
 
 
 def open_noise(case: Scenario) -> Noise:
+    """Give the `noise=` of a user who knows the setting, and the prior if no data reveal it."""
     return Noise(case.setting, prior=None if SETTINGS[case.setting].reveals_prior else case.prior)
 
 # %% ../../nbs/internals/lab/coverage.ipynb #107c0267
 def make_labels(case: Scenario, n: int, rng: np.random.Generator) -> tuple[Bools, Bools, Floats]:
-    """The true labels, the given ones and the good scores."""
-    c, noise = corruption_of(case), rng.normal(size=n)
+    """Draw the true labels, the given ones and the good scores."""
+    corruption, noise = corruption_of(case), rng.normal(size=n)
     if not SETTINGS[case.setting].flips:
-        y = np.arange(n) < c.noisy_prior * n
-        truth = y ^ (rng.random(n) < np.where(y, c.alpha, c.beta))
+        y = np.arange(n) < corruption.noisy_prior * n
+        truth = y ^ (rng.random(n) < np.where(y, corruption.alpha, corruption.beta))
         return truth, y, noise + case.gap * truth
     if case.labeller == "shelf":
         scores = ndtr(noise)
@@ -126,11 +132,12 @@ def make_labels(case: Scenario, n: int, rng: np.random.Generator) -> tuple[Bools
         truth = rng.random(n) < case.prior
         scores = noise + case.gap * truth
     if case.labeller == "rule":
-        return truth, scores > case.gap + ndtri(c.rho_pos), scores
+        return truth, scores > case.gap + ndtri(corruption.rho_pos), scores
     return truth, truth ^ (rng.random(n) < np.where(truth, *case.rates)), scores
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #e2f036d7
 def make_weights(kind: str, truth: Bools, rng: np.random.Generator) -> Floats:
+    """Draw one weight of this kind for each row."""
     n = len(truth)
     return {
         "constant": np.full(n, 1000.0),
@@ -143,6 +150,7 @@ def make_weights(kind: str, truth: Bools, rng: np.random.Generator) -> Floats:
 def models_and_weights(
     case: Scenario, truth: Bools, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats | None]:
+    """Draw the scores of models A and B, and the rows' weights if they have any."""
     a = rng.normal(2 * truth) - 1.2
     b = rng.normal(a)
     return (
@@ -157,11 +165,13 @@ OLD_ROWS = 0.7  # of a table that has grown
 
 
 def level_priors(case: Scenario) -> Floats:
+    """Give each system's true share of positives, evenly spread about the prior."""
     steps = np.linspace(-1, 1, case.levels) * (case.levels > 1)
     return np.asarray(case.prior * (1 + case.spread * steps))
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #3e7b2dcd
 def make_judged(case: Scenario, n: int, rng: np.random.Generator) -> World:
+    """Draw a world whose rows have the votes of one or more judges."""
     size = {"conversations": 10, "items": case.levels}.get(case.labeller, 1)
     groups, share = np.arange(n) // size, np.linspace(1, 4, case.levels)
     level = rng.choice(case.levels, n, p=share / share.sum())[groups]
@@ -169,6 +179,7 @@ def make_judged(case: Scenario, n: int, rng: np.random.Generator) -> World:
         level = np.arange(n) % case.levels
 
     def uniform(columns: int) -> Floats:
+        """Draw uniform numbers that are correlated within a row and within its group."""
         shared, own = rng.normal(size=(n, 1))[groups], rng.normal(size=(n, columns))
         return np.asarray(ndtr(np.sqrt(SHARED) * shared + np.sqrt(1 - SHARED) * own))
 
@@ -184,24 +195,26 @@ def make_judged(case: Scenario, n: int, rng: np.random.Generator) -> World:
         truth, verdicts[:, 0], confidence, *others, groups if size > 1 else None, votes, level
     )
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #b684680d
 def make_world(case: Scenario, n: int, rng: np.random.Generator) -> World:
+    """Draw a table of about `n` rows from a scenario."""
     if case.judges:
         return make_judged(case, n, rng)
-    copies = 4 if case.labeller == "copies" else 1
-    truth, y, scores = make_labels(case, n // copies, rng)
+    repeats = 4 if case.labeller == "copies" else 1
+    truth, y, scores = make_labels(case, n // repeats, rng)
     a, b, weight = models_and_weights(case, truth, rng)
-    rows = np.arange(len(y)).repeat(copies)
+    rows = np.arange(len(y)).repeat(repeats)
     if case.weights == "counts":  # so that there are equal rows to count
         scores, a, b = np.round(scores * 2) / 2, np.round(a), np.round(b)
     columns = (column[rows] for column in (truth, y, scores, a, b))
-    return World._make([*columns, weight, rows if copies > 1 else None, None, None])
+    return World._make([*columns, weight, rows if repeats > 1 else None, None, None])
 
 # %% ../../nbs/internals/lab/coverage.ipynb #253b0a30
 WANTED_WIDTH = 0.1  # at which an audit in rounds stops
 
 
 def planned_for_judges(case: Scenario, world: World, n: int, rng: np.random.Generator) -> Audit:
+    """Plan an audit of the votes and answer it, in further rounds if the source asks."""
     how: dict[str, Any] = {"y": world.votes, "sample_weight": world.weight}
     how |= {"by": world.level} if case.source == "plan for levels" else {}
     how |= {"groups": world.groups} if case.source in ("plan of groups", "rounds") else {}
@@ -212,8 +225,9 @@ def planned_for_judges(case: Scenario, world: World, n: int, rng: np.random.Gene
         n = audit_size(width=WANTED_WIDTH, after=audit, **how) if case.source == "rounds" else 0
     return audit
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #a2876163
 def before_growth(case: Scenario, world: World, n: int, rng: np.random.Generator) -> Audit:
+    """Audit the old rows of a table that has grown, and top up if the source asks."""
     how: dict[str, Any] = {"y": world.votes, "by": world.level}
     old = {name: column[: round(OLD_ROWS * len(column))] for name, column in how.items()}
     plan = plan_audit(n=n, random_state=rng, **old)
@@ -222,14 +236,14 @@ def before_growth(case: Scenario, world: World, n: int, rng: np.random.Generator
         plan = plan_audit(n=n // 3, after=audit, random_state=rng, **how)
     return plan.with_labels(world.truth[plan.rows])
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #eba7ef85
 def unless_settled(board: pd.DataFrame) -> pd.DataFrame | None:
-    """The focus for a further round. With every rank settled there is none."""
+    """Give the leaderboard as the focus of a further round, or None if no rank is open."""
     return None if board["rank_low"].eq(board["rank_high"]).all() else board
 
 
 def at_each_round(case: Scenario, world: World, rng: np.random.Generator) -> Iterator[Audit]:
-    """The audit at each of several looks."""
+    """Yield the audit at each look, with twice as many answers as at the one before."""
     how: dict[str, Any] = {"y": world.votes, "by": world.level, "groups": world.groups}
     yield (audit := make_audit(case, world, rng))
     for _ in range(case.looks - 1):
@@ -239,8 +253,9 @@ def at_each_round(case: Scenario, world: World, rng: np.random.Generator) -> Ite
         plan = plan_audit(n=len(audit.rows), after=audit, focus=focus, random_state=rng, **how)
         yield (audit := plan.with_labels(world.truth[plan.rows]))
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #821d140c
 def make_audit(case: Scenario, world: World, rng: np.random.Generator) -> Audit:
+    """Draw the kind of audit that a scenario's source names, and answer it from the truth."""
     n = case.answers or len(world.y) * 8 // 100
     if case.labeller == "drifts":
         return before_growth(case, world, n, rng)
@@ -280,32 +295,36 @@ Voting: TypeAlias = Callable[[Bools, np.random.Generator], Floats]
 
 
 def people(truth: Bools, rng: np.random.Generator, count: int = 5) -> Floats:
+    """Draw the votes of `count` people, who err independently at rates of their own."""
     rho_pos, rho_neg = rng.uniform(0.05, 0.35, (2, count))
     says_yes = np.where(truth[:, None], 1 - rho_pos, rho_neg)
     return np.asarray(rng.random(says_yes.shape) < says_yes, float)
 
 
 def crowd(truth: Bools, rng: np.random.Generator) -> Floats:
-    """Three of 300 people see each row."""
+    """Draw the votes of 300 people, of whom three see each row."""
     votes = people(truth, rng, 300)
     return np.where(rng.random(votes.shape).argsort(axis=1) < 3, votes, np.nan)
 
 
 def copies(truth: Bools, rng: np.random.Generator) -> Floats:
-    """The first of five people has four copies, which each change 3% of its votes."""
+    """Draw five people's votes, and four copies of the first that each change 3% of them."""
     votes = people(truth, rng)
     return np.hstack([votes, abs(votes[:, :1] - (rng.random((len(truth), 4)) < 0.03))])
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #b202dc49
 def rules(truth: Bools, rng: np.random.Generator) -> Floats:
-    """Four for each class. Each fires on 20% to 60% of its class, and under 8% of the other."""
+    """Draw the votes of four rules for each class, which abstain unless they fire.
+
+    Each fires on 20% to 60% of its class, and on under 8% of the other.
+    """
     side = np.arange(8) % 2
     fires = np.where(truth[:, None] == side, rng.uniform(0.2, 0.6, 8), rng.uniform(0.01, 0.08, 8))
     return np.where(rng.random(fires.shape) < fires, side, np.nan)
 
 
 def hard_rows(truth: Bools, rng: np.random.Generator) -> Floats:
-    """Eight people, who share a part of the noise through which they see a row."""
+    """Draw the votes of eight people, who share part of the noise through which they see a row."""
     impression = 2 * truth - 1 + 0.7 * rng.normal(size=len(truth))
     own = rng.uniform(0.6, 2, 8) * rng.normal(size=(len(truth), 8))
     return np.asarray(impression[:, None] + own > 0, float)
@@ -321,7 +340,11 @@ WORLDS: dict[str, Voting] = {
 
 # %% ../../nbs/internals/lab/coverage.ipynb #22d14546
 def votes_job(world: Voting, run: int, seed: int) -> dict[tuple[str, str], Any]:
-    """`run` only sets the seed apart."""
+    """Grade `combine_labels` on one kind of labellers, with an audit and without.
+
+    The Brier score leaves out the audited rows. Coverage and width are those of the intervals for
+    the labellers' accuracies. `run` only sets the seed apart.
+    """
     rng = np.random.default_rng(seed)
     truth = rng.random(POPULATION) < PRIOR
     votes = pd.DataFrame(world(truth, rng))
@@ -340,7 +363,7 @@ def votes_job(world: Voting, run: int, seed: int) -> dict[tuple[str, str], Any]:
 
 # %% ../../nbs/internals/lab/coverage.ipynb #2cb62a98
 def population(case: Scenario, world: World) -> Floats:
-    """Each row's weight in the population that a report describes."""
+    """Give each row's weight in the population that a report describes."""
     weight = np.ones(len(world.y)) if world.weight is None else world.weight
     if not SETTINGS[case.setting].reveals_prior:
         share = world.truth.mean()
@@ -349,6 +372,7 @@ def population(case: Scenario, world: World) -> Floats:
 
 
 def true_metrics(truth: Bools, called: Bools, weight: Floats) -> dict[str, float]:
+    """Compute the metrics of the predictions `called` from their weighted confusion matrix."""
     tn, fp, fn, tp = np.bincount(2 * truth + called, weight, 4) / weight.sum()
     return {
         "prior": tp + fn,
@@ -365,7 +389,7 @@ def true_metrics(truth: Bools, called: Bools, weight: Floats) -> dict[str, float
         "true_positives": tp,
     }
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #392379e8
 TIMES_LARGER = 50  # a population's error is then a seventh of a sample's
 
 
@@ -386,6 +410,7 @@ def wider_report(case: Scenario, rows: int, model: str) -> dict[str, float]:
 
 
 def true_report(case: Scenario, world: World, scores: Floats) -> dict[str, float]:
+    """Compute the true value of every row of a report on a model with these scores."""
     truth, weight = world.truth, population(case, world)
     by_label = true_metrics(truth, world.y, weight)
     return true_metrics(truth, scores > 0, weight) | {
@@ -399,31 +424,26 @@ def true_report(case: Scenario, world: World, scores: Floats) -> dict[str, float
 # %% ../../nbs/internals/lab/coverage.ipynb #02717e5b
 Outcome: TypeAlias = tuple[dict[str, list[Any]], tuple[str, ...]]
 Rng: TypeAlias = np.random.Generator
-AUDIT_SOURCES = (
-    "random",
-    "per ",
-    "plan",
-    "rounds",
-    "census",
-    "unequal",
-)  # how their sources' names begin
+# The name of a source that is an audit of these rows begins with one of these.
+AUDIT_SOURCES = ("random", "per ", "plan", "rounds", "census", "unequal")
 
 
 def stated(case: Scenario) -> dict[str, Any]:
-    """The user says that the errors are random, unless a rule made them."""
+    """State, as the user would, that the errors are random, unless a rule made them."""
     return {"assume_random": case.labeller != "rule"}
 
 
 def arguments(case: Scenario, world: World, **columns: Any) -> dict[str, Any]:
-    """The columns with the labels and weights, summed over equal rows for a table of counts."""
+    """Give a call's columns, labels and weights, with equal rows merged in a table of counts."""
     if case.weights != "counts":
         return columns | {"y": world.y, "sample_weight": world.weight}
     table = pd.DataFrame(columns | {"y": world.y}).value_counts()
     columns = {str(name): column.to_numpy() for name, column in table.index.to_frame().items()}
     return columns | {"sample_weight": Frequencies(table.to_numpy())}
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #db5d7a99
 def fit_noise(case: Scenario, world: World, rng: Rng) -> NoiseEstimate:
+    """Estimate the noise by fitting a classifier, with an audit if the source has one."""
     audit = None if case.source == "scores" else make_audit(case, world, rng)
     model = CorruptedLabelClassifier(
         LogisticRegression(), noise=open_noise(case), cv=2, random_state=rng, **stated(case)
@@ -434,7 +454,7 @@ def fit_noise(case: Scenario, world: World, rng: Rng) -> NoiseEstimate:
 
 
 def source_of_truth(case: Scenario, world: World, rng: Rng) -> dict[str, Any]:
-    """The `noise=` and `audit=` that the user has."""
+    """Make the `noise=` and `audit=` that a scenario's user has."""
     if case.source.startswith(AUDIT_SOURCES):
         return {"noise": open_noise(case), "audit": make_audit(case, world, rng)}
     if case.source == "known":
@@ -450,8 +470,12 @@ def source_of_truth(case: Scenario, world: World, rng: Rng) -> dict[str, Any]:
     columns = arguments(case, world, scores=world.scores)
     return {"noise": estimate_noise(**columns, noise=open_noise(case), **stated(case))}
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #e8ab5177
 def from_estimate(case: Scenario, found: NoiseEstimate) -> Outcome:
+    """Set each quantity of a `NoiseEstimate` beside its true value.
+
+    Those that the user gave, and those that are truly zero, are left out.
+    """
     c, given = corruption_of(case), known_values(found.known)
     names = [name for name in QUANTITIES if name not in given and getattr(c, name) > 0]
     values = {
@@ -463,11 +487,13 @@ def from_estimate(case: Scenario, found: NoiseEstimate) -> Outcome:
 
 
 def from_report(report: pd.DataFrame, true: dict[str, float], unit: float = 1) -> Outcome:
+    """Set each row of a report, divided by `unit`, beside its true value."""
     rows = zip(report.index, report[["estimate", "low", "high"]].to_numpy() / unit, strict=True)
     return {name: [true[name], *row] for name, row in rows}, report.attrs["cautions"]
 
 # %% ../../nbs/internals/lab/coverage.ipynb #e0bdfec7
 def process_kappa(case: Scenario) -> float:
+    """Compute Cohen's kappa of the labels with the truth, from the true rates and prior."""
     c = corruption_of(case)
     chances = np.repeat([1 - case.prior, case.prior], 2)
     chances *= [1 - c.rho_neg, c.rho_neg, c.rho_pos, 1 - c.rho_pos]
@@ -475,6 +501,7 @@ def process_kappa(case: Scenario) -> float:
 
 
 def try_estimate(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Call `estimate_noise` with an audit, or else with scores and any rates in hand."""
     if case.source.startswith(AUDIT_SOURCES):
         found = estimate_noise(world.y, audit=make_audit(case, world, rng))
         values, cautions = from_estimate(case, found)
@@ -491,15 +518,18 @@ def try_estimate(case: Scenario, world: World, rng: Rng) -> Outcome:
 
 
 def try_classifier(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Fit `CorruptedLabelClassifier`, and read its estimate of the noise."""
     return from_estimate(case, fit_noise(case, world, rng))
 
 
 def try_loss(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Fit `CorrectedLossClassifier`, and read its estimate of the noise."""
     model = CorrectedLossClassifier("weighted", **source_of_truth(case, world, rng))
     return from_estimate(case, model.fit(world.scores[:, None], world.y, world.weight).noise_)
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #b94ad7ef
 def try_audited_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Call `noise_by_group` with an audit, and read the first and last systems' rates."""
     found = noise_by_group(world.y, groups=world.level, audit=make_audit(case, world, rng))
     favoured = 0.5 if case.labeller == "favours" else case.rates[1]
     true = {"first": (0, (case.rates[0], favoured)), "last": (-1, case.rates)}
@@ -512,7 +542,10 @@ def try_audited_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
 
 
 def try_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
-    """Without an audit there are two labellers, of whom the second swaps the labels."""
+    """Call `noise_by_group`.
+
+    Without an audit there are two labellers, of whom the second swaps the labels.
+    """
     if case.source.startswith(AUDIT_SOURCES):
         return try_audited_groups(case, world, rng)
     swaps, c = rng.random(len(world.y)) < 0.5, corruption_of(case)
@@ -528,6 +561,7 @@ def try_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
 
 # %% ../../nbs/internals/lab/coverage.ipynb #bb6b99d9
 def try_evaluate(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Call `evaluate` on model A."""
     columns = arguments(case, world, y_pred=world.a > 0, scores=world.a)
     if case.judges > 1 and world.votes is not None:
         columns["y"] = world.votes
@@ -537,6 +571,7 @@ def try_evaluate(case: Scenario, world: World, rng: Rng) -> Outcome:
 
 
 def try_compare(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Call `compare_models` on models A and B."""
     models = {
         "y_pred_a": world.a > 0,
         "y_pred_b": world.b > 0,
@@ -548,14 +583,16 @@ def try_compare(case: Scenario, world: World, rng: Rng) -> Outcome:
     values, cautions = from_report(found, {name: a[name] - b[name] for name in a})
     return values, tuple(note for note in cautions if "The models differ" not in note)
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #75ca443b
 def try_matrix(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Call `corrected_confusion_matrix` on model A, and read its counts as shares."""
     columns, weight = arguments(case, world, y_pred=world.a > 0), population(case, world)
     found = corrected_confusion_matrix(**columns, **source_of_truth(case, world, rng))
     return from_report(found, true_metrics(world.truth, world.a > 0, weight), weight.sum())
 
 
 def try_curves(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Call `corrected_curves`, and read it where model A calls 2%, 20% and 70% positive."""
     columns, values = arguments(case, world, scores=world.a), {}
     curves = corrected_curves(**columns, **source_of_truth(case, world, rng))
     wider = wider_world(case, len(world.y))
@@ -575,6 +612,7 @@ VERIFIED = 50  # of the rows whose labels disagree most with their scores
 
 
 def try_grade(case: Scenario, world: World, rng: Rng, memorises: bool = False) -> Outcome:
+    """Fit a classifier with an audit, and set its `evaluation_` beside its grade on new rows."""
     model = CorruptedLabelClassifier(LogisticRegression(), noise=case.setting, random_state=rng)
     how: dict[str, Any] = {"audit": make_audit(case, world, rng)}
     if memorises:
@@ -590,7 +628,10 @@ def try_grade(case: Scenario, world: World, rng: Rng, memorises: bool = False) -
 
 # %% ../../nbs/internals/lab/coverage.ipynb #0165f0ca
 def true_shares(case: Scenario, world: World) -> dict[str, Floats]:
-    """In each level, for these rows and for the population."""
+    """Give each system's true share of positives, in these rows and in the population.
+
+    The keys are the endings of the quantities' names.
+    """
     weight = population(case, world)
     level = np.zeros(len(weight), int) if world.level is None else world.level
     here = np.bincount(level, weight * world.truth) / np.bincount(level, weight)
@@ -599,7 +640,11 @@ def true_shares(case: Scenario, world: World) -> dict[str, Floats]:
 
 
 def try_prevalence(case: Scenario, world: World, source: dict[str, Any]) -> Outcome:
-    """For these rows and for the population: the share in all, or in the end levels."""
+    """Call `estimate_prevalence`, for these rows and for the population.
+
+    With several systems, it reads the first, the last and their difference. `source` holds the
+    arguments that give the truth.
+    """
     call: dict[str, Any] = {"y": world.y, "sample_weight": world.weight, "groups": world.groups}
     call |= source
     if case.judges:
@@ -621,12 +666,16 @@ def try_prevalence(case: Scenario, world: World, source: dict[str, Any]) -> Outc
 
 # %% ../../nbs/internals/lab/coverage.ipynb #30140ac5
 def first_miss(family: Any) -> list[Any]:
-    """Each member has its true value, its estimate and its two ends."""
+    """Give the first member of a family whose interval misses, or else its first member.
+
+    Each member has its true value, its estimate and its two ends.
+    """
     true, _, low, high = np.transpose(family)
     return list(family[np.argmax((true < low - 1e-9) | (true > high + 1e-9))])
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #36322fb2
 def try_leaderboard(case: Scenario, world: World, source: dict[str, Any]) -> Outcome:
+    """Call `leaderboard`, and read its ranks, rates and differences as three families."""
     call: dict[str, Any] = {"y": world.votes, "by": world.level, "groups": world.groups, **source}
     values: dict[str, list[Any]] = {}
     for scope, true in true_shares(case, world).items():
@@ -642,8 +691,12 @@ def try_leaderboard(case: Scenario, world: World, source: dict[str, Any]) -> Out
         values |= {name + scope: first_miss(family) for name, family in families.items()}
     return values, board.attrs["cautions"]
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #966e95a3
 def at_every_look(call: Callable[..., Outcome], case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Make a call at each look, and keep for each quantity the latest look that misses.
+
+    If none misses, the last look is kept.
+    """
     if case.looks == 1:
         return call(case, world, source_of_truth(case, world, rng))
     audits = at_each_round(case, world, rng)
@@ -819,7 +872,12 @@ SCENARIOS |= {
 
 # %% ../../nbs/internals/lab/coverage.ipynb #6f31a010
 def trials(case: Scenario, call: str, rows: int, seeds: range, key: int) -> Iterator[list[Any]]:
-    """For each trial and quantity: its name, the truth, the estimate, the ends and any caution."""
+    """Make a call on a new world for each seed, and yield a row for each quantity.
+
+    A row has the name, the truth, the estimate, the two ends and the first caution, or None. A
+    call that is refused yields one row named "refused". A world with no true positive, or no
+    positive label, is skipped.
+    """
     for seed in seeds:
         rng = np.random.default_rng([key, seed])
         world = make_world(case, rows, rng)
@@ -834,8 +892,12 @@ def trials(case: Scenario, call: str, rows: int, seeds: range, key: int) -> Iter
                 continue
         yield from ([name, *row, *cautions, None][:6] for name, row in values.items())
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #7b46df69
 def summarise_trials(found: list[list[Any]]) -> pd.DataFrame:
+    """Give each quantity's coverage, silent misses, width, bias and error.
+
+    The column "caution" has the opening words of the commonest caution among its misses.
+    """
     runs = pd.DataFrame(found, columns=["quantity", "true", "estimate", "low", "high", "caution"])
     refused = runs["quantity"] == "refused"
     runs = runs[~refused].dropna(subset="true")
@@ -859,14 +921,18 @@ def summarise_trials(found: list[list[Any]]) -> pd.DataFrame:
         .assign(caution=cause.groupby(by).agg(lambda notes: next(iter(notes.mode()), "")))
     )
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #43a9f8ab
 MOST_MISSES = 0.08  # the share of silent misses that we accept from a 95% interval
 
 
 def measure_coverage(
     name: str, call: str, size: int, repeats: int, doublings: int = 0
 ) -> pd.DataFrame:
-    """One row for each quantity."""
+    """Summarise the trials of one call in the scenario `name`, on `size` rows.
+
+    It starts with `repeats` trials, and doubles them up to `doublings` times while the share of
+    silent misses is in doubt.
+    """
     case, key = SCENARIOS[name][0], zlib.crc32(f"{name} {call} {size}".encode())
     found: list[list[Any]] = []
     for start, stop in pairwise([0, *(repeats * 2**k for k in range(doublings + 1))]):
@@ -878,8 +944,9 @@ def measure_coverage(
             break
     return summary
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #b614788e
 def coverage_job(name: str, call: str, size: int, repeats: int) -> JobRows:
+    """Measure the coverage of one call, and give it as rows of a results file."""
     found = measure_coverage(name, call, size, repeats, doublings=3).round(4).reset_index()
     return [
         [name, call, size, *row]
@@ -888,13 +955,15 @@ def coverage_job(name: str, call: str, size: int, repeats: int) -> JobRows:
 
 
 def calls_in(name: str) -> list[str]:
+    """List the calls that are tried in a scenario."""
     case, others = SCENARIOS[name]
     # Reports take no groups.
     only_these = case.judges or case.labeller == "copies"
     return others if only_these else ["evaluate", *others]
 
-
+# %% ../../nbs/internals/lab/coverage.ipynb #d5088e10
 def run_coverage(path: PathName, repeats: int, n_jobs: int | None) -> pd.DataFrame:
+    """Run every call of every scenario at each size, and keep the results in `path`."""
     jobs = {
         f"{name}; {call}; {size}": partial(coverage_job, name, call, size, repeats)
         for name, (case, _) in SCENARIOS.items()
