@@ -98,18 +98,18 @@ from corruptlabels._theory._settings import (
 from ..datasets import load_mnist_3v8, load_segment, load_spambase
 
 # %% ../../nbs/internals/lab/experiments.ipynb #919f3504
-JobRows: TypeAlias = list[list[Any]]
+JobRows: TypeAlias = list[list[Any]]  # the rows of results that one job gives
 
 # %% ../../nbs/internals/lab/experiments.ipynb #89823971
 def describe(estimator: Any) -> str:
-    """The estimator with every argument that is not a default, and no memory addresses."""
+    """Write an estimator with every argument that is not a default, and no memory address."""
     with config_context(print_changed_only=True):
         text = estimator.__repr__(N_CHAR_MAX=10**6)
     return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
 
 
 def fingerprint(X: Any, positive: Bools) -> str:
-    """A short digest of the features and labels."""
+    """Compute a short checksum of the features and labels."""
     table = with_any_text(
         pd.DataFrame, np.column_stack(sparse.find(X)) if hasattr(X, "tocoo") else X
     )
@@ -139,7 +139,7 @@ def parts_of(value: Any) -> list[Any] | None:
         return sorted(value, key=repr)
     return list(value) if isinstance(value, list | tuple) else None
 
-
+# %% ../../nbs/internals/lab/experiments.ipynb #285f577e
 def digest_of(value: Any, within: tuple[int, ...] = ()) -> str | None:
     """Hash a model, or give None if it holds code that its name does not identify."""
     if id(value) in within:  # as when a part refers to the whole
@@ -157,6 +157,7 @@ def digest_of(value: Any, within: tuple[int, ...] = ()) -> str | None:
 
 # %% ../../nbs/internals/lab/experiments.ipynb #59c4494c
 def is_job(record: Record, width: int) -> bool:
+    """Tell whether a line of a results file has a key, and rows of `width` cells each."""
     rows = record.get("rows")
     if not isinstance(record.get("key"), str) or not isinstance(rows, list):
         return False
@@ -171,7 +172,7 @@ def restore_cell(value: Any) -> Any:
 
 
 def read_journal(path: Path) -> tuple[dict[str, Any], dict[str, JobRows]]:
-    """The header, and the rows of each finished job."""
+    """Read the header of a results file, and the rows of each finished job by its key."""
     lines = read_bytes(path, "results").rstrip().splitlines() or [b""]
     header, *records = (parse(text, path) for text in lines)
     check_stamp(header, "results", path)
@@ -199,7 +200,7 @@ def warn_of_failures(table: pd.DataFrame) -> None:
             "and plots skip them, which flatters such a method, so report its failures too."
         )
 
-
+# %% ../../nbs/internals/lab/experiments.ipynb #e4c5ab3d
 def load_results(path: PathName) -> pd.DataFrame:
     """Read the finished trials from a results file.
 
@@ -226,6 +227,7 @@ def load_results(path: PathName) -> pd.DataFrame:
 
 # %% ../../nbs/internals/lab/experiments.ipynb #19ab5230
 def job_line(key: str, rows: JobRows) -> str:
+    """Write a job's rows as one line of JSON, with null for a number that is not finite."""
     finite = [[None if isinstance(v, float) and not np.isfinite(v) else v for v in r] for r in rows]
     return to_text({"key": key, "rows": finite})
 
@@ -283,7 +285,7 @@ USED = 0.75  # of the scarcer class, which leaves room for the draw to need more
 
 
 def true_corruption(noise: Noise, share: float) -> Corruption:
-    """The corruption that `noise` describes, for data with this share of positives."""
+    """Work out the corruption that `noise` describes, for data with this share positive."""
     if setting_of(noise).flips:
         if noise.rho_pos is not None and noise.rho_neg is not None:
             return Corruption.from_flips(rho_pos=noise.rho_pos, rho_neg=noise.rho_neg, prior=share)
@@ -296,17 +298,22 @@ def true_corruption(noise: Noise, share: float) -> Corruption:
 
 
 def corrupt(
-    y: Bools, setting: Setting, c: Corruption, rng: np.random.Generator
+    y: Bools, setting: Setting, corruption: Corruption, rng: np.random.Generator
 ) -> tuple[Rows, Bools]:
-    """The training rows of one trial, and their corrupted labels."""
+    """Draw the training rows of one trial, and their corrupted labels."""
     if setting.flips:
         return np.arange(len(y)), flip_labels(
-            y, rho_pos=c.rho_pos, rho_neg=c.rho_neg, random_state=rng
+            y, rho_pos=corruption.rho_pos, rho_neg=corruption.rho_neg, random_state=rng
         )
-    wanted = sample_prior(c)
+    wanted = sample_prior(corruption)
     third = int(USED * LABELLED * min(y.sum() / wanted, (~y).sum() / (1 - wanted)))
     return sample_mutual(
-        y, alpha=c.alpha, beta=c.beta, n_pos=third, n_neg=2 * third, random_state=rng
+        y,
+        alpha=corruption.alpha,
+        beta=corruption.beta,
+        n_pos=third,
+        n_neg=2 * third,
+        random_state=rng,
     )
 
 # %% ../../nbs/internals/lab/experiments.ipynb #9e167fe7
@@ -316,22 +323,24 @@ Process: TypeAlias = Callable[[Any, Any, np.random.Generator], ArrayLike]
 class Corrupted(NamedTuple):
     """The training data of one trial."""
 
-    rows: Rows
+    rows: Rows  # of the split's training rows
     noisy: Bools
-    truth: Corruption
+    truth: Corruption  # the true rates and prior
     known: Noise  # what the estimators are told
     tested_at: float | None = None  # the prior for the test errors, if not the test rows' own
 
 
 def by_setting(noise: Noise, y: Bools, rng: np.random.Generator) -> Corrupted:
+    """Corrupt the true labels `y` as a `Noise` says."""
     setting, truth = setting_of(noise), true_corruption(noise, float(y.mean()))
     known = Noise(noise.setting, prior=None if setting.reveals_prior else truth.prior)
     return Corrupted(*corrupt(y, setting, truth, rng), truth, known, noise.prior)
 
-
+# %% ../../nbs/internals/lab/experiments.ipynb #40d2ca91
 def by_process(
     name: str, process: Process, X: Any, y: Bools, rng: np.random.Generator
 ) -> Corrupted:
+    """Corrupt the true labels `y` with a researcher's function, and measure its flip rates."""
     labels = np.asarray(process(deepcopy(X), y * 1, rng))  # copies, which it may overwrite
     if labels.shape != y.shape or not np.isin(labels, (0, 1)).all():
         raise ValueError(f"The noise process {name!r} must return a 0 or 1 for each row.")
@@ -351,6 +360,7 @@ TRIAL_FOLDS = 3  # which makes a trial cost about three fits
 
 
 def paper_range(method: str, p: Floats) -> tuple[float, float]:
+    """Estimate the floor and the ceiling of the probabilities `p` by a method of the paper."""
     estimator, counts = PAPER_METHODS[method], count_labels(np.zeros(len(p), bool), p)
     return -estimator(counts.mirrored()), estimator(counts)
 
@@ -358,6 +368,10 @@ def paper_range(method: str, p: Floats) -> tuple[float, float]:
 def range_from_labels(
     name: str, method: Method, data: Corrupted, scores: Floats
 ) -> tuple[float, float]:
+    """Estimate the flip rates from labels and scores, and give them as a range.
+
+    The floor is rho_neg, and the ceiling is 1 - rho_pos.
+    """
     if isinstance(method, str):
         with warnings.catch_warnings(action="ignore", category=CorruptedLabelsWarning):
             found: Any = estimate_noise(data.noisy, scores, noise=data.known, method=method)
@@ -371,8 +385,12 @@ def range_from_labels(
     rho_pos, rho_neg = map(float, rates)
     return rho_neg, 1 - rho_pos
 
-
+# %% ../../nbs/internals/lab/experiments.ipynb #bab37ea4
 def estimated_corruption(floor: float, ceiling: float, mean: float, known: Noise) -> Corruption:
+    """Find the possible corruption that is nearest to a range, in the known setting.
+
+    `mean` is the share of the corrupted labels that are positive.
+    """
     ends = around_the_mean(floor, min(ceiling, 1 - 1e-9), mean)  # a case-control prior is positive
     found = quantities(impose(RangeDraws(*map(Draws.exact, (*ends, mean))), known), known)
     alpha, beta, prior = (float(found[name].estimate) for name in ("alpha", "beta", "prior"))
@@ -399,6 +417,8 @@ COLUMNS = [
 
 @dataclass(frozen=True)
 class TrialSplit:
+    """A data set's one split into training and test rows, both with true labels."""
+
     name: str
     X: Any
     X_test: Any
@@ -406,7 +426,7 @@ class TrialSplit:
     y_test: Bools
 
     def error(self, called: Bools, prior: float | None = None) -> float:
-        """The test error, or what it would be if the share of positives were `prior`."""
+        """Give the test error, or what it would be if the share of positives were `prior`."""
         share = self.y_test.mean() if prior is None else prior
         return float(
             share * np.mean(~called[self.y_test]) + (1 - share) * np.mean(called[~self.y_test])
@@ -414,6 +434,7 @@ class TrialSplit:
 
 # %% ../../nbs/internals/lab/experiments.ipynb #e73c0a5b
 def is_papers(method: Method) -> bool:
+    """Tell whether a method is one of the paper's, which read no labels."""
     return isinstance(method, str) and method in PAPER_METHODS
 
 
@@ -430,6 +451,11 @@ def run_trial(
     trial: int,
     seed: list[int],
 ) -> JobRows:
+    """Corrupt the training labels once, fit the model, and give a row for each method.
+
+    `noise` has the name for the column "setting", and then the process. The rows have the
+    `COLUMNS`.
+    """
     rng, (setting, process) = np.random.default_rng(seed), noise
     if isinstance(process, Noise):
         data = by_setting(process, split.y, rng)
@@ -455,10 +481,10 @@ def run_trial(
             ends = range_from_labels(name, method, data, scores)
         found, error = as_said(*ends, mean, data.known), np.nan
         if np.isfinite(ends).all():
-            c = estimated_corruption(*ends, mean, data.known)
-            error = split.error(p > phi(0.5, c), data.tested_at)
+            possible = estimated_corruption(*ends, mean, data.known)
+            error = split.error(p > phi(0.5, possible), data.tested_at)
             if isinstance(method, str):
-                found = np.array([getattr(c, quantity) for quantity in QUANTITIES])
+                found = np.array([getattr(possible, quantity) for quantity in QUANTITIES])
         values = [
             *(found - np.array([*true, truth.prior], dtype=float)),
             roc_auc_score(split.y_test, order),
@@ -475,7 +501,10 @@ STANDARD = (*PAPER_METHODS, "auto")
 
 
 def with_names(argument: str, given: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
-    """A function in a list goes by its own name, and a `Noise` by its repr."""
+    """Give the values of an argument by name.
+
+    A dict has its own names. Otherwise a function goes by its name, and a `Noise` by its repr.
+    """
     if isinstance(given, Mapping):
         return {str(name): each for name, each in given.items()}
     if isinstance(given, str | Noise) or callable(given):
@@ -489,8 +518,9 @@ def with_names(argument: str, given: Sequence[Any] | Mapping[str, Any]) -> dict[
             )
     return named
 
-
+# %% ../../nbs/internals/lab/experiments.ipynb #e8a01008
 def read_methods(methods: Sequence[Method] | Mapping[str, Method]) -> dict[str, Method]:
+    """Check and name the methods, and add the standard ones unless one of ours is chosen."""
     named = with_names("methods", methods)
     for name, method in named.items():
         if not callable(method):
@@ -502,7 +532,10 @@ def read_methods(methods: Sequence[Method] | Mapping[str, Method]) -> dict[str, 
 
 
 def read_noises(noises: Any) -> dict[str, tuple[str, Noise | Process]]:
-    """By the key in a results file: the name in the table, and the process."""
+    """Check the noises, and give each one's name in the table and its process, by its key.
+
+    The key is the name by which a results file knows it.
+    """
     found: dict[str, tuple[str, Noise | Process]] = {}
     for name, noise in with_names("noises", noises).items():
         if isinstance(noise, Noise):
@@ -517,7 +550,11 @@ def read_noises(noises: Any) -> dict[str, tuple[str, Noise | Process]]:
 def unfinished(
     trials: dict[str, Callable[..., JobRows]], methods: dict[str, Method], saved: dict[str, JobRows]
 ) -> dict[str, Callable[[], JobRows]]:
-    """Jobs for these trials: the saved ones first, and then one for whatever each lacks."""
+    """Make the jobs that complete these trials.
+
+    A saved job gives back its rows, and a new trial runs every method. A trial that is saved
+    without some methods gets one more job, at the end, whose key adds a tab and their names.
+    """
     held: dict[str, dict[str, JobRows]] = {}
     for key, rows in saved.items():
         held.setdefault(key.partition("\t")[0], {})[key] = rows
@@ -557,7 +594,7 @@ def differences(first: JobRows, second: JobRows) -> list[str | None]:
     own = [name for name in new.index if name not in METHODS]
     return [name for name in own if not same(old.loc[name], new.loc[name])]
 
-
+# %% ../../nbs/internals/lab/experiments.ipynb #50a808c2
 def check_trial(run: Callable[[], JobRows], saved: JobRows) -> None:
     """Refuse to go on if a trial now gives other results than were saved, and does so twice."""
     again = run()
@@ -578,7 +615,7 @@ def check_trial(run: Callable[[], JobRows], saved: JobRows) -> None:
             "They are kept. If it has changed, give it a new name, or use another path."
         )
 
-
+# %% ../../nbs/internals/lab/experiments.ipynb #d80edf70
 def check_saved(
     saved: dict[str, JobRows],
     job: Callable[..., Callable[..., JobRows]],
@@ -594,13 +631,13 @@ def check_saved(
         noise = noises[name][1] if name in noises else noise_in_key(name)
         failed = {row[COLUMNS.index("method")]: any(map(pd.isna, row[2:])) for row in rows}
         own = {method: methods[method] for method in failed if callable(methods.get(method))}
-        shown: set[Any] = {(method, failed[method]) for method in own}
+        covered: set[Any] = {(method, failed[method]) for method in own}
         if check_model or setting == name:
-            shown.add(name if setting == name else None)
-        if noise is not None and not shown <= checked:
+            covered.add(name if setting == name else None)
+        if noise is not None and not covered <= checked:
             run = job(data, name, (setting, noise), trial)
             check_trial(partial(run, methods=own or {"minmax": "minmax"}), rows)
-            checked |= shown
+            checked |= covered
 
 # %% ../../nbs/internals/lab/experiments.ipynb #cf36c6ba
 def run_experiment(
@@ -688,6 +725,7 @@ def run_experiment(
         splits[str(name)], digests[str(name)] = TrialSplit(name, *parts), fingerprint(X, positive)
 
     def job(name: Any, key: str, noise: Any, trial: int) -> Callable[..., JobRows]:
+        """Make one trial's job, which still needs its methods, with a seed of its own."""
         seed = [random_state, zlib.crc32(f"{name} {key}".encode()), trial]
         return partial(run_trial, splits[str(name)], noise, estimator=model, trial=trial, seed=seed)
 
@@ -722,10 +760,12 @@ NOISES = [
 
 
 def shipped_tables() -> dict[str, tuple[Any, Any]]:
+    """Load the two tables of the paper that ship with the package."""
     return {"segment": load_segment(), "spambase": load_spambase()}
 
 
 def mnist_table(path: PathName | None) -> dict[str, tuple[Any, Any]]:
+    """Load MNIST's 3s and 8s, reduced to 50 principal components."""
     X, y = load_mnist_3v8(path)
     return {"mnist": (PCA(50, svd_solver="covariance_eigh").fit_transform(X), y)}
 
@@ -733,6 +773,7 @@ def mnist_table(path: PathName | None) -> dict[str, tuple[Any, Any]]:
 def reproduce(
     data: dict[str, tuple[Any, Any]], noises: list[Noise], **options: Any
 ) -> pd.DataFrame:
+    """Run the protocol with the paper's estimators, and by default with its network."""
     options = {"estimator": SigmoidNetworkClassifier(cv=3)} | options
     return run_experiment(data, noises, methods=list(PAPER_METHODS), **options)
 
@@ -742,11 +783,13 @@ KEYS = ["data", "rho_pos", "rho_neg"]
 
 
 def mean_rows(run: object, results: pd.DataFrame) -> JobRows:
+    """Average the "minmax" trials of each table and pair of rates, and label the rows `run`."""
     means = results[results["method"] == "minmax"].groupby(KEYS, sort=False)[MEASURES].mean()
     return [[run, *row] for row in means.round(6).reset_index().to_numpy().tolist()]
 
 
 def other_split(data: dict[str, tuple[Any, Any]], split: int, trials: int) -> JobRows:
+    """Run Table 2's flips on the split that has this seed, and give the means."""
     return mean_rows(
         split, reproduce(data, NOISES[:4], trials=trials, random_state=split, progress=False)
     )
@@ -769,7 +812,7 @@ PUBLISHED = """
 
 
 def published_table() -> pd.DataFrame:
-    """Table 2 of the paper, in percent, as text."""
+    """Give Table 2 of the paper, in percent, as text."""
     names = ["1 − AUC", "BER", "error, estimated rates", "error, true rates"]
     cells = [(name, *flips) for name in ("segment", "spambase", "mnist") for flips in TABLE_2_FLIPS]
     rows = pd.MultiIndex.from_tuples(cells, names=KEYS)
@@ -780,6 +823,7 @@ class UnscaledNetwork(SigmoidNetworkClassifier):
     """The network on features that are centred but keep their scales."""
 
     def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
+        """Build the usual model and penalties, with the scaling turned off."""
         model, name, values = super()._search(X, l2, seed)
         model[0].with_std = False
         return model, name, values
@@ -795,6 +839,7 @@ VARIANTS = {
 
 
 def variant(data: dict[str, tuple[Any, Any]], name: str, trials: int) -> JobRows:
+    """Run Table 2's heaviest flips with one of the `VARIANTS`, and give the means."""
     table, model = VARIANTS[name]
     results = reproduce(
         {table: data[table]}, NOISES[3:4], estimator=model, trials=trials, progress=False
@@ -813,6 +858,7 @@ HEAVY_COLUMNS = ["data", "network", "rho", "penalty", "range", "minmax", "auto",
 
 
 def heavy_noise(name: str, data: tuple[Any, Any], network: str, rho: float, trials: int) -> JobRows:
+    """Fit a network to labels flipped at `rho` both ways, and give a row for each trial."""
     X, X_test, y, y_test = train_test_split(*data, test_size=0.2, random_state=0)
     rows = []
     for trial in range(trials):
@@ -833,8 +879,12 @@ def full_run(data: dict[str, tuple[Any, Any]], folder: Path, trials: int, n_jobs
     few, some = min(trials, 4), min(trials, 30)
     splits = {str(split): partial(other_split, data, split, few) for split in range(1, 11)}
     variants = {k: partial(variant, data, k, some) for k in VARIANTS if VARIANTS[k][0] in data}
-    for name, jobs, count in (("split", splits, few), ("variant", variants, some)):
-        design = {"data": main.attrs["data"], "estimator": main.attrs["estimator"], "trials": count}
+    for name, jobs, n_trials in (("split", splits, few), ("variant", variants, some)):
+        design = {
+            "data": main.attrs["data"],
+            "estimator": main.attrs["estimator"],
+            "trials": n_trials,
+        }
         run_jobs(
             jobs, [name, *KEYS, *MEASURES], design, path=folder / f"{name}s.jsonl", n_jobs=n_jobs
         )
