@@ -19,6 +19,7 @@ from ._core._numbers import Floats, Seed, check_share
 
 # %% ../nbs/reference/datasets.ipynb #2de3e009
 def _read(name: str) -> pd.DataFrame:
+    """Read one of the tables that ship with the package."""
     with (files("corruptlabels") / "data" / f"{name}.csv.gz").open("rb") as file:
         return pd.read_csv(file, compression="gzip")
 
@@ -285,6 +286,7 @@ def make_tickets(
     channel = rng.choice(["email", "form", "chat"], n_samples)
 
     def message(wants: int, in_chat: bool) -> str:
+        """Put one message together from stock phrases."""
         requests = _REQUESTS[rng.choice(len(_REQUESTS), p=_CHANCES[wants, in_chat])]
         trouble = rng.choice(_TROUBLES).format(rng.choice(_ITEMS))
         parts = rng.choice(_GREETINGS), trouble, rng.choice(requests), rng.choice(_CLOSINGS)

@@ -25,7 +25,7 @@ TRUE_RATES = {"rho_pos": 0.2, "rho_neg": 0.4}
 
 # %% ../../nbs/internals/lab/commands.ipynb #48cab0e5
 def trial(seed: int) -> dict[str, float]:
-    """One split, one set of flips and one fit."""
+    """Split spambase, flip its training labels, fit the classifier and grade it."""
     X, X_test, y, y_test = train_test_split(*load_spambase(), test_size=0.2, random_state=seed)
     noisy = flip_labels(y, rho_pos=0.2, rho_neg=0.4, random_state=seed)
     clf = CorruptedLabelClassifier(assume_random=True, random_state=seed).fit(X, noisy)
@@ -43,6 +43,7 @@ def trial(seed: int) -> dict[str, float]:
 
 # %% ../../nbs/internals/lab/commands.ipynb #cd93427b
 def format_demonstration(trials: pd.DataFrame) -> str:
+    """Lay out the mean of the trials, which have one row each, as text."""
     mean, several = trials.mean(), len(trials) > 1
     lines = [
         f"Spambase: {mean['rows']:,.0f} training e-mails, {mean['flipped']:.0%} of them flipped"
@@ -64,16 +65,19 @@ def format_demonstration(trials: pd.DataFrame) -> str:
 
 
 def demonstrate(seeds: int = 1) -> str:
+    """Run one trial for each of so many seeds, and give the text to print."""
     return format_demonstration(pd.DataFrame([trial(seed) for seed in range(seeds)]))
 
 # %% ../../nbs/internals/lab/commands.ipynb #7b7a5f73
 def count(text: str) -> int:
+    """Read an argument that must be a whole number of at least 1."""
     if int(text) < 1:
         raise argparse.ArgumentTypeError("must be at least 1")
     return int(text)
 
 
 def make_parser() -> argparse.ArgumentParser:
+    """Build the parser of every command and its options."""
     parser = argparse.ArgumentParser(
         prog="python -m corruptlabels",
         description="With no command: flip spambase's labels, then recover rates and a classifier.",
@@ -109,13 +113,17 @@ def make_parser() -> argparse.ArgumentParser:
 
 # %% ../../nbs/internals/lab/commands.ipynb #cd36505a
 def paper_tables(args: argparse.Namespace) -> dict[str, tuple[Any, Any]]:
+    """Load the paper's tables, with MNIST unless the command leaves it out."""
     from corruptlabels._lab._experiments import mnist_table, shipped_tables
 
     return shipped_tables() | ({} if args.no_mnist else mnist_table(args.mnist))
 
 
 def run(args: argparse.Namespace) -> None:
-    """Each command imports its own code, so that the demonstration loads none of it."""
+    """Run the command that was parsed.
+
+    Each command imports its own code, so that the demonstration loads none of it.
+    """
     if args.command is None:
         print(demonstrate(args.seeds))
     elif args.command == "paper":
@@ -143,8 +151,9 @@ def run(args: argparse.Namespace) -> None:
 
         run_coverage(args.path, args.repeats, args.jobs)
 
-
+# %% ../../nbs/internals/lab/commands.ipynb #1bcb9be1
 def main(argv: Sequence[str] | None = None) -> None:
+    """Run a command line, and end in one line if it fails or is interrupted."""
     parser = make_parser()
     try:
         run(parser.parse_args(argv))
