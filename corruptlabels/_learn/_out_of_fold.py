@@ -43,7 +43,7 @@ from .._rates._posterior import LabelCounts, count_independent
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #f15a09b8
 def comparable(X: Any) -> Any:
-    """A CSR matrix, or a DataFrame with a line for each row."""
+    """Convert any features to a CSR matrix or a DataFrame, so that rows can be compared."""
     if hasattr(X, "tocsr"):
         return sparse.csr_array(X).sorted_indices()
     X = in_pandas(X)
@@ -52,7 +52,7 @@ def comparable(X: Any) -> Any:
 
 
 def row_ids(X: Any) -> Rows:
-    """The same number for equal rows. Rows that cannot be compared all count as different."""
+    """Give equal rows the same number. Rows that cannot be compared all count as different."""
     try:
         table = comparable(X)
         if not isinstance(table, pd.DataFrame):
@@ -64,7 +64,7 @@ def row_ids(X: Any) -> Rows:
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #05cf2e96
 def is_measured(column: "pd.Series[Any]") -> bool:
-    """Whether it holds fractions or prose, in which two values are seldom equal by chance."""
+    """Tell whether a column holds fractions or prose, which are seldom equal by chance."""
     if column.dtype.kind == "f":
         values = column.to_numpy(float, na_value=np.nan)
         return bool(np.any(values > np.floor(values)))
@@ -72,13 +72,22 @@ def is_measured(column: "pd.Series[Any]") -> bool:
 
 
 def without_ids(table: pd.DataFrame) -> pd.DataFrame:
-    """Without the other columns in which most values differ."""
-    is_id = [not is_measured(k) and k.nunique() > len(k) / 2 for _, k in table.items()]
+    """Drop the columns that look like ids, unless all do.
+
+    Such a column is no measurement, and yet most of its values differ.
+    """
+    is_id = [
+        not is_measured(column) and column.nunique() > len(column) / 2
+        for _, column in table.items()
+    ]
     return table if all(is_id) or not any(is_id) else table.loc[:, np.logical_not(is_id)]
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #6e5ecc3f
 def expected_alike(distinct: Any) -> Floats:
-    """For each of some distinct rows: about 1 in a full grid of values, and near 0 in rich data."""
+    """Give how many rows like each distinct row to expect, were the columns independent.
+
+    That is about 1 in a full grid of values, and near 0 in rich data.
+    """
     rows = distinct.shape[0]
     if not isinstance(distinct, pd.DataFrame):
         zeros = 1 - np.bincount(distinct.indices, minlength=distinct.shape[1]) / (rows + 1)
@@ -100,7 +109,10 @@ MIXED = 0.1  # of the repeated rows. Copies have none but for a few slips.
 
 
 def find_copied_rows(X: Any, positive: Bools, counts: Floats | None = None) -> Rows:
-    """For each row, the one that stands for it and its copies. A row may occur `counts` times."""
+    """Give each row the position of the one row that stands for it and its copies.
+
+    A row without copies stands for itself. In a table of counts, a row occurs `counts` times.
+    """
     rows = np.arange(len(positive))
     try:
         table = comparable(X)
@@ -108,10 +120,8 @@ def find_copied_rows(X: Any, positive: Bools, counts: Floats | None = None) -> R
     except (TypeError, ValueError):  # a model of one's own may take any objects
         return rows
     ids = row_ids(table)
-    size, ones = (
-        np.bincount(ids, counts),
-        np.bincount(ids[positive], take(counts, positive), ids.max() + 1),
-    )
+    size = np.bincount(ids, counts)  # of each set of equal rows
+    ones = np.bincount(ids[positive], take(counts, positive), ids.max() + 1)
     if not FEWEST_SETS <= len(size) < len(rows):
         return rows
 
@@ -126,6 +136,8 @@ def find_copied_rows(X: Any, positive: Bools, counts: Floats | None = None) -> R
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #fa88598f
 def keep_together(folds: Folds, original: Rows) -> Folds:
+    """Move each copy to the test part of its `original`, and out of that fold's training part."""
+
     def marked(rows: Rows) -> Bools:
         return np.bincount(rows, minlength=len(original)) > 0
 
@@ -141,11 +153,12 @@ def keep_together(folds: Folds, original: Rows) -> Folds:
 
 
 def with_copies(folds: Folds, X: Any, positive: Bools) -> Folds:
-    """The folds, changed so that no row is tested by a model that was trained on its copy."""
+    """Change the folds so that no row is tested by a model that was trained on its copy."""
     return keep_together(folds, find_copied_rows(X, positive))
 
-
+# %% ../../nbs/internals/learn/out_of_fold.ipynb #3ac410bc
 def joined_groups(groups: Rows, original: Rows) -> Rows:
+    """Join the groups that share a copied row, unless one would then hold most of the rows."""
     links = np.ones(len(groups)), (groups, groups[original])
     graph = sparse.coo_array(links, shape=(groups.max() + 1,) * 2)
     joined = connected_components(graph, directed=False)[1][groups].astype(np.intp)
@@ -168,7 +181,7 @@ class Training:
         """Make a table of some columns, in which the weights mean what they do here."""
         return replace(in_memory(self.labels, **columns), counted=self.counted)
 
-
+# %% ../../nbs/internals/learn/out_of_fold.ipynb #480b0dba
 class Split(NamedTuple):
     """The rows as the model gets them, in folds. A row of counts comes in several pieces."""
 
@@ -184,17 +197,22 @@ class Split(NamedTuple):
 
     @property
     def is_dealt(self) -> bool:
+        """Whether the rows of a table of counts were dealt out in pieces."""
         return np.ndim(self.share) > 0
 
     def by_row(self, values: Floats) -> Floats:
+        """Average the pieces' values within each row that they come from."""
         return np.asarray(np.bincount(self.origin, values) / np.bincount(self.origin))
 
     def weights_summing_to(self, total: float) -> Floats:
+        """Give the pieces' weights, scaled to add up to `total`."""
         weights = np.ones(len(self.origin)) if self.weights is None else self.weights
         return np.asarray(weights * total / weights.sum())
 
 
 class OutOfFold(NamedTuple):
+    """A fitted model, and the scores that its training rows got out of fold."""
+
     model: Any
     scores: Floats  # of each piece
     split: Split
@@ -204,6 +222,7 @@ class OutOfFold(NamedTuple):
 def folds_and_groups(
     data: Training, weights: Floats | None, cv: Any, seed: int
 ) -> tuple[Folds, Rows | None]:
+    """Make folds that keep groups and copies whole, and say which rows may share errors."""
     positive, groups = data.labels.positive, data.groups
     original = find_copied_rows(data.X, positive, weights if data.counted else None)
     if np.array_equal(original, np.arange(len(original))):
@@ -217,20 +236,21 @@ def folds_and_groups(
         groups = joined_groups(groups, original)
     return make_folds(cv, positive, seed, groups, weights), groups
 
-
+# %% ../../nbs/internals/learn/out_of_fold.ipynb #b24c1f08
 def split_rows(
     data: Training, weights: Floats | None, cv: Any, seed: int, score_all: bool
 ) -> Split:
+    """Split whole rows into folds. With `score_all`, every row is tested in some fold."""
     rows = np.arange(len(data.labels.positive))
     folds, groups = folds_and_groups(data, weights, cv, seed)
     tested = tested_rows(folds, len(rows))
     if score_all and not tested.all():
         trained = tested if weights is None else tested & (weights > 0)
         folds = [*folds, (rows[trained], rows[~tested])]
-    given = data.X, data.labels, weights, folds, rows, data.params
-    return Split(*given, uneven=not tested.all(), groups=groups)
+    uneven = not tested.all()
+    return Split(data.X, data.labels, weights, folds, rows, data.params, 1.0, uneven, groups)
 
-
+# %% ../../nbs/internals/learn/out_of_fold.ipynb #ca64b14c
 def dealt_split(data: Training, weights: Floats, cv: Any, seed: int) -> Split:
     """Split a table of counts as its rows would be split."""
     rows, counts, folds = dealt_folds(cv, data.labels.positive, weights, seed)
@@ -255,7 +275,7 @@ def in_pieces(split: Split, table: Table, sample: Sample, scores: Floats) -> tup
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #81a84688
 def fit_split(estimator: Any, split: Split, seed: int, **how: Any) -> tuple[Any, Floats]:
-    """The fitted model, and its out-of-fold scores."""
+    """Fit the estimator, or else the default blend, and give it with its out-of-fold scores."""
     given = split.X, split.labels, split.folds, seed, split.weights
     if estimator is None:
         return fit_blend(*given, refit=split.uneven, **how)
@@ -265,6 +285,7 @@ def fit_split(estimator: Any, split: Split, seed: int, **how: Any) -> tuple[Any,
 def out_of_fold(
     estimator: Any, data: Training, cv: Any, seed: int, score_all: bool, **how: Any
 ) -> OutOfFold:
+    """Split the rows, fit a model to their labels, and count the labels at each held-out score."""
     weights = weights_to_fit(data.weights, data.counted)
     if weights is not None and data.counted and data.groups is None and weights.max() > 1:
         split = dealt_split(data, weights, cv, seed)
@@ -272,7 +293,7 @@ def out_of_fold(
         split = split_rows(data, weights, cv, seed, score_all)
     model, scores = fit_split(estimator, split, seed, **how)
 
-    seen = ~np.isnan(scores)
+    seen = ~np.isnan(scores)  # a splitter may leave rows untested
     given = take(split.weights if data.counted else data.weights, seen)
     table = data.table(y=split.labels.positive[seen], scores=scores[seen], sample_weight=given)
     groups = None if split.groups is None else split.groups[seen]
@@ -293,7 +314,7 @@ def hash_cells(column: "pd.Series[Any]") -> Hashes:
         column = column.map(joblib.hash)  # pandas would hash their text, which may leave things out
     return np.asarray(pd.util.hash_pandas_object(column, index=False), np.uint64)
 
-
+# %% ../../nbs/internals/learn/out_of_fold.ipynb #b1375595
 def hash_rows(X: Any) -> Hashes:
     """Hash each row of the features."""
     table = comparable(X)

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['ONE_BLAS_THREAD', 'SMALL_FIT', 'Fold', 'Folds', 'Params', 'LEAST_COPY', 'thread_pools', 'SharedLimit', 'threads_for',
            'in_order', 'run_all', 'BinaryClassifier', 'read_target', 'weights_to_fit', 'take', 'draw_seed',
-           'usable_folds', 'stratified', 'tested_rows', 'make_folds', 'dealt_folds', 'fit_steps', 'gather', 'last_step',
-           'predictors_in', 'check_gives_scores', 'seeded_clone', 'for_rows', 'is_routed', 'named_in', 'requested',
-           'group_params', 'routed', 'hands_on_arguments', 'weighted_step', 'fit_arguments', 'with_zero_and_one',
-           'takes_any_labels', 'fit_model', 'positive_column', 'score_rows', 'Soft', 'takes_copies', 'fit_soft',
-           'fit_rows', 'fit_and_score', 'cross_fit']
+           'usable_folds', 'stratified', 'tested_rows', 'check_folds', 'make_folds', 'dealt_folds', 'fit_steps',
+           'gather', 'last_step', 'predictors_in', 'check_gives_scores', 'seeded_clone', 'for_rows', 'is_routed',
+           'named_in', 'requested', 'group_params', 'hands_on_arguments', 'weighted_step', 'routed', 'fit_arguments',
+           'with_zero_and_one', 'takes_any_labels', 'fit_model', 'positive_column', 'score_rows', 'Soft',
+           'copy_for_each_class', 'takes_copies', 'fit_soft', 'fit_rows', 'fit_and_score', 'cross_fit']
 
 # %% ../../nbs/internals/learn/scikit.ipynb #7b1662a4
 import warnings
@@ -58,10 +58,13 @@ from .._theory._settings import EarlierEstimate, Noise
 # %% ../../nbs/internals/learn/scikit.ipynb #3d5caf67
 @cache
 def thread_pools(api: str) -> Any:
+    """Find the thread pools of one kind, "blas" or "openmp". That is slow, and so cached."""
     return ThreadpoolController().select(user_api=api)
 
 
 class SharedLimit:
+    """A context in which linear algebra has one thread, until the last of its users has left."""
+
     def __init__(self) -> None:
         self.lock = Lock()
         self.users = 0
@@ -81,18 +84,24 @@ class SharedLimit:
 
 
 ONE_BLAS_THREAD = SharedLimit()
+
+# %% ../../nbs/internals/learn/scikit.ipynb #083893be
 SMALL_FIT = 20_000  # rows, below which starting the threads takes as long as they save
 
 
 @contextmanager
 def threads_for(rows: int) -> Iterator[None]:
-    """Small fits gain nothing from OpenMP, and crawl if another process wants the same cores."""
+    """Limit the threads for a fit to so many rows.
+
+    Small fits gain nothing from OpenMP, and crawl if another process wants the same cores.
+    """
     alone = rows < SMALL_FIT or parent_process() is not None  # in a forked worker it can hang
     with ONE_BLAS_THREAD, thread_pools("openmp").limit(limits=1 if alone else None):
         yield
 
 # %% ../../nbs/internals/learn/scikit.ipynb #274911c7
 def in_order(jobs: list[Any], n_jobs: int | None) -> Iterator[Any]:
+    """Run the jobs, and yield their results in order, each as soon as it can be had."""
     if get_active_backend()[0].supports_return_generator:
         yield from Parallel(n_jobs, return_as="generator")(jobs)
         return
@@ -103,12 +112,9 @@ def in_order(jobs: list[Any], n_jobs: int | None) -> Iterator[Any]:
 
 
 def run_all(jobs: list[Any], n_jobs: int | None, progress: bool, done: int = 0) -> list[Any]:
+    """Run the jobs and list their results. Any progress bar starts with `done` jobs behind it."""
     results, total = in_order(jobs, n_jobs), done + len(jobs)
     return list(tqdm(results, "Fitting", total, initial=done, disable=not progress))
-
-# %% ../../nbs/internals/learn/scikit.ipynb #ef68382a
-Fold: TypeAlias = tuple[Rows, Rows]
-Folds: TypeAlias = list[Fold]
 
 # %% ../../nbs/internals/learn/scikit.ipynb #a51fed09
 class BinaryClassifier(ClassifierMixin, BaseEstimator):
@@ -122,15 +128,17 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
         return name_labels(self.predict_proba(X)[:, 1] > 0.5, self.classes_, 1)
 
     def _by_name(self, X: Any) -> Any:
+        """Put the columns of a table in the order that they had in fit."""
         return by_name(X, getattr(self, "feature_names_in_", None))
 
     def __sklearn_tags__(self) -> Tags:
+        """Tell scikit-learn that there can be only two classes."""
         tags: Tags = super().__sklearn_tags__()  # type: ignore[no-untyped-call]
         if tags.classifier_tags is not None:
             tags.classifier_tags.multi_class = False
         return tags
 
-
+# %% ../../nbs/internals/learn/scikit.ipynb #2891c193
 def read_target(
     estimator: object,
     X: Any,
@@ -140,7 +148,11 @@ def read_target(
     pos_label: object = None,
     asymmetric: str | None = None,
 ) -> tuple[Labels, Floats | None]:
-    """Take the labels and weights as scikit-learn's estimators do."""
+    """Read the labels and weights, with the checks that scikit-learn's estimators make.
+
+    `asymmetric` names any option that treats the classes differently, and so needs to be told which
+    of them is positive.
+    """
     name = type(estimator).__name__
     if y is None:
         raise ValueError(f"{name} requires y to be passed, but the target y is None.")
@@ -159,7 +171,7 @@ def read_target(
     labels = Labels(table.classes, table.pos_index, table.columns["y"])
     return labels, None if weights is None else table.columns["sample_weight"].astype(float)
 
-
+# %% ../../nbs/internals/learn/scikit.ipynb #f93ad16b
 def weights_to_fit(weights: Floats | None, counted: bool) -> Floats | None:
     """Give the weights in units of one label, which is what a model's penalties are set against."""
     if weights is None or counted:
@@ -170,17 +182,23 @@ def weights_to_fit(weights: Floats | None, counted: bool) -> Floats | None:
 
 
 def take(weights: Floats | None, rows: Rows | Bools) -> Floats | None:
+    """Give the weights of some rows, if there are weights."""
     return None if weights is None else weights[rows]
 
 
 def draw_seed(random_state: Seed) -> int:
-    """One integer that seeds a whole fit."""
+    """Draw the one integer that seeds a whole fit."""
     if isinstance(random_state, np.random.RandomState):
         return int(random_state.randint(2**31 - 1))
     return int(np.random.default_rng(random_state).integers(2**31))
 
 # %% ../../nbs/internals/learn/scikit.ipynb #b6779c02
+Fold: TypeAlias = tuple[Rows, Rows]  # the training rows, and the test rows
+Folds: TypeAlias = list[Fold]
+
+
 def usable_folds(wanted: int, positive: Bools, groups: Rows | None) -> int:
+    """Give the number of folds: as many as are wanted, or as the rarer label can fill."""
     if wanted < 2:
         raise ValueError(f"cv must be at least 2, not {wanted}.")
     units, ids = ("rows", np.arange(len(positive))) if groups is None else ("groups", groups)
@@ -197,27 +215,41 @@ def usable_folds(wanted: int, positive: Bools, groups: Rows | None) -> int:
 def stratified(
     wanted: int, positive: Bools, seed: int, groups: Rows | None, active: Bools
 ) -> Folds:
-    """Shuffled folds of the rows that have weight. The others are only scored."""
-    rows, labels, ids = (
-        np.flatnonzero(active),
-        positive[active],
-        groups if groups is None else groups[active],
-    )
+    """Make shuffled, stratified folds of the `active` rows. The first fold also tests the rest."""
+    rows, labels = np.flatnonzero(active), positive[active]
+    ids = None if groups is None else groups[active]
     kind = StratifiedKFold if groups is None else StratifiedGroupKFold
     splitter: Any = kind(usable_folds(wanted, labels, ids), shuffle=True, random_state=seed)
     folds = [(rows[train], rows[test]) for train, test in splitter.split(rows, labels, ids)]
-    return [(folds[0][0], np.r_[folds[0][1], np.flatnonzero(~active)]), *folds[1:]]
+    train, test = folds[0]
+    return [(train, np.r_[test, np.flatnonzero(~active)]), *folds[1:]]
 
 # %% ../../nbs/internals/learn/scikit.ipynb #3a0be3fc
 def tested_rows(folds: Folds, rows: int) -> Bools:
+    """Mark the rows that some fold tests."""
     tested = np.concatenate([np.empty(0, int), *(test for _, test in folds)])
     return np.bincount(tested, minlength=rows) > 0
 
 
+def check_folds(folds: Folds, positive: Bools, groups: Rows | None, active: Bools) -> None:
+    """Refuse folds that lack a class, or that let a model see the rows that it is tested on."""
+    if len(np.unique(positive[tested_rows(folds, len(positive)) & active])) < 2:
+        raise ValueError("The rows that cv tests do not hold both classes. Test more rows.")
+    if any(np.isin(test, train).any() for train, test in folds):
+        raise ValueError("cv trains on rows that it tests, which hides the noise. Keep them apart.")
+    if any(len(np.unique(positive[train])) < 2 for train, _ in folds):
+        raise ValueError("A training part of cv has only one class. Shuffle or stratify the folds.")
+    if groups is not None and any(np.isin(groups[b], groups[a])[active[b]].any() for a, b in folds):
+        raise ValueError("cv splits a group between folds. Use a number, or GroupKFold.")
+
+# %% ../../nbs/internals/learn/scikit.ipynb #3e4d83fb
 def make_folds(
     cv: Any, positive: Bools, seed: int, groups: Rows | None = None, weights: Floats | None = None
 ) -> Folds:
-    """Training and test rows. A splitter may leave some rows untested."""
+    """List each fold's training and test rows, from a number of folds or from a splitter.
+
+    Rows without weight are never trained on. A splitter may leave some rows untested.
+    """
     check_rows(y=positive, groups=groups)
     active = np.ones(len(positive), dtype=bool) if weights is None else weights > 0
     if cv is None or isinstance(cv, Integral):
@@ -227,14 +259,7 @@ def make_folds(
         splits = list(check_cv(cv).split(np.zeros(len(positive)), positive, groups))
     rows = np.arange(len(positive))
     folds = [(rows[train][active[train]], rows[test]) for train, test in splits if len(test)]
-    if len(np.unique(positive[tested_rows(folds, len(rows)) & active])) < 2:
-        raise ValueError("The rows that cv tests do not hold both classes. Test more rows.")
-    if any(np.isin(test, train).any() for train, test in folds):
-        raise ValueError("cv trains on rows that it tests, which hides the noise. Keep them apart.")
-    if any(len(np.unique(positive[train])) < 2 for train, _ in folds):
-        raise ValueError("A training part of cv has only one class. Shuffle or stratify the folds.")
-    if groups is not None and any(np.isin(groups[b], groups[a])[active[b]].any() for a, b in folds):
-        raise ValueError("cv splits a group between folds. Use a number, or GroupKFold.")
+    check_folds(folds, positive, groups, active)
     return folds
 
 # %% ../../nbs/internals/learn/scikit.ipynb #1df58e6c
@@ -262,7 +287,7 @@ def dealt_folds(cv: Any, positive: Bools, counts: Floats, seed: int) -> tuple[Ro
 
 # %% ../../nbs/internals/learn/scikit.ipynb #26dacd7e
 def fit_steps(model: Pipeline, X: Floats, y: Any, w: Floats | None) -> Any:
-    """A fitted copy of the pipeline, whose scaler and last step both use the weights."""
+    """Fit a copy of the pipeline, and give the weights to its first step and its last."""
     weighted = [] if w is None else [model.steps[0][0], model.steps[-1][0]]
     with config_context(enable_metadata_routing=False):
         copy = clone(model).set_output(transform="default")  # whatever the global setting
@@ -277,12 +302,9 @@ def gather(parts: list[Floats], folds: Folds, rows: int) -> Floats:
     times = np.bincount(tested, minlength=rows)
     return np.asarray((total.T / np.where(times, times, np.nan)).T)
 
-# %% ../../nbs/internals/learn/scikit.ipynb #402a1512
-Params: TypeAlias = dict[str, Any]
-
 # %% ../../nbs/internals/learn/scikit.ipynb #c09c07c9
 def last_step(model: Any) -> tuple[Any, str]:
-    """The model itself or the end of a Pipeline, and the prefix of its parameters."""
+    """Give the end of a Pipeline, or else the model itself, and the prefix of its parameters."""
     last, prefix = model, ""
     while isinstance(last, Pipeline):
         last, prefix = last[-1], f"{prefix}{last.steps[-1][0]}__"
@@ -290,10 +312,12 @@ def last_step(model: Any) -> tuple[Any, str]:
 
 
 def predictors_in(model: Any) -> list[Any]:
+    """List the model and every model inside it."""
     return [model, *(part for part in model.get_params().values() if hasattr(part, "predict"))]
 
 
 def check_gives_scores(model: Any, fitted: bool) -> None:
+    """Refuse a model that has neither predict_proba nor decision_function."""
     # A stack or a search may have its class's methods only once it is fitted.
     holders = [model] if fitted else [model, type(last_step(model)[0])]
     methods = "predict_proba", "decision_function"
@@ -305,6 +329,7 @@ def check_gives_scores(model: Any, fitted: bool) -> None:
 
 
 def seeded_clone(estimator: Any, seed: int) -> Any:
+    """Clone the estimator, and seed every part of it that has no seed of its own."""
     check_gives_scores(estimator, fitted=False)
     model = clone(estimator)
     params = model.get_params().items()
@@ -313,19 +338,26 @@ def seeded_clone(estimator: Any, seed: int) -> Any:
     return model
 
 # %% ../../nbs/internals/learn/scikit.ipynb #0733d828
+Params: TypeAlias = dict[str, Any]
+
+
 def for_rows(params: Params, rows: Rows, total: int) -> Params:
+    """Pick some rows from each argument that has an entry for all `total` of them."""
+
     def by_row(value: Any) -> bool:
         listed = isinstance(value, list | tuple) or len(getattr(value, "shape", ())) > 0
         return listed and n_rows(value) == total
 
     return {k: _safe_indexing(v, rows) if by_row(v) else v for k, v in params.items()}
 
-
+# %% ../../nbs/internals/learn/scikit.ipynb #e506b4dd
 def is_routed() -> bool:
+    """Tell whether scikit-learn's metadata routing is on."""
     return bool(get_config()["enable_metadata_routing"])
 
 
 def named_in(routing: Any) -> set[str]:
+    """List the names of all the metadata that a routing mentions, under any aliases."""
     if isinstance(routing, MetadataRouter):
         return {name for _, part in routing for name in named_in(part.router)}
     methods = routing.fit, routing.fit_transform, routing.split, routing.score
@@ -334,12 +366,13 @@ def named_in(routing: Any) -> set[str]:
 
 
 def requested(thing: Any, method: str = "fit") -> set[str]:
-    """The metadata that a model or a splitter has asked for."""
+    """List the metadata that a model or a splitter has asked for."""
     routing = get_routing_for_object(thing)
     return set(routing.consumes(method, named_in(routing)))
 
 
 def group_params(estimator: Any, groups: Rows | None) -> Params:
+    """Give the argument that hands the groups to the model's fit, if it wants them."""
     if groups is None or estimator is None or isinstance(estimator, FrozenEstimator):
         return {}
     if is_routed():
@@ -349,15 +382,6 @@ def group_params(estimator: Any, groups: Rows | None) -> Params:
     return {f"{prefix}groups": groups} if wanted and has_fit_parameter(last, "params") else {}
 
 # %% ../../nbs/internals/learn/scikit.ipynb #493b8975
-def routed(model: Any, params: Params) -> Params:
-    mapping = MethodMapping().add(caller="fit", callee="fit")
-    router = MetadataRouter("CorruptedLabelClassifier").add(model=model, method_mapping=mapping)
-    router.validate_metadata(
-        method="fit", params={k: v for k, v in params.items() if k != "sample_weight"}
-    )
-    return dict(router.route_params(caller="fit", params=params)["model"]["fit"])
-
-
 def hands_on_arguments(model: Any) -> bool:
     """Tell whether `fit` takes arguments of any name, as that of a search does."""
     return any(has_fit_parameter(model, name) for name in ("params", "fit_params"))
@@ -372,8 +396,22 @@ def weighted_step(model: Any) -> tuple[Any, str]:
     inner, inner_prefix = weighted_step(last.estimator)
     return inner, prefix + inner_prefix
 
+# %% ../../nbs/internals/learn/scikit.ipynb #14b08bfb
+def routed(model: Any, params: Params) -> Params:
+    """Give the arguments that routing sends to the model's fit, and refuse any that none asks for.
+
+    Weights that no part has asked for are not refused here.
+    """
+    mapping = MethodMapping().add(caller="fit", callee="fit")
+    router = MetadataRouter("CorruptedLabelClassifier").add(model=model, method_mapping=mapping)
+    router.validate_metadata(
+        method="fit", params={k: v for k, v in params.items() if k != "sample_weight"}
+    )
+    return dict(router.route_params(caller="fit", params=params)["model"]["fit"])
+
 
 def fit_arguments(model: Any, weights: Floats | None, params: Params) -> Params:
+    """Give all the keyword arguments of the model's fit, with the weights under the right name."""
     last, prefix = weighted_step(model)
     weighted = {} if weights is None else {"sample_weight": weights}
     to_be_chosen = not hasattr(last, "fit")  # a placeholder, which a search replaces
@@ -389,6 +427,7 @@ def fit_arguments(model: Any, weights: Floats | None, params: Params) -> Params:
 
 # %% ../../nbs/internals/learn/scikit.ipynb #7ce36153
 def with_zero_and_one(pairs: list[Any], of: Classes) -> list[Any]:
+    """Recode the labels in some (X, y) pairs, with 1 for the positive class."""
     return [
         (X, (np.asarray(y) == of.pos_label) * 1 if np.isin(y, of.classes).all() else y)
         for X, y in pairs
@@ -396,12 +435,13 @@ def with_zero_and_one(pairs: list[Any], of: Classes) -> list[Any]:
 
 
 def takes_any_labels(model: Any) -> bool:
+    """Tell whether every part of the model is from a library that takes labels of any value."""
     libraries = {type(part).__module__.partition(".")[0] for part in predictors_in(model)}
     return libraries <= {"corruptlabels", "lightgbm", "sklearn"}
 
 
 def fit_model(model: Any, X: Any, labels: Labels, weights: Floats | None, params: Params) -> Any:
-    """A fitted copy of the model."""
+    """Fit a copy of the model to the user's own labels, or to 0 and 1 if it refuses those."""
     X, arguments = without_tensors(X), fit_arguments(model, weights, params)
     y = name_labels(labels.positive, labels.classes, labels.pos_index)
     try:
@@ -414,8 +454,9 @@ def fit_model(model: Any, X: Any, labels: Labels, weights: Floats | None, params
                 arguments[name] = with_zero_and_one(value, labels)
         return clone(model).fit(X, labels.positive * 1, **arguments)
 
-
+# %% ../../nbs/internals/learn/scikit.ipynb #1628e4ae
 def positive_column(model: Any, of: Classes) -> int:
+    """Find the place of the positive class among a fitted model's classes."""
     known, given = np.asarray(model.classes_).tolist(), of.classes.tolist()
     if set(known) == set(given):
         return int(known.index(of.pos_label))
@@ -425,7 +466,7 @@ def positive_column(model: Any, of: Classes) -> int:
 
 
 def score_rows(model: Any, X: Any, of: Classes) -> Floats:
-    """A fitted model's scores, higher for more positive rows."""
+    """Score the rows with a fitted model, higher for more positive ones."""
     check_gives_scores(model, fitted=True)
     X, column = without_views(without_tensors(X)), positive_column(model, of)
     if hasattr(model, "predict_proba"):
@@ -443,16 +484,37 @@ class Soft(NamedTuple):
     share: float | None = None  # of the weight, that the positive class gets in every fit
 
     def line(self, k: int) -> "Soft":
+        """Keep only the chances for fold `k`."""
         return self._replace(positive=self.positive[k])
 
     def stressed(self, weights: Floats | None) -> Floats:
+        """Multiply any weights by the emphasis."""
         return self.emphasis if weights is None else self.emphasis * weights
 
-
+# %% ../../nbs/internals/learn/scikit.ipynb #c49dd7b4
 LEAST_COPY = 0.02  # of the mean copy. Lighter ones cost as much time, and teach next to nothing.
 
 
+def copy_for_each_class(soft: Soft, weights: Floats | None) -> tuple[Rows, Bools, Floats]:
+    """List each row under its likelier class, and again under the other if that has any weight.
+
+    Give the position, the label and the weight of each copy.
+    """
+    chance = soft.positive
+    likelier, other = chance > 0.5, np.minimum(chance, 1 - chance)
+    copied = other > LEAST_COPY * other.mean()
+    rows = np.r_[np.arange(len(chance)), np.flatnonzero(copied)]
+    positive = np.r_[likelier, ~likelier[copied]]
+    weight = np.r_[1 - other * copied, other[copied]] * soft.stressed(weights)[rows]
+
+    own = np.average(positive, weights=weight)
+    if soft.share is not None and 0 < own < 1:  # or the folds' intercepts would differ
+        weight *= np.where(positive, soft.share / own, (1 - soft.share) / (1 - own))
+    return rows, positive, weight
+
+# %% ../../nbs/internals/learn/scikit.ipynb #836dec01
 def takes_copies(model: Any) -> bool:
+    """Tell whether the model can be given a row twice: it takes weights, and holds no rows out."""
     holds_out = any(name.split("__")[-1] == "cv" for name in model.get_params())
     parts = predictors_in(model)
     weighted = all(has_fit_parameter(last_step(part)[0], "sample_weight") for part in parts)
@@ -462,18 +524,14 @@ def takes_copies(model: Any) -> bool:
 def fit_soft(
     model: Any, X: Any, labels: Labels, weights: Floats | None, params: Params, soft: Soft
 ) -> Any:
+    """Fit a copy of the model to one array of soft labels."""
     chance = soft.positive
-    rows = np.arange(len(chance))
     if takes_copies(model):
-        likelier, other = chance > 0.5, np.minimum(chance, 1 - chance)
-        copied = other > LEAST_COPY * other.mean()
-        rows, positive = np.r_[rows, rows[copied]], np.r_[likelier, ~likelier[copied]]
-        weights = np.r_[1 - other * copied, other[copied]] * soft.stressed(weights)[rows]
-        own = np.average(positive, weights=weights)
-        if soft.share is not None and 0 < own < 1:  # or the folds' intercepts would differ
-            weights *= np.where(positive, soft.share / own, (1 - soft.share) / (1 - own))
+        rows, positive, weights = copy_for_each_class(soft, weights)
     else:
-        positive = rankdata(chance, "ordinal") > np.clip(np.sum(1 - chance), 1, len(chance) - 1)
+        rows = np.arange(len(chance))
+        negatives = np.clip(np.sum(1 - chance), 1, len(chance) - 1)
+        positive = rankdata(chance, "ordinal") > negatives
     labels, params = replace(labels, positive=positive), for_rows(params, rows, len(chance))
     return fit_model(model, _safe_indexing(X, rows), labels, weights, params)
 
@@ -487,7 +545,7 @@ def fit_rows(
     soft: Soft | None,
     rows: Rows | None,
 ) -> Any:
-    """A copy of the model fitted to some rows, or to all."""
+    """Fit a copy of the model to some rows, or to all if `rows` is None."""
     if rows is not None:
         params = for_rows(params, rows, len(labels.positive))
         X, labels = _safe_indexing(X, rows), replace(labels, positive=labels.positive[rows])
@@ -507,11 +565,12 @@ def fit_and_score(
     soft: Soft | None,
     fold: Fold,
 ) -> Floats:
+    """Fit a copy of the model to a fold's training rows, and score its test rows."""
     train, test = fold
     fitted = fit_rows(model, X, labels, weights, params, soft, train)
     return score_rows(fitted, _safe_indexing(X, test), labels)
 
-
+# %% ../../nbs/internals/learn/scikit.ipynb #d1b63435
 def cross_fit(
     estimator: Any,
     X: Any,
@@ -524,7 +583,7 @@ def cross_fit(
     soft: Soft | None = None,
     params: Params | None = None,
 ) -> tuple[Any, Floats]:
-    """The estimator fitted to all the rows, and its out-of-fold scores."""
+    """Fit the estimator to all the rows, and give it with its out-of-fold scores."""
     model = seeded_clone(estimator, seed)
     if isinstance(model, FrozenEstimator):  # every row is new to it
         return model, score_rows(model, X, labels)

@@ -42,10 +42,11 @@ class TunedModel(BinaryClassifier):
     random_state: Seed
 
     def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
-        """The model, and the name and values of its penalty."""
+        """Build the model, and give it with the name of its penalty and the values to try."""
         raise NotImplementedError
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+        """Check the arguments, choose the penalty and fit."""
         labels, weights = read_target(self, X, y, sample_weight)
         features = validate_data(self, in_pandas(X), dtype=np.float64)
         l2 = np.atleast_1d(np.asarray(self.l2, dtype=float))
@@ -59,6 +60,7 @@ class TunedModel(BinaryClassifier):
     def _tune(
         self, X: Floats, positive: Bools, w: Floats | None, counted: bool, l2: Floats, seed: int
     ) -> None:
+        """Choose the penalty with the least held-out loss, and set `model_` and `l2_`."""
         model, name, values = self._search(X, l2, seed)
         candidates, y = [clone(model).set_params(**{name: value}) for value in values], positive * 1
         best = 0
@@ -76,9 +78,11 @@ class TunedModel(BinaryClassifier):
         self.l2_ = float(l2[best])
 
     def _refit(self, model: Pipeline, X: Floats, y: Any, w: Floats | None, seed: int) -> Any:
+        """Fit the chosen model to all the rows."""
         return fit_steps(model, X, y, w)
 
     def _checked(self, X: ArrayLike) -> Any:
+        """Give new rows as an array of floats, in the columns of fit."""
         check_is_fitted(self)
         return validate_data(self, in_pandas(self._by_name(X)), dtype=np.float64, reset=False)
 
@@ -88,6 +92,7 @@ STUCK = 1.2  # times the linear loss. A penalty alone does not cost so much.
 
 
 def fit_unless_stuck(model: Any, X: Floats, y: Any, w: Floats | None, seed: int) -> Any:
+    """Fit the network, again from a new start if it is stuck, and give the fit of least loss."""
     Z = scale(X)
     linear = np.average((LinearRegression().fit(Z, y, w).predict(Z) - y) ** 2, weights=w)
     fits = []
@@ -153,10 +158,12 @@ class SigmoidNetworkClassifier(TunedModel):
         self.random_state = random_state
 
     def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
+        """Build the network, whose penalty scikit-learn calls alpha."""
         check_count(n_hidden=self.n_hidden)
         return sigmoid_network(self.n_hidden, self.max_iter, seed), "mlpregressor__alpha", l2
 
     def _refit(self, model: Any, X: Floats, y: Any, w: Floats | None, seed: int) -> Any:
+        """Fit the chosen network to all the rows, and note how many steps that took."""
         best = fit_unless_stuck(model, X, y, w, seed)
         self.n_iter_ = best[-1].n_iter_
         return best
@@ -229,6 +236,7 @@ class KernelLogisticRegression(TunedModel):
         self.random_state = random_state
 
     def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
+        """Build the kernel model, whose C is one over the penalty."""
         check_count(n_components=self.n_components)
         return kernel_logistic(self.gamma, self.n_components, seed), "logisticregression__C", 1 / l2
 
