@@ -58,7 +58,7 @@ def read_margins(logits: Array, labels: Array) -> Array:
         )
     return m
 
-
+# %% ../../nbs/internals/learn/corrected_loss.ipynb #c973b09c
 def read_batch_labels(y: Any, logits: Array) -> Array:
     """Give labels from 0 to 1, in the library, precision and device of the logits."""
     try:
@@ -72,9 +72,8 @@ def read_batch_labels(y: Any, logits: Array) -> Array:
             "y must be 1 for the positive label, and 0 (or -1 throughout) for the other or for "
             "none. It has missing values, or others outside that range."
         )
-    return xp.where(labels < 0, xp.zeros_like(labels), labels) * xp.where(
-        valid, xp.ones_like(labels), xp.nan
-    )
+    nan_if_bad = xp.where(valid, xp.ones_like(labels), xp.nan)
+    return xp.where(labels < 0, xp.zeros_like(labels), labels) * nan_if_bad
 
 # %% ../../nbs/internals/learn/corrected_loss.ipynb #e4ea6295
 @constant_when_compiled
@@ -88,7 +87,7 @@ def flips_to_act_on(noise: NoiseEstimate) -> tuple[float, ...]:
     noise = keep_significant(noise)
     return tuple(as_flips(read_corruption(noise, "corrected_loss")))
 
-
+# %% ../../nbs/internals/learn/corrected_loss.ipynb #637e9c4a
 def check_share_of_batch(noise: Noise, ones: Array, rows: int) -> None:
     """Check that a batch's share of positive labels can complete the noise."""
     if needs_scores(noise):
@@ -182,6 +181,7 @@ def corrected_loss(
     margins = read_margins(given, labels)
     if not is_tensor(logits):
         shared_index(logits=logits, y=y)
+
     xp = namespace(given)
     m, labels = xp.reshape(margins, (-1,)), xp.reshape(labels, (-1,))
     flips, usable = batch_flips(noise, labels, loss)

@@ -76,6 +76,7 @@ def read_scored(
     audit: Audit | None,
     verified: Audit | None,
 ) -> ScoredLabels:
+    """Read any true labels, and estimate the rates: from an audit, or else from the scores."""
     notes, sample = Notes(), None
     if audit is not None or verified is not None:
         sample = read_sample(table, setting_of(noise), notes, audit, verified)
@@ -85,26 +86,29 @@ def read_scored(
     else:
         estimate = estimate_from_counts(labels, noise, "auto", table.pos_label)
     check_scores(labels.independent, estimate)
-    answered = sample is not None and sample.answered.any()
-    return ScoredLabels(
-        table, labels, stating(estimate, assume_random), sample if answered else None
-    )
+    if sample is not None and not sample.answered.any():
+        sample = None
+    return ScoredLabels(table, labels, stating(estimate, assume_random), sample)
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #fe934f83
 def row_chances(block: Block, at: Locator, chances: Floats) -> Floats:
-    """Straight lines between the `chances` of each label, which are known `at` some scores."""
+    """Give each row its chance of a wrong label, by linear interpolation in its score.
+
+    `chances` has a line for negative labels and one for positive ones, and a column for each of the
+    scores that `at` was made from.
+    """
     scores = np.clip(np.asarray(block["scores"], float), at.edges[0], at.edges[-2])
     above = at(scores)
     below = np.maximum(above - 1, 0)
     top = at.edges.take(above)
     back = (top - scores) / np.maximum(top - at.edges.take(below), np.finfo(float).tiny)
-    label = block["y"] * chances.shape[1]
-    upper, lower = chances.take(label + above), chances.take(label + below)
+    line = block["y"] * chances.shape[1]  # where the label's line starts, in the flattened array
+    upper, lower = chances.take(line + above), chances.take(line + below)
     return np.asarray(upper + back * (lower - upper))
 
-
+# %% ../../nbs/internals/learn/wrong_labels.ipynb #e2dfd2fd
 def chance_wrong(scored: ScoredLabels) -> Floats:
-    """For each row, the chance that its label, or the answer in its place, is wrong."""
+    """Give each row the chance that its label is wrong, which is 0 if its truth is known."""
     table, labels, estimate, sample = scored
     counts = labels.independent
     if sample is None:
@@ -116,13 +120,18 @@ def chance_wrong(scored: ScoredLabels) -> Floats:
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #850306f4
 def count_expected_errors(p_wrong: Floats, rows: Floats, cut: float) -> dict[Hashable, Any]:
+    """Count the wrong labels to expect, in all and above the `cut` for a flag.
+
+    Each chance in `p_wrong` stands for so many `rows`.
+    """
     return {
         "expected_wrong": float(np.sum(rows * p_wrong)),
         "expected_right_flags": float(np.sum((rows * p_wrong)[p_wrong > cut])),
     }
 
-
+# %% ../../nbs/internals/learn/wrong_labels.ipynb #38f1c6d1
 def label_chances(block: Block, at: Locator, chances: Floats, cut: float) -> Block:
+    """Make the columns p_wrong and flagged for one block of rows."""
     p_wrong = row_chances(block, at, chances)
     return {"p_wrong": p_wrong, "flagged": p_wrong > cut}
 
@@ -139,7 +148,7 @@ BY_RATES = (
 
 
 def errors_by_rates(scored: ScoredLabels) -> tuple[Any, dict[Hashable, Any]]:
-    """The table and its notes."""
+    """Make the table of likely errors without true labels, and give it with its notes."""
     exact = scored.labels.exact
     chances = chances_by_bin(scored.labels.independent, scored.estimate)
     rows = np.array([exact.rows - exact.ones, exact.ones]) * scored.table.unit
@@ -148,9 +157,8 @@ def errors_by_rates(scored: ScoredLabels) -> tuple[Any, dict[Hashable, Any]]:
     assumes: tuple[str, ...] = (GUESSED,)
     if takes_errors_as_random(scored.estimate):
         assumes = (BY_RATES, *posterior_of(scored.estimate).assumptions[1:])
-    return scored.table.annotate(describe), count_expected_errors(chances, rows, cut) | {
-        "assumes": assumes
-    }
+    expected = count_expected_errors(chances, rows, cut)
+    return scored.table.annotate(describe), expected | {"assumes": assumes}
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #33621ba8
 EXTRAPOLATED = (
@@ -160,7 +168,7 @@ EXTRAPOLATED = (
 
 
 def corrected_labels(table: Table, sample: Sample) -> pd.DataFrame:
-    """The labels in their own type and index, with the answers in their place."""
+    """Make a table of the labels, in their own type and index, with any answers in their place."""
     found: pd.DataFrame = table.annotate(lambda block: {})
     label, y = found["label"], table.columns["y"]
     if isinstance(label.dtype, pd.CategoricalDtype):  # PU labels lack the other class
@@ -172,13 +180,12 @@ def corrected_labels(table: Table, sample: Sample) -> pd.DataFrame:
 
 
 def errors_by_answers(scored: ScoredLabels, sample: Sample) -> tuple[Any, dict[Hashable, Any]]:
-    """The table and its notes."""
+    """Make the table of likely errors from the outcome model, and give it with its notes."""
     p_wrong = chance_wrong(scored)
     cut = flag_threshold(p_wrong, sample.weight)
     found = corrected_labels(scored.table, sample).assign(p_wrong=p_wrong, flagged=p_wrong > cut)
-    return found, count_expected_errors(p_wrong, sample.weight * scored.table.unit, cut) | {
-        "assumes": (EXTRAPOLATED,)
-    }
+    expected = count_expected_errors(p_wrong, sample.weight * scored.table.unit, cut)
+    return found, expected | {"assumes": (EXTRAPOLATED,)}
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #597583b9
 def find_label_errors(
@@ -267,7 +274,7 @@ def find_label_errors(
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #e5c127a1
 def worst_first(scored: ScoredLabels, p_wrong: Floats, blanks: Rows) -> Rows:
-    """The rows that are neither settled nor among the `blanks`."""
+    """Order the rows that are neither settled nor among the `blanks`, likeliest error first."""
     block, y = scored.table.columns, scored.table.columns["y"]
     done = y & setting_of(scored.estimate).unlabelled
     if scored.sample is not None:
@@ -277,9 +284,9 @@ def worst_first(scored: ScoredLabels, p_wrong: Floats, blanks: Rows) -> Rows:
     order = np.lexsort([np.where(y, rank, 1 - rank), -p_wrong])
     return order[(~done & (block.get("sample_weight", 1) > 0))[order]]
 
-
+# %% ../../nbs/internals/learn/wrong_labels.ipynb #74b4be21
 def left_blank(scored: ScoredLabels, *audits: Audit | None) -> Rows:
-    """The rows that the checker has looked at and could not decide."""
+    """Find the rows that the checker has looked at and could not decide."""
     blank = np.zeros(len(scored.table.columns["y"]), bool)
     for audit in filter(None, audits):
         blank[blank_rows(audit)] = True
@@ -287,7 +294,10 @@ def left_blank(scored: ScoredLabels, *audits: Audit | None) -> Rows:
 
 
 def answers_so_far(scored: ScoredLabels, blanks: Rows) -> tuple[tuple[int, Any], ...]:
-    """The blanks come first, where they cannot be taken for rows that were never reached."""
+    """List the (row, answer) pairs of the earlier rounds, with None for a blank.
+
+    The blanks come first, where they cannot be taken for rows that were never reached.
+    """
     skipped = tuple((row, None) for row in blanks.tolist())
     if scored.sample is None:
         return skipped
@@ -372,6 +382,7 @@ Curves: TypeAlias = tuple[Calibration, ...]  # for a negative label, and for a p
 
 
 def curves_from_answers(trained: Trained, y: Bools) -> Curves:
+    """Fit a curve for each given label, from the model's evidence to that of the pseudo-labels."""
     curves = []
     for rows in (~y, y):
         q, weights = trained.targets[-1][rows], trained.weights[rows]
@@ -384,7 +395,9 @@ def curves_from_answers(trained: Trained, y: Bools) -> Curves:
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #53f8451f
 def curves_from_rates(estimate: NoiseEstimate) -> Curves:
+    """Make a curve for each given label, which adds that label's log likelihood ratio."""
     c, ends = posterior_mean(estimate), np.array([-EVIDENCE_LIMIT, EVIDENCE_LIMIT], float)
+    # The chances of a negative label and of a positive one, in each true class.
     if_positive = np.clip([c.rho_pos, 1 - c.rho_pos], LEAST_PRIOR, 1)
     if_negative = np.clip([1 - c.rho_neg, c.rho_neg], LEAST_PRIOR, 1)
     return tuple(Calibration(ends, ends + shift) for shift in np.log(if_positive / if_negative))
@@ -393,6 +406,10 @@ def curves_from_rates(estimate: NoiseEstimate) -> Curves:
 def with_labels(
     evidence: Floats, given: Any, curves: Curves, of: Classes, unlabelled: bool
 ) -> Floats:
+    """Move each row's evidence by the curve of its `given` label.
+
+    `unlabelled` is whether a missing label counts as a negative one, as in the PU settings.
+    """
     column = label_column("given", given)
     known, positive = ~np.asarray(pd.isna(column)), np.zeros(len(column), bool)
     if known.any():
