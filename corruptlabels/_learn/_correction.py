@@ -23,6 +23,11 @@ from .._theory._thresholds import best_cut, optimal_threshold
 def choose_threshold(
     metric: Metric, counts: Counts, c: Corruption, evidence: Callable[[Floats], Floats]
 ) -> float | None:
+    """Choose the threshold on the clean probability that is best for the metric.
+
+    `evidence` is the calibration of the scores in `counts`. Without a prior there are no clean
+    probabilities, and the threshold is None.
+    """
     if c.prior is None:
         return None
     if metric == "balanced_accuracy":  # the prior, rounded as the probabilities are
@@ -36,6 +41,8 @@ def choose_threshold(
 
 # %% ../../nbs/book/rates/17_correction.ipynb #b2b62f12
 class Correction(NamedTuple):
+    """What turns a model's scores into predictions of the true class."""
+
     noise: NoiseEstimate
     calibration: Calibration
     threshold: float | None  # on the clean probability, if the setting reveals one

@@ -30,13 +30,14 @@ from .._theory._settings import Noise, setting_of
 
 # %% ../../nbs/book/truth/30_cross_fitting.ipynb #6191ab99
 class HeldOut(NamedTuple):
-    """For each row, from the models of a fold that was not trained on it."""
+    """Each row's prediction and q, from the models of a fold that was not trained on it."""
 
-    called: Bools
+    called: Bools  # whether it is predicted to be positive
     q: Floats
 
 
 def held_out(first: OutOfFold, trained: Trained, metric: Metric) -> HeldOut:
+    """Predict each row with a calibration and a threshold that were chosen without its fold."""
     split, margins = first.split, []
     for targets, (train, test) in zip(trained.targets, split.folds, strict=False):
         seen = (
@@ -58,7 +59,11 @@ def held_out(first: OutOfFold, trained: Trained, metric: Metric) -> HeldOut:
 def source_for(
     table: Table, noise: Noise, sample: Sample, notes: Notes, first: OutOfFold, found: HeldOut
 ) -> Source:
-    """`table` holds the given labels, the out-of-fold scores and any weights."""
+    """Make the audit a source of truth for grading the held-out predictions.
+
+    `table` holds the given labels, the out-of-fold scores and any weights. The held-out q is the
+    offset of the source's own outcome model.
+    """
     graded = in_memory(table, y_pred=found.called, **table.columns)
     offset = np.clip(logit(found.q), -EVIDENCE_LIMIT, EVIDENCE_LIMIT)
     source = FromAudit(graded, noise, sample, notes, offset)
@@ -86,19 +91,20 @@ CROSS_FITTED = (
 
 
 def leads_over_labels(source: Source) -> Estimates:
+    """Estimate by how much the model beats the given labels, in each headline metric."""
     model, labels = (each.uncut for each in model_estimates(source, ["y_pred", "y"], []))
     return {f"{name}_vs_labels": model[name] - labels[name] for name in HEADLINES if name in model}
 
 
 def against_labels(lead: "pd.Series[float]") -> str:
+    """Say in a sentence whether one line of the leads shows the model better than the labels."""
     name, (estimate, low, high) = str(lead.name).removesuffix("_vs_labels"), lead.iloc[1:]
-    side = (
-        "better than"
-        if low > 0
-        else "worse than"
-        if high < 0
-        else "neither clearly better nor worse than"
-    )
+    if low > 0:
+        side = "better than"
+    elif high < 0:
+        side = "worse than"
+    else:
+        side = "neither clearly better nor worse than"
     gap = f"{estimate:+.3f} ({low:+.3f} to {high:+.3f})"
     return f"In {name} the model is {side} the given labels: {gap}."
 

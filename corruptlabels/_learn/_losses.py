@@ -30,7 +30,7 @@ Terms = tuple[Array, ...]  # which add up to each row's loss
 
 
 def logistic_losses(m: Array) -> Terms:
-    """The loss of the margin `m` for a true positive and a true negative, without overflow."""
+    """Give the loss of the margin `m` for a true positive and a true negative, without overflow."""
     xp = namespace(m)
     return xp.logaddexp(xp.zeros_like(m), -m), xp.logaddexp(xp.zeros_like(m), m)
 

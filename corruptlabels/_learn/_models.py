@@ -23,6 +23,7 @@ from ._scikit import Folds, fit_steps, take
 
 # %% ../../nbs/book/paper/09_models.ipynb #4d7fc5f5
 def sigmoid_network(n_hidden: int, max_iter: int, seed: int) -> Pipeline:
+    """Build a network of sigmoid hidden units and a linear output, on standardised features."""
     network = MLPRegressor(
         hidden_layer_sizes=(n_hidden,),
         activation="logistic",
@@ -36,7 +37,7 @@ def sigmoid_network(n_hidden: int, max_iter: int, seed: int) -> Pipeline:
 
 # %% ../../nbs/book/paper/09_models.ipynb #9be9d6b1
 def held_out_loss(model: Pipeline, X: Floats, y: Any, w: Floats | None, folds: Folds) -> float:
-    """Log loss for a classifier, and squared error for a regressor."""
+    """Average the loss over the folds: log loss for a classifier, and otherwise squared error."""
     losses = []
     loss: Any
     for train, test in folds:
@@ -50,9 +51,9 @@ def held_out_loss(model: Pipeline, X: Floats, y: Any, w: Floats | None, folds: F
 
 # %% ../../nbs/book/paper/09_models.ipynb #6936dd69
 def kernel_logistic(gamma: float | None, centres: int, seed: int) -> Pipeline:
+    """Build a logistic regression on Nyström's approximation of a Gaussian kernel."""
     kernel = Nystroem(gamma=gamma, n_components=centres, random_state=seed, n_jobs=1)
-    logistic = LogisticRegression(
-        tol=1e-6, max_iter=1000
-    )  # tight, so that penalties compare fairly
+    # The tolerance is tight, so that penalties compare fairly.
+    logistic = LogisticRegression(tol=1e-6, max_iter=1000)
     model: Pipeline = make_pipeline(StandardScaler(), kernel, logistic)
     return model

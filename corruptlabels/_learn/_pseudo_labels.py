@@ -82,6 +82,7 @@ def audited_estimate(
     notes: Notes,
     groups: Rows | None = None,
 ) -> NoiseEstimate:
+    """Estimate the noise rates from an audit's answers, in the setting that `noise` names."""
     posterior = rates_from_audit(table, sample, groups, only_a_setting(noise), notes.cautions)
     return build_estimate(posterior, labels, table.pos_label)
 
@@ -93,7 +94,7 @@ def chance_positive(y: Bools, scores: Floats, counts: Counts, estimate: NoiseEst
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #b90d7c2d
 def read_soft(values: Any, labels: Labels) -> Floats:
-    """One column, for the positive class."""
+    """Check the argument `probability`, and give it as one column for the positive class."""
     array = as_numbers("probability", values, pairs=True)
     if missing := np.count_nonzero(np.isnan(array)):
         raise ValueError(f"probability has {missing} missing values. Fill them, or drop the rows.")
@@ -182,7 +183,10 @@ class ViewBlock:
 
 
 def feature_blocks(X: Any, model: Any, seed: int) -> list[Any]:
-    """The fitted `model` may have an encoder and views to lend."""
+    """Turn the features into blocks of covariates for the outcome model.
+
+    If the fitted `model` is the default blend, its encoder and views are used again.
+    """
     try:
         if isinstance(model, Blend):
             features, views = model.encoder(X), model.views
@@ -223,7 +227,7 @@ def fit_outcome_model(
 def pseudo_labels(
     first: OutOfFold, sample: Sample, estimate: NoiseEstimate, given: Floats | None, seed: int
 ) -> Floats:
-    """An array of q for each fold, and a last one from all the answers.
+    """Give each row's q: a line for each fold, without its answers, and a last one with all.
 
     Any `given` probabilities take the place of the paper's posterior.
     """
@@ -247,6 +251,8 @@ MOST_SHIFT = 1.0  # in log odds. More is needed only if few rows are free, or th
 
 
 def with_total(q: Floats, weights: Floats, total: float) -> Floats:
+    """Shift the log odds of `q` so that its weighted sum is `total`, if a small shift can."""
+
     def excess(shift: float) -> float:
         return float(weights @ expit(logit(q) + shift) - total)
 
@@ -256,7 +262,10 @@ def with_total(q: Floats, weights: Floats, total: float) -> Floats:
 
 
 def with_one_share(q: Floats, truth: Bools, known: Bools, weights: Floats, folds: Folds) -> Floats:
-    """The targets for each fold, and last for the whole, with the `known` answers in place."""
+    """Put the `known` answers into each line of `q`, and give all the same share of positives.
+
+    The share is that of the last line, and each fold's is taken over its training rows.
+    """
     targets = np.where(known, truth, q)
     share = np.average(targets[-1], weights=weights)
     for k, (train, _) in enumerate(folds):
@@ -270,11 +279,15 @@ LEAST_PRIOR = 1e-9  # the answers may leave no row of one class
 
 
 def estimate_prior(q: Floats, weights: Floats) -> float:
+    """Estimate the share of true positives as the mean of `q`, kept just inside 0 and 1."""
     return float(np.clip(np.average(q, weights=weights), LEAST_PRIOR, 1 - LEAST_PRIOR))
 
 
 def without_noise(y: Bools, q: Floats, weights: Floats, estimate: NoiseEstimate) -> Corruption:
-    """For clean labels, only the population that they stand for is left to say."""
+    """Give the corruption of labels that are taken as clean: no noise, but perhaps another prior.
+
+    The rows in hand need not have the population's share of positives.
+    """
     setting, prior = setting_of(estimate), estimate.known.prior
     if prior is None and setting.reveals_prior:
         prior = estimate_prior(q, weights * ~(y & setting.pool_only))
@@ -284,6 +297,7 @@ def without_noise(y: Bools, q: Floats, weights: Floats, estimate: NoiseEstimate)
 def calibrated_to(
     q: Floats, scores: Floats, weights: Floats, y: Bools, estimate: NoiseEstimate, metric: Metric
 ) -> Correction:
+    """Calibrate the scores to the pseudo-labels `q`, and choose the threshold for the metric."""
     c = without_noise(y, q, weights, estimate)
     calibration = calibrate(shrink_to_model(count_labels(q, scores, weights)), c)
     evidence = calibration.evidence(scores)
@@ -291,7 +305,7 @@ def calibrated_to(
     threshold = choose_threshold(metric, count_labels(positive, evidence, weights), c, np.asarray)
     return Correction(estimate, calibration, threshold, c.prior)
 
-
+# %% ../../nbs/book/truth/29_pseudo_labels.ipynb #b251da24
 class Trained(NamedTuple):
     """A model of the pseudo-labels. Arrays have an entry for each piece of the split."""
 
@@ -304,14 +318,17 @@ class Trained(NamedTuple):
 
     @property
     def evidence(self) -> Floats:
+        """The calibrated out-of-fold scores."""
         return self.correction.calibration.evidence(self.scores)
 
     @property
     def share(self) -> float:
+        """The share of true positives among the training rows."""
         return estimate_prior(self.targets[-1], self.weights)
 
     @property
     def positive(self) -> Floats:
+        """Each piece's out-of-fold chance of being truly positive."""
         return probability(self.evidence, self.share)
 
 
@@ -325,23 +342,22 @@ def train_on_pseudo_labels(
     seed: int,
     **how: Any,
 ) -> Trained:
+    """Make the pseudo-labels, train the model again on them, and calibrate it.
+
+    `first` is the fit to the noisy labels, and `given` holds any probabilities from elsewhere.
+    """
     split = first.split
     with ONE_BLAS_THREAD:
         q = pseudo_labels(first, sample, estimate, given, seed)
-    known, truth = (
-        (sample.answered | sample.known_positive)[split.origin],
-        sample.truth[split.origin],
-    )
+
+    known = (sample.answered | sample.known_positive)[split.origin]
+    truth = sample.truth[split.origin]
     weights = split.weights_summing_to(first.labels.independent.n)
     targets = with_one_share(q, truth, known, weights, split.folds)
-    model, scores = fit_split(
-        estimator,
-        split,
-        seed,
-        soft=Soft(targets, np.ones(len(truth)), estimate_prior(targets[-1], weights)),
-        **how,
-    )
-    correction = calibrated_to(
-        targets[-1], scores, weights, split.labels.positive, estimate, metric
-    )
+
+    soft = Soft(targets, np.ones(len(truth)), estimate_prior(targets[-1], weights))
+    model, scores = fit_split(estimator, split, seed, soft=soft, **how)
+
+    y = split.labels.positive
+    correction = calibrated_to(targets[-1], scores, weights, y, estimate, metric)
     return Trained(model, scores, q, targets, weights, correction)
