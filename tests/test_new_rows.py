@@ -168,3 +168,14 @@ def test_a_seldom_audited_labeller_with_harder_rows_is_not_flattered():
     rows = rng.choice(3000, 100, replace=False)
     found = cl.combine_labels(votes, audit=cl.Audit(rows, truth[rows]), random_state=0).labellers
     assert (found["accuracy_low"][3:] < 0.59).all() and (found["accuracy_low"][:3] > 0.8).all()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_draws_for_weighted_groups_are_rates_and_can_be_saved(seed):
+    truth, y, groups = world(400, size=4, seed=seed)
+    rng = np.random.default_rng([seed, 1])
+    drawn = np.flatnonzero(np.isin(groups, rng.choice(100, 25, replace=False)))
+    audit = cl.Audit(drawn, truth[drawn], groups=groups)
+    found = cl.estimate_noise(y, audit=audit, sample_weight=rng.gamma(2, size=400))
+    reopened = cl.NoiseEstimate.from_json(found.to_json())  # which refuses a rate outside [0, 1]
+    assert reopened.interval("alpha") == pytest.approx(found.interval("alpha"))

@@ -187,6 +187,8 @@ def resampled_in_groups(
     variances = np.r_[mean_alone, size_alone] + np.maximum(np.diag(products), 0)
     np.fill_diagonal(products, variances * np.tile(size > 0, 2))
     change, new_size = np.hsplit(correlated(np.hstack([change, new_size]), products, rng), 2)
+    if not bins:  # the reordering can give a draw more change than its share has room for
+        change = np.clip(change, -share, 1 - share)
     return [change, new_size, share_unit]
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #28b7417b
