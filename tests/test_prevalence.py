@@ -176,6 +176,14 @@ def test_a_judge_may_give_no_confidence():
     assert width(cl.estimate_prevalence(VOTES, audit=checked(), scores=some)).item() < 0.12
 
 
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_confidences_find_their_judges_by_name(frame):
+    sure = (VOTES == TRUTH[:, None]) + np.random.default_rng(1).normal(size=VOTES.shape)
+    votes, scores = (frame(dict(zip("abc", each.T, strict=True))) for each in (VOTES, sure))
+    found = cl.estimate_prevalence(votes, audit=checked(), scores=scores[["c", "a", "b"]])
+    np.testing.assert_allclose(found, cl.estimate_prevalence(VOTES, audit=checked(), scores=sure))
+
+
 def test_known_rates_give_rogan_and_gladen():
     found = cl.estimate_prevalence(VERDICT, noise=KNOWN, by=SYSTEM)
     np.testing.assert_allclose(found["estimate"], (found["observed"] - 0.3) / 0.65)

@@ -227,7 +227,8 @@ def read_votes(
     both = [ClassesSeen(chosen.classes, 0)]
     table = read_table(known_part(noise), chosen.pos_label, elsewhere=both, y=y, **columns)
 
-    confidence = read_confidences(scores, column_names(y)) if several and not graded else []
+    judges = column_names(given["y"])
+    confidence = read_confidences(scores, judges) if several and not graded else []
     table.columns.update(summarise_votes(votes))
     levels = None
     if by is not None:
