@@ -12,7 +12,7 @@ def test_every_board_runs(tmp_path, monkeypatch):
     pytest.importorskip("cleanlab")
     data = cl.datasets.make_gaussians(1100, separation=6, random_state=0)[:2]
     names = ["spambase", "digits, odd", "moons", "overlapping"]
-    monkeypatch.setattr(_benchmarks, "tables", lambda: dict.fromkeys(names, data))
+    monkeypatch.setattr(_benchmarks, "load_benchmark_tables", lambda: dict.fromkeys(names, data))
     for name, only in {
         "FLIPS": (0.1, 0.2),
         "TABLE_2_FLIPS": (0.1, 0.2),
@@ -40,7 +40,7 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
 @pytest.mark.slow
 def test_the_paper_command_writes_its_results(tmp_path, monkeypatch):
     data = cl.datasets.make_gaussians(300, separation=6, random_state=0)[:2]
-    monkeypatch.setattr(_experiments, "shipped_tables", lambda: {"spambase": data})
+    monkeypatch.setattr(_experiments, "load_shipped_tables", lambda: {"spambase": data})
     main(["paper", str(tmp_path), "--no-mnist", "--trials", "1", "--jobs", "1"])
     paper, splits, heavy = (
         cl.load_results(tmp_path / f"{name}.jsonl") for name in ("paper", "splits", "heavy")
@@ -66,7 +66,7 @@ def test_the_paper_command_writes_its_results(tmp_path, monkeypatch):
 )
 def test_the_jobs_at_scale_measure_each_task(job, rows, tasks):
     pytest.importorskip("cleanlab")
-    found = _benchmarks.in_fresh_process(job, rows)
+    found = _benchmarks.run_in_fresh_process(job, rows)
     assert len({(task, method) for _, _, task, method, _, _ in found}) == tasks
     assert all(row[1] == rows for row in found) and max(row[4] for row in found) > 0
 

@@ -65,7 +65,7 @@ def test_the_study_sees_a_failure_and_its_caution(monkeypatch):
         return _coverage.measure_coverage("a rule, no audit", "estimate_noise", 5000, 10)
 
     assert (rule()["covers"] == 1).all()
-    monkeypatch.setattr(_coverage, "stated", lambda case: {"assume_random": True})
+    monkeypatch.setattr(_coverage, "state_assumption", lambda case: {"assume_random": True})
     cell = rule().loc["rho_pos"]
     assert (cell["covers"], cell["silent"]) == (0, 0) and "no noise" in cell["caution"]
 

@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import corruptlabels as cl
 from corruptlabels._learn._default_model import Encoder
-from corruptlabels._learn._out_of_fold import row_ids
+from corruptlabels._learn._out_of_fold import number_equal_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
 N, HALF, SPELT = 240, "\ud83d", r"\ud83d"
@@ -111,7 +111,7 @@ def test_features_tell_the_texts_apart_and_find_their_copies(held):
     cut, whole = held(column(5)), held(column(5, "x"))
     ours, theirs = (Encoder(0)(each).dense for each in (cut, whole))
     np.testing.assert_array_equal(ours @ ours.T, theirs @ theirs.T)  # the levels' order may differ
-    assert row_ids(cut).tolist() == [k % 5 for k in range(N)]
+    assert number_equal_rows(cut).tolist() == [k % 5 for k in range(N)]
 
 
 def test_an_experiment_takes_a_checksum_of_the_text(tmp_path):

@@ -16,7 +16,7 @@ from dask.distributed import Client, LocalCluster, futures_of
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._inputs._table import partitioned
+from corruptlabels._inputs._table import align_partitions
 
 KNOWN = cl.Noise("flip", rho_pos=0.3, rho_neg=0.1)
 pytestmark = pytest.mark.filterwarnings(
@@ -199,7 +199,7 @@ def test_planning_waits_for_persisted_columns():
 
     log = dd.from_pandas(table(40), npartitions=2)
     scores = log["s"].map_partitions(slowly, meta=("s", float)).persist()
-    partitioned({"y": log["y"], "scores": scores})
+    align_partitions({"y": log["y"], "scores": scores})
     assert [future.status for future in futures_of(scores)] == ["finished"] * 2
 
 
@@ -240,4 +240,4 @@ def test_columns_of_one_table_are_not_read_to_line_them_up():
 
     df = table(40)
     log = in_parts(df, [0, 10, 40]).map_partitions(unreadable, meta=df[:0])
-    assert partitioned({"y": log["y"], "scores": 2 * log["s"]})["y"].npartitions == 2
+    assert align_partitions({"y": log["y"], "scores": 2 * log["s"]})["y"].npartitions == 2

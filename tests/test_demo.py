@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
-from corruptlabels._lab._commands import format_demonstration, trial
+from corruptlabels._lab._commands import format_demonstration, run_demo_trial
 
 
 @pytest.mark.slow
@@ -13,7 +13,7 @@ def test_the_command_prints_the_rates_and_errors_of_the_first_seed():
     run = subprocess.run([sys.executable, "-m", "corruptlabels"], capture_output=True, text=True)
     assert (run.returncode, run.stderr) == (0, "")
     assert run.stdout.isascii()  # so that any console can show it
-    found = trial(0)
+    found = run_demo_trial(0)
     for name in ("rho_pos", "rho_neg"):
         printed = re.search(rf"{name} +\S+ +(\S+) +(\S+) to (\S+)", run.stdout).groups()
         expected = [found[name], found[f"{name} low"], found[f"{name} high"]]
@@ -24,7 +24,7 @@ def test_the_command_prints_the_rates_and_errors_of_the_first_seed():
 
 @pytest.mark.slow
 def test_ten_seeds_recover_the_rates_and_beat_the_paper():
-    trials = pd.DataFrame([trial(seed) for seed in range(10)])
+    trials = pd.DataFrame([run_demo_trial(seed) for seed in range(10)])
     mean = trials.mean()
     assert max(mean["rho_pos error"], mean["rho_neg error"]) < 0.02
     assert mean["corrected"] < 0.09 < mean["uncorrected"]

@@ -161,8 +161,8 @@ def test_a_model_with_the_same_repr_is_another_experiment(tmp_path, model):
 def test_a_model_is_recognised_in_another_process():
     script = (
         "from sklearn.preprocessing import FunctionTransformer as F; import numpy as np;"
-        "from corruptlabels._lab._experiments import digest_of;"
-        "print(digest_of(F(np.log1p, kw_args={'names': {'a', 'b', 'c'}})))"
+        "from corruptlabels._lab._experiments import digest_model;"
+        "print(digest_model(F(np.log1p, kw_args={'names': {'a', 'b', 'c'}})))"
     )
     first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
     assert first == second

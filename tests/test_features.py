@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import corruptlabels as cl
-from corruptlabels._learn._default_model import fit_trees, member_score
+from corruptlabels._learn._default_model import fit_trees, predict_member
 
 N = 2000
 Y = np.arange(N) % 2
@@ -180,4 +180,4 @@ def test_a_wide_table_keeps_its_few_useful_columns_and_leaks_nothing():
 def test_the_forest_is_averaged_as_scikit_learn_does():
     X = np.random.default_rng(0).normal(size=(200, 4)).astype(np.float32, order="F")
     forest = fit_trees(X, X[:, 0] > 0, None, 0)
-    np.testing.assert_allclose(member_score(forest, X), forest.predict(X))
+    np.testing.assert_allclose(predict_member(forest, X), forest.predict(X))

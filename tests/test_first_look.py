@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._lab._benchmarks import embeddings
-from corruptlabels._learn._default_model import Encoder, useful_members
+from corruptlabels._lab._benchmarks import make_embeddings
+from corruptlabels._learn._default_model import Encoder, choose_useful_members
 
 
 def kept(rows, share, seed=0):
@@ -18,7 +18,7 @@ def kept(rows, share, seed=0):
     rng = np.random.default_rng(seed)
     scores = rng.normal(size=(rows, 3))
     y = scores @ np.sqrt([1 - share, share, 0]) + rng.normal(size=rows)
-    return useful_members(["linear", "trees", "boosting"], scores, y, None)
+    return choose_useful_members(["linear", "trees", "boosting"], scores, y, None)
 
 
 def test_a_member_goes_only_on_good_evidence():
@@ -30,7 +30,7 @@ def test_a_member_goes_only_on_good_evidence():
 
 def test_of_two_equal_members_the_quicker_stays():
     score, noise = np.random.default_rng(0).normal(size=(2, 5000))
-    assert useful_members(["linear", "trees"], np.c_[score, score], score + noise, None) == [
+    assert choose_useful_members(["linear", "trees"], np.c_[score, score], score + noise, None) == [
         "linear"
     ]
 
@@ -52,7 +52,7 @@ def test_tied_values_predict_alike_in_either_precision(kind):
 
 @pytest.mark.slow
 def test_embeddings_need_no_slow_member_and_little_memory():
-    X, y = embeddings(40_000)
+    X, y = make_embeddings(40_000)
     noisy = cl.flip_labels(y[:30_000], rho_pos=0.3, rho_neg=0.1, random_state=0)
     tracemalloc.start()
     clf = cl.CorruptedLabelClassifier(random_state=0).fit(X[:30_000], noisy)

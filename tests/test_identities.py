@@ -18,7 +18,7 @@ from corruptlabels._theory._identification import (
     upper_bounds,
 )
 from corruptlabels._theory._settings import RangeDraws, impose
-from corruptlabels._theory._thresholds import best_cut, clean_rates
+from corruptlabels._theory._thresholds import clean_rates, find_best_cut
 
 POINTS = 6
 CLASSIFIERS = np.array(list(product([0.0, 1.0], repeat=POINTS)))
@@ -149,7 +149,7 @@ def test_the_sweep_beats_every_classifier(metric, value):
     for w in worlds():
         order = np.argsort(w.eta_bar)
         counts = Counts(w.eta_bar[order], w.labelled.sum(axis=0)[order], w.labelled[1][order])
-        called = w.eta_bar > best_cut(counts, w.c, metric)
+        called = w.eta_bar > find_best_cut(counts, w.c, metric)
         assert_allclose(value(*w.errors(called), w.prior), value(w.fpr, w.fnr, w.prior).max())
 
 

@@ -12,7 +12,7 @@ from conftest import assert_honest
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._audit._record import located
+from corruptlabels._audit._record import locate_audit
 from corruptlabels._inputs._table import read_table
 
 N = 600
@@ -101,9 +101,9 @@ def test_each_answer_stays_with_its_row(index, store, tmp_path):
         columns = read_table(cl.Noise("flip"), None, y=now["y"])
         if not (always or index in KEYED):
             with pytest.raises(ValueError, match="planned for"):
-                located(audit, columns)
+                locate_audit(audit, columns)
             continue
-        found, old = located(audit, columns), (now["truth"] >= 0).to_numpy()
+        found, old = locate_audit(audit, columns), (now["truth"] >= 0).to_numpy()
         was = now["row"].to_numpy()
         assert was[found.rows].tolist() == [k for k in plan.rows if k in was[old]], name
         assert found.labels.tolist() == now["truth"].iloc[found.rows].tolist(), name
@@ -111,7 +111,7 @@ def test_each_answer_stays_with_its_row(index, store, tmp_path):
             before = np.where(old, getattr(audit, design)[was], -1)
             pairs = pd.crosstab(getattr(found, design), before) > 0
             assert (pairs.sum(axis=1) == 1).all() and (pairs.loc[:, 0:].sum() == 1).all(), name
-        again = located(found, columns)
+        again = locate_audit(found, columns)
         assert (again.rows == found.rows).all() and (again.strata == found.strata).all()
 
 

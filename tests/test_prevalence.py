@@ -178,7 +178,7 @@ def test_a_judge_may_give_no_confidence():
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_confidences_find_their_judges_by_name(frame):
-    sure = (VOTES == TRUTH[:, None]) + np.random.default_rng(1).normal(size=VOTES.shape)
+    sure = (TRUTH[:, None] == VOTES) + np.random.default_rng(1).normal(size=VOTES.shape)
     votes, scores = (frame(dict(zip("abc", each.T, strict=True))) for each in (VOTES, sure))
     found = cl.estimate_prevalence(votes, audit=checked(), scores=scores[["c", "a", "b"]])
     np.testing.assert_allclose(found, cl.estimate_prevalence(VOTES, audit=checked(), scores=sure))

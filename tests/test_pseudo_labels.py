@@ -251,9 +251,9 @@ def test_each_caution_is_warned_once(call):
 
 def test_each_folds_pseudo_labels_come_from_its_own_answers(monkeypatch):
     # The answers in the first fold's test rows, and no others, say that warm parts are faulty.
-    seen, real = [], _pseudo_labels.pseudo_labels
+    seen, real = [], _pseudo_labels.make_pseudo_labels
     monkeypatch.setattr(
-        _pseudo_labels, "pseudo_labels", lambda *args: seen.append(real(*args)) or seen[0]
+        _pseudo_labels, "make_pseudo_labels", lambda *args: seen.append(real(*args)) or seen[0]
     )
     fit(FLIPS, settings={"cv": KFold(5)}, verified=first(300, X[:, 1] > 0))
     with_warmth = [np.corrcoef(q[300:], X[300:, 1])[0, 1] for q in seen[0]]

@@ -142,7 +142,7 @@ def test_our_copy_of_prediction_powered_inference_covers_and_gains():
     truth = rng.random(3000) < 0.4
     guess = (truth ^ (rng.random(3000) < 0.1)).astype(float)
     samples = (rng.permutation(3000) < 200 for _ in range(1000))
-    found = [_real_boards.prediction_powered(guess, truth, answered) for answered in samples]
+    found = [_real_boards.estimate_share_by_ppi(guess, truth, answered) for answered in samples]
     estimate, low, high = np.transpose(found)
     assert 0.93 < np.mean((low <= truth.mean()) & (truth.mean() <= high)) < 0.98
     assert estimate.std() < 0.7 * np.sqrt(0.4 * 0.6 / 200)
@@ -156,7 +156,7 @@ def test_the_boards_of_rates_votes_and_shares_find_a_known_truth(tmp_path, monke
     single = Labelled(tickets["message"], flipped(random_state=0), truth)
     votes = Voted(pd.DataFrame({k: flipped(random_state=k) for k in range(5)}, dtype=float), truth)
     monkeypatch.setattr(_real_boards, "SINGLE", {"tickets": lambda read: single})
-    monkeypatch.setattr(_real_boards, "JUDGED", {"tickets": lambda read: votes})
+    monkeypatch.setattr(_real_boards, "JUDGED_SETS", {"tickets": lambda read: votes})
     monkeypatch.setattr(_real_boards, "CROWDS", {})
     monkeypatch.setattr(_real_boards, "SHARE_AUDITS", 3)
     system = np.where(np.random.default_rng(0).random(900) < 0.8, truth, 1 - truth)

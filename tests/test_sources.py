@@ -8,7 +8,7 @@ import corruptlabels as cl
 from corruptlabels._audit._new_rows import TrueCounts
 from corruptlabels._core._numbers import Draws
 from corruptlabels._core._reports import Notes
-from corruptlabels._evaluate._evaluation import metrics_report
+from corruptlabels._evaluate._evaluation import report_metrics
 from corruptlabels._evaluate._sources import FaceValue, GivenLabels, Population
 from corruptlabels._inputs._table import read_table
 
@@ -40,7 +40,7 @@ class Oracle:
 def test_a_new_source_gets_the_whole_report(factory):
     called = factory.scores > 0
     oracle = Oracle(factory.noisy, factory.y, y_pred=called, scores=factory.scores)
-    found = metrics_report(oracle, 0.95)
+    found = report_metrics(oracle, 0.95)
     assert found.loc["f1", "estimate"] == pytest.approx(metrics.f1_score(factory.y, called))
     assert found.loc["f1", "observed"] == pytest.approx(metrics.f1_score(factory.noisy, called))
     true_auc = metrics.roc_auc_score(factory.y, factory.scores)

@@ -4,12 +4,13 @@
 
 # %% auto #0
 __all__ = ['Hashes', 'Checksums', 'OUR_COLUMNS', 'THINNER', 'MAYBE_NUMBERS', 'OTHER_IDS', 'NOT_AS_PLANNED', 'RENUMBERED',
-           'key_numbers', 'hash_keys', 'is_plain', 'is_numbering', 'has_keys', 'digest', 'checksums', 'is_reordered',
-           'Identity', 'identify', 'positions_by_index', 'Keys', 'same_keys', 'aligned', 'note_settled', 'settled_rows',
-           'checksums_of_votes', 'read_positions', 'read_chances', 'own_index', 'chance_bands', 'read_stated_design',
-           'Audit', 'is_stated', 'is_from_plan', 'changed', 'as_answers', 'as_audit', 'only_a_setting', 'labellers',
-           'planned_for', 'is_as_planned', 'follow_index', 'is_found_by_keys', 'check_numbers', 'refuse_lost_rows',
-           'find_rows', 'with_new_groups', 'moved', 'locate_design', 'follow_answers', 'located']
+           'number_keys', 'hash_keys', 'is_plain_index', 'is_numbering', 'has_keys', 'digest_labels',
+           'checksum_columns', 'is_reordered', 'Identity', 'identify', 'find_by_index', 'Keys', 'has_same_keys',
+           'align_answers', 'note_settled', 'read_settled_rows', 'read_vote_checksums', 'read_positions',
+           'read_chances', 'read_own_index', 'band_chances', 'read_stated_design', 'Audit', 'is_stated', 'is_from_plan',
+           'copy_audit', 'as_answers', 'as_audit', 'check_only_setting', 'list_labellings', 'remember_table',
+           'is_as_planned', 'follow_index', 'is_found_by_keys', 'check_row_numbers', 'refuse_lost_rows', 'find_rows',
+           'extend_groups', 'move_audit', 'locate_design', 'follow_answers', 'locate_audit']
 
 # %% ../../nbs/internals/audit/record.ipynb #72deb006
 import zlib
@@ -24,15 +25,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from .._core._numbers import Bools, Floats, Rows, combine_codes
-from .._core._reports import encodable_values, with_any_text
+from .._core._reports import escape_values, with_any_text
 from .._core._storage import check_unmoved
 from corruptlabels._inputs._columns import (
     as_array,
     as_column,
     as_numbers,
     check_rows,
-    label_column,
     read_groups,
+    read_label_column,
     shared_index,
 )
 from .._inputs._table import Table, refuse_lazy
@@ -43,9 +44,9 @@ from .._theory._settings import Noise, known_values, setting_of
 Hashes: TypeAlias = NDArray[np.uint64]
 
 
-def key_numbers(index: "pd.Index[Any]") -> NDArray[Any]:
+def number_keys(index: "pd.Index[Any]") -> NDArray[Any]:
     """Give each label of an index a number. Whole numbers stand for themselves."""
-    index = encodable_values(index)
+    index = escape_values(index)
     if isinstance(index, pd.CategoricalIndex):
         index = pd.Index(np.asarray(index))
     if index.nlevels == 1:
@@ -61,10 +62,10 @@ def hash_keys(index: "pd.Index[Any]") -> Hashes:
     """Hash each label of an index."""
     if index.dtype.kind == "f" and np.all(index.to_numpy(float, na_value=0.5) % 1 == 0):
         index = index.astype(np.int64)  # as after a merge that left no gap
-    return pd.util.hash_array(key_numbers(index))
+    return pd.util.hash_array(number_keys(index))
 
 # %% ../../nbs/internals/audit/record.ipynb #5501eb46
-def is_plain(index: "pd.Index[Any]") -> bool:
+def is_plain_index(index: "pd.Index[Any]") -> bool:
     """Tell whether an index merely counts from 0."""
     return index.equals(pd.RangeIndex(len(index)))
 
@@ -81,11 +82,11 @@ def has_keys(index: "pd.Index[Any] | None") -> bool:
         return False
     if not is_numbering(index):
         return True
-    numbers = key_numbers(index)
+    numbers = number_keys(index)
     return bool(numbers.min() != 0 or numbers.max() != len(index) - 1)
 
 # %% ../../nbs/internals/audit/record.ipynb #c3a6f0a8
-def digest(labels: Bools) -> int:
+def digest_labels(labels: Bools) -> int:
     """Give a checksum of the labels in their order."""
     return zlib.crc32((labels ^ labels[0]).tobytes())
 
@@ -93,7 +94,7 @@ def digest(labels: Bools) -> int:
 Checksums: TypeAlias = tuple[tuple[int, int], ...]
 
 
-def checksums(table: Table, rows: Rows | slice) -> Checksums:
+def checksum_columns(table: Table, rows: Rows | slice) -> Checksums:
     """Give each column two checksums over `rows`: one of its values, and one of their order.
 
     Each value is hashed together with its row's label.
@@ -132,12 +133,12 @@ class Identity(NamedTuple):
 def identify(index: "pd.Index[Any] | None", sums: Checksums = ()) -> Identity:
     """Remember the rows that have this index."""
     keyed = has_keys(index)
-    if index is None or not index.is_unique or (is_plain(index) and not keyed):
+    if index is None or not index.is_unique or (is_plain_index(index) and not keyed):
         return Identity(None, False, sums)
     return Identity(hash_keys(index), keyed, sums)
 
 
-def positions_by_index(then: Identity, size: int, index: "pd.Index[Any]") -> Rows:
+def find_by_index(then: Identity, size: int, index: "pd.Index[Any]") -> Rows:
     """Find each of `size` remembered rows in a unique index. One that has gone gets -1."""
     hashes = hash_keys(pd.RangeIndex(size)) if then.hashes is None else then.hashes
     if np.array_equal(now := hash_keys(index), hashes):
@@ -153,7 +154,7 @@ class Keys(NamedTuple):
 
     def positions_in(self, index: "pd.Index[Any]") -> Rows:
         """Find each of the rows in a unique index, or give -1 for them all."""
-        numbers, size = key_numbers(index), len(self.order)
+        numbers, size = number_keys(index), len(self.order)
         positions = np.full(size, -1)
         for ranked in (np.argsort(numbers[:size]), np.argsort(numbers)[:size]):
             if zlib.crc32(numbers[ranked].astype("<u8").tobytes()) == self.checksum:
@@ -161,17 +162,17 @@ class Keys(NamedTuple):
         return positions
 
 # %% ../../nbs/internals/audit/record.ipynb #c80a0ffb
-def same_keys(first: "pd.Index[Any]", second: "pd.Index[Any]") -> bool:
+def has_same_keys(first: "pd.Index[Any]", second: "pd.Index[Any]") -> bool:
     """Tell whether two indexes hold the same keys in some order, with none repeated."""
     unique = first.is_unique and second.is_unique
     return unique and len(first) == len(second) and bool(first.isin(second).all())
 
 
-def aligned(answers: Any, index: "pd.Index[Any] | None") -> Any:
+def align_answers(answers: Any, index: "pd.Index[Any] | None") -> Any:
     """Put the answers in the order of `index`, if they have just its keys."""
     if index is None or not isinstance(answers, pd.Series | pd.DataFrame):
         return answers
-    return answers.reindex(index) if same_keys(answers.index, index) else answers
+    return answers.reindex(index) if has_same_keys(answers.index, index) else answers
 
 # %% ../../nbs/internals/audit/record.ipynb #ecaf7472
 OUR_COLUMNS = "label", "probability", "p_wrong", "flagged"  # others inherit attrs, and no answers
@@ -187,7 +188,7 @@ def note_settled(result: "pd.Series[Any] | pd.DataFrame", settled: Rows) -> None
         result.attrs["settled"] = b64encode(hashes.tobytes()).decode()
 
 
-def settled_rows(column: Any) -> Bools | None:
+def read_settled_rows(column: Any) -> Bools | None:
     """Mark the rows of a column that true labels settled, if it says that there are any."""
     if not (isinstance(column, pd.Series) and column.name in OUR_COLUMNS):
         return None
@@ -196,7 +197,7 @@ def settled_rows(column: Any) -> Bools | None:
     return np.isin(hash_keys(column.index), np.frombuffer(b64decode(text), "<u8"))
 
 # %% ../../nbs/internals/audit/record.ipynb #9acf0487
-def checksums_of_votes(column: Any) -> tuple[int, ...]:
+def read_vote_checksums(column: Any) -> tuple[int, ...]:
     """Give the checksums that came with a combined label or its probability."""
     ours = isinstance(column, pd.Series) and column.name in OUR_COLUMNS
     return tuple(map(int, column.attrs.get("checksums", "").split())) if ours else ()
@@ -232,16 +233,16 @@ def read_chances(probability: Any, rows: Rows) -> Floats:
     return chances
 
 
-def own_index(answers: Any) -> "pd.Index[Any] | None":
+def read_own_index(answers: Any) -> "pd.Index[Any] | None":
     """Give the index of a pandas object, or None if it has none or merely counts from 0."""
     index = shared_index(answers=answers)
-    return None if index is None or is_plain(index) else index
+    return None if index is None or is_plain_index(index) else index
 
 # %% ../../nbs/internals/audit/record.ipynb #b4fb1375
 THINNER = 4  # a tenth of a table, at a quarter of the usual chance, gets 2 or 3 of 100 answers
 
 
-def chance_bands(chances: Floats) -> Rows:
+def band_chances(chances: Floats) -> Rows:
     """Count how many times each chance must be multiplied by `THINNER` to near the average."""
     steps = (np.log(chances.mean()) - np.log(chances)) / np.log(THINNER)
     return np.asarray(np.maximum(steps, 0), np.intp)
@@ -264,7 +265,7 @@ def read_stated_design(
             of_every_row["probability"] = probability
             check_rows(**of_every_row)
             stated = () if strata is None else (fields["strata"],)
-            fields["strata"] = combine_codes(*stated, chance_bands(chances))
+            fields["strata"] = combine_codes(*stated, band_chances(chances))
             chances = chances[rows]
         fields["probability"] = chances
     if (index := shared_index(**of_every_row)) is not None:
@@ -327,15 +328,15 @@ class Audit:
     _keys: Keys | None = field(default=None, init=False)  # in its place, if stored before 0.2.0
     _index: "pd.Index[Any] | None" = field(default=None, init=False)  # of the answers
     _confirmed: bool = field(default=True, init=False)  # unless only its keys found the rows
-    _dropped: "tuple[Audit, Bools] | None" = field(default=None, init=False)  # see `moved`
+    _dropped: "tuple[Audit, Bools] | None" = field(default=None, init=False)  # see `move_audit`
     _picked: bool = field(default=False, init=False)  # as likely errors, so not a sample
 
     def __post_init__(self) -> None:
         check_rows(rows=self.rows, labels=self.labels)
         rows = read_positions(self.rows)
         design = read_stated_design(rows, self.labels, self.strata, self.groups, self.probability)
-        labels = label_column("audit", self.labels).copy()
-        vars(self).update(design, rows=rows, labels=labels, _index=own_index(self.labels))
+        labels = read_label_column("audit", self.labels).copy()
+        vars(self).update(design, rows=rows, labels=labels, _index=read_own_index(self.labels))
 
     @property
     def unanswered(self) -> int:
@@ -356,7 +357,7 @@ def is_from_plan(audit: Audit) -> bool:
     return audit._digest is not None
 
 
-def changed(audit: Audit, **fields: Any) -> Audit:
+def copy_audit(audit: Audit, **fields: Any) -> Audit:
     """Copy an audit with some fields replaced.
 
     Unlike `dataclasses.replace`, this keeps the private fields and can set them.
@@ -376,9 +377,9 @@ def as_answers(name: str, answers: Any, **columns: Any) -> Audit:
             f"{name} must be an Audit or a column of true labels, not {type(answers).__name__}. "
             "Give a plan its answers with plan.with_labels(...) or read_audit(...)."
         )
-    answers = aligned(answers, shared_index(**columns))
+    answers = align_answers(answers, shared_index(**columns))
     check_rows(**columns, **{name: answers})
-    column = label_column(name, answers)
+    column = read_label_column(name, answers)
     rows = np.flatnonzero(~pd.isna(column))
     return Audit(rows, column[rows], check_answers=False)
 
@@ -395,7 +396,7 @@ def as_audit(audit: Any, **columns: Any) -> Audit:
     return sample
 
 # %% ../../nbs/internals/audit/record.ipynb #895de0ec
-def only_a_setting(noise: object) -> Noise:
+def check_only_setting(noise: object) -> Noise:
     """Refuse a `noise` that gives rates, since beside an audit it only names the setting."""
     if isinstance(noise, Noise):
         given = set(known_values(noise)) - set(known_values(Noise(noise.setting)))
@@ -404,20 +405,20 @@ def only_a_setting(noise: object) -> Noise:
     raise ValueError("Give the rates in noise= or an audit, not both. The audit measures them.")
 
 # %% ../../nbs/internals/audit/record.ipynb #2051cbc3
-def labellers(table: Table, rows: Rows | slice = slice(None)) -> list[Bools]:
+def list_labellings(table: Table, rows: Rows | slice = slice(None)) -> list[Bools]:
     """List the majority's labels of some rows, and then each judge's if there are several."""
     votes = votes_of(table)[rows]
     judges = [*votes.T] if votes.shape[1] > 1 else []
     return [majority(votes.sum(axis=1)), *map(majority, judges)]
 
 
-def planned_for(table: Table, also: Sequence[int] = ()) -> dict[str, Any]:
+def remember_table(table: Table, also: Sequence[int] = ()) -> dict[str, Any]:
     """Give the fields by which a plan or an audit knows this table again."""
-    own = [digest(labels) for labels in labellers(table)]
-    of_votes = checksums_of_votes(table.given["y"])
+    own = [digest_labels(labels) for labels in list_labellings(table)]
+    of_votes = read_vote_checksums(table.given["y"])
     inherited = of_votes if own[0] in of_votes else ()  # only if a combined label has not moved
     first, *others = dict.fromkeys([*own, *also, *inherited])
-    identity = identify(shared_index(**table.given), checksums(table, slice(None)))
+    identity = identify(shared_index(**table.given), checksum_columns(table, slice(None)))
     return {"_digest": first, "_judges": tuple(others), "_identity": identity}
 
 # %% ../../nbs/internals/audit/record.ipynb #b30005a3
@@ -427,12 +428,12 @@ def is_as_planned(audit: Audit, table: Table, rows: Rows, voters: Sequence[Bools
         return False
     if not is_from_plan(audit):  # with no checksum to find the old rows by, the table cannot grow
         return len(rows) == len(table.columns["y"])
-    every = [*labellers(table, rows), *(each[rows] for each in voters)]
+    every = [*list_labellings(table, rows), *(each[rows] for each in voters)]
     varied = [each for each in every if each.any() and not each.all()]  # the rest fit in any order
-    if {audit._digest, *audit._judges}.isdisjoint(map(digest, varied or every)):
+    if {audit._digest, *audit._judges}.isdisjoint(map(digest_labels, varied or every)):
         return False
     then = audit._identity.checksums if audit._identity else ()
-    return not (then and is_reordered(then, checksums(table, rows)))
+    return not (then and is_reordered(then, checksum_columns(table, rows)))
 
 # %% ../../nbs/internals/audit/record.ipynb #1571a4a0
 def follow_index(audit: Audit, index: "pd.Index[Any] | None", size: int) -> Rows:
@@ -445,7 +446,7 @@ def follow_index(audit: Audit, index: "pd.Index[Any] | None", size: int) -> Rows
         if audit._keys is not None:
             return audit._keys.positions_in(index)
         if audit._identity is not None:
-            return positions_by_index(audit._identity, size, index)
+            return find_by_index(audit._identity, size, index)
     return np.arange(size)
 
 
@@ -462,7 +463,7 @@ MAYBE_NUMBERS = (
 )
 
 
-def check_numbers(audit: Audit, y: Bools, positions: Rows) -> None:
+def check_row_numbers(audit: Audit, y: Bools, positions: Rows) -> None:
     """Refuse row numbers that have lost some rows, unless each stratum has one label still."""
     kept = positions >= 0
     strata = np.zeros(kept.sum(), np.intp) if audit.strata is None else audit.strata[kept]
@@ -487,7 +488,7 @@ NOT_AS_PLANNED = (
 def refuse_lost_rows(audit: Audit, y: Bools, index: "pd.Index[Any] | None", size: int) -> NoReturn:
     """Raise the error that best explains why the `size` old rows cannot be found."""
     had_keys = (audit._identity or Identity()).keyed
-    if had_keys and index is not None and not is_plain(index):
+    if had_keys and index is not None and not is_plain_index(index):
         raise ValueError(OTHER_IDS)
     if not is_from_plan(audit):
         check_rows(y=y, **{"the audit's design": np.arange(size)})
@@ -516,10 +517,10 @@ def find_rows(audit: Audit, table: Table, size: int, voters: Sequence[Bools]) ->
         if is_from_plan(audit) and stayed and not followed:
             raise ValueError(RENUMBERED)
         if index is not None and is_numbering(index):
-            check_numbers(audit, y, by_index)
+            check_row_numbers(audit, y, by_index)
         return by_index, followed or not is_from_plan(audit)
 
-    if followed and stayed and has_moved and index is not None and is_plain(index):
+    if followed and stayed and has_moved and index is not None and is_plain_index(index):
         raise ValueError(RENUMBERED)
     if followed:
         return by_index, True
@@ -528,7 +529,7 @@ def find_rows(audit: Audit, table: Table, size: int, voters: Sequence[Bools]) ->
     refuse_lost_rows(audit, y, index, size)
 
 # %% ../../nbs/internals/audit/record.ipynb #de9b94f7
-def with_new_groups(drawn: Rows, old: Rows, groups: Rows) -> Rows:
+def extend_groups(drawn: Rows, old: Rows, groups: Rows) -> Rows:
     """Give every row a group: the `drawn` one for the `old` rows, and the call's for new ones.
 
     A new row that shares one of the call's `groups` with an old row joins that row's group.
@@ -540,7 +541,7 @@ def with_new_groups(drawn: Rows, old: Rows, groups: Rows) -> Rows:
     return combine_codes(extended)
 
 
-def moved(audit: Audit, positions: Rows, table: Table) -> Audit:
+def move_audit(audit: Audit, positions: Rows, table: Table) -> Audit:
     """Move the audit's answers and design to new `positions`, in which -1 marks a dropped row."""
     size, kept = len(table.columns["y"]), positions >= 0
     old, asked = positions[kept], kept[audit.rows]
@@ -548,14 +549,14 @@ def moved(audit: Audit, positions: Rows, table: Table) -> Audit:
     strata[old] = 0 if audit.strata is None else audit.strata[kept]
     fields: dict[str, Any] = {"rows": positions[audit.rows[asked]], "strata": combine_codes(strata)}
     if not kept.all():
-        fields["_dropped"] = changed(audit, _dropped=None), ~kept
+        fields["_dropped"] = copy_audit(audit, _dropped=None), ~kept
     if audit.groups is not None:
         groups = table.columns.get("groups", np.arange(size))
-        fields["groups"] = with_new_groups(audit.groups[kept], old, groups)
+        fields["groups"] = extend_groups(audit.groups[kept], old, groups)
     for name in ("labels", "probability", "_index"):
         if (values := getattr(audit, name)) is not None:
             fields[name] = values[asked]
-    return changed(audit, **fields)
+    return copy_audit(audit, **fields)
 
 # %% ../../nbs/internals/audit/record.ipynb #44992c34
 def locate_design(
@@ -567,14 +568,14 @@ def locate_design(
     if index is not None:
         check_unmoved(audit, index)
     positions, confirmed = find_rows(audit, table, size, voters)
-    audit = changed(audit, _confirmed=audit._confirmed and confirmed)
+    audit = copy_audit(audit, _confirmed=audit._confirmed and confirmed)
     if not np.array_equal(positions, np.arange(len(y))):
-        known = planned_for(table) if is_from_plan(audit) else {"_identity": identify(index)}
-        return changed(moved(audit, positions, table), **known, _keys=None)
+        known = remember_table(table) if is_from_plan(audit) else {"_identity": identify(index)}
+        return copy_audit(move_audit(audit, positions, table), **known, _keys=None)
     if is_from_plan(audit):  # it may have been planned for a voter, or an older verdict
-        own = digest(y)
+        own = digest_labels(y)
         others = {audit._digest, *audit._judges} - {own}
-        return changed(audit, _digest=own, _judges=tuple(others))
+        return copy_audit(audit, _digest=own, _judges=tuple(others))
     return audit
 
 # %% ../../nbs/internals/audit/record.ipynb #47c89df5
@@ -585,15 +586,15 @@ def follow_answers(audit: Audit, index: "pd.Index[Any] | None") -> Audit:
         return audit
     named = any(keys.names) or not pd.api.types.is_numeric_dtype(keys)
     if named and not is_from_plan(audit):  # the answers themselves say where they belong
-        audit = changed(audit, check_answers=False)
+        audit = copy_audit(audit, check_answers=False)
     if audit.rows.max() < len(index) and keys.equals(index[audit.rows]):
         return audit
     if audit.probability is None and index.is_unique and keys.is_unique:
         rows = index.get_indexer(keys)
-        are_keys = named or (same_keys(keys, pd.Index(audit.rows)) and rows.min() >= 0)
+        are_keys = named or (has_same_keys(keys, pd.Index(audit.rows)) and rows.min() >= 0)
         if set(rows) == set(audit.rows) or (are_keys and not is_stated(audit) and rows.max() >= 0):
             kept = rows >= 0
-            return changed(audit, rows=rows[kept], labels=audit.labels[kept], _index=keys[kept])
+            return copy_audit(audit, rows=rows[kept], labels=audit.labels[kept], _index=keys[kept])
     raise ValueError(
         "The indexes of the answers and of the audited rows differ. If the answers' index names "
         "their rows, pass Audit(y.index.get_indexer(answers.index), answers), with any strata, "
@@ -601,7 +602,7 @@ def follow_answers(audit: Audit, index: "pd.Index[Any] | None") -> Audit:
     )
 
 # %% ../../nbs/internals/audit/record.ipynb #5f06778d
-def located(audit: Audit, table: Table, voters: Sequence[Bools] = ()) -> Audit:
+def locate_audit(audit: Audit, table: Table, voters: Sequence[Bools] = ()) -> Audit:
     """Put the answers and the design on the rows of this table.
 
     `voters` are any further labels of its rows that the audit may have been planned for.

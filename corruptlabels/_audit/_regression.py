@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['NEWTON_STEPS', 'TOLERANCE', 'USUAL_SPREAD', 'SPREAD_STEPS', 'SPREAD_TOLERANCE', 'MOST_ANSWERS', 'MOST_COLUMNS',
-           'BATCH', 'Covariates', 'curvature', 'fit_ridge', 'fit_spreads', 'dense', 'narrowed', 'OutcomeModel',
-           'cross_fitted']
+           'BATCH', 'Covariates', 'curvature', 'fit_ridge', 'fit_spreads', 'to_dense_floats', 'narrow_block',
+           'OutcomeModel', 'cross_fit_outcome']
 
 # %% ../../nbs/book/truth/24_regression.ipynb #60b2b69c
 from collections.abc import Callable, Sequence
@@ -88,21 +88,21 @@ MOST_COLUMNS = 500  # of a block, for the same reason
 BATCH = 50_000  # rows to predict at once, so that no block has to be in floats as a whole
 
 
-def dense(matrix: Any) -> Floats:
+def to_dense_floats(matrix: Any) -> Floats:
     """Convert a dense or sparse matrix to an array of floats."""
     return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray(), float)
 
 
-def narrowed(block: Any) -> tuple[Floats, Callable[[Floats], Floats]]:
+def narrow_block(block: Any) -> tuple[Floats, Callable[[Floats], Floats]]:
     """Reduce a wide block to its leading principal components, and leave a narrow one whole.
 
     The second result is a function that turns coefficients of the new columns into those of the
     block's own.
     """
     if block.shape[1] <= min(block.shape[0], MOST_COLUMNS):
-        return dense(block), lambda coef: coef
+        return to_dense_floats(block), lambda coef: coef
     block = block.astype(float)
-    squares, axes = np.linalg.eigh(dense(block @ block.T))
+    squares, axes = np.linalg.eigh(to_dense_floats(block @ block.T))
     is_real = squares > 1e-9 * squares.max(initial=0)  # the rest are rounding
     kept = np.flatnonzero(is_real)[-MOST_COLUMNS:]
     lengths, axes = np.sqrt(squares[kept]), axes[:, kept]
@@ -123,7 +123,7 @@ class OutcomeModel:
         rows = np.random.default_rng(0).permutation(np.flatnonzero(weight))[:MOST_ANSWERS]
         self.rows = rows = np.sort(rows)
         self.truth, self.weight = truth[rows], weight[rows]
-        parts, self.widen = zip(*(narrowed(block[rows]) for block in self.blocks), strict=True)
+        parts, self.widen = zip(*(narrow_block(block[rows]) for block in self.blocks), strict=True)
         self.X = np.hstack(parts)
         self.block = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
         self.coef, self.spread = fit_spreads(
@@ -152,7 +152,7 @@ class OutcomeModel:
         return np.asarray(np.linalg.inv(precision), float)
 
 # %% ../../nbs/book/truth/24_regression.ipynb #94316a5d
-def cross_fitted(model: OutcomeModel, groups: Rows | None = None, items: Any = 1.0) -> Floats:
+def cross_fit_outcome(model: OutcomeModel, groups: Rows | None = None, items: Any = 1.0) -> Floats:
     """Predict each row's q, leaving out an answered row's own answer and those of its group."""
     log_odds, rows = model.log_odds(model.coef[None])[:, 0], model.rows
     q = expit(log_odds[rows])

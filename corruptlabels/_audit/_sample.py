@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['BALANCE_RISK', 'EDGES', 'BANDS', 'EACH_AND_BOTH', 'ORDER_RISK', 'MADE_WITH_ANSWERS', 'FITTED', 'NOT_RANDOM',
            'ONE_PART', 'TOO_FEW', 'DROPPED', 'MODEST', 'ANSWER_RISK', 'UNRELATED', 'MANY_ANSWERS', 'FEWEST_DRAWS',
-           'MANY_CORRECTIONS', 'reached', 'blank_rows', 'is_incomplete', 'completed', 'bounded_sets', 'beyond_cuts',
-           'bounded_bins', 'Draw', 'drawn_together', 'binomial_tails', 'count_p_values', 'by_value', 'by_band',
-           'column_sets', 'least_p_value', 'is_one_block', 'is_in_order', 'spread_p_value', 'most_chances',
-           'shortfall_p_value', 'dropped_p_value', 'imbalances', 'check_balance', 'log_odds_ratio', 'are_unrelated',
-           'check_related', 'fit_better', 'check_readings', 'check_not_corrections', 'check_not_mask', 'check_answers',
-           'read_answers', 'verdicts', 'strata_of', 'groups_of', 'odds_against', 'assumption', 'with_gaps',
-           'with_audit', 'read_verified', 'only_corrections', 'check_single_rows', 'check_same_answers', 'read_sample',
-           'audited_rows']
+           'MANY_CORRECTIONS', 'count_reached', 'find_blank_rows', 'is_incomplete', 'complete_sample',
+           'count_sets_with_blanks', 'measure_beyond_cuts', 'count_bins_with_blanks', 'DrawnRows',
+           'count_drawn_together', 'binomial_tails', 'count_p_values', 'make_value_sets', 'make_band_sets',
+           'make_column_sets', 'least_p_value', 'is_one_block', 'is_in_order', 'spread_p_value', 'bound_chances',
+           'shortfall_p_value', 'dropped_p_value', 'run_balance_tests', 'check_balance', 'log_odds_ratio',
+           'are_unrelated', 'check_related', 'is_better_fit', 'check_readings', 'check_not_corrections',
+           'check_not_mask', 'check_answers', 'read_answers', 'number_verdicts', 'read_audit_strata',
+           'read_audit_groups', 'compute_odds_against', 'state_audit_assumption', 'settle_unrepresented',
+           'add_audit_design', 'read_verified', 'find_logged_corrections', 'check_single_rows', 'check_same_answers',
+           'read_sample', 'describe_audited_rows']
 
 # %% ../../nbs/internals/audit/sample.ipynb #fd2e2305
 from collections.abc import Iterator
@@ -26,16 +28,16 @@ from scipy.special import betainc, gammaincc, ndtr
 from scipy.stats import rankdata
 
 from ._bootstrap import count_bins, count_sets, influence
-from ._estimator import Sample, Sets, imputed
-from ._new_rows import Clustering, RowCounts, pair_products
+from ._estimator import Sample, Sets, impute_positives
+from ._new_rows import Clustering, RowCounts, sum_pair_products
 from corruptlabels._audit._record import (
     THINNER,
     Audit,
     is_from_plan,
     is_stated,
-    labellers,
-    located,
-    settled_rows,
+    list_labellings,
+    locate_audit,
+    read_settled_rows,
 )
 from corruptlabels._core._numbers import (
     N_DRAWS,
@@ -53,15 +55,15 @@ from .._inputs._table import Block, Table
 from .._theory._settings import Setting
 
 # %% ../../nbs/internals/audit/sample.ipynb #3ee7119e
-def reached(labels: Any) -> int:
+def count_reached(labels: Any) -> int:
     """Count the rows up to the last answer. With no answer, all count as looked at."""
     answered = np.flatnonzero(~pd.isna(np.asarray(labels, object)))
     return int(answered[-1]) + 1 if len(answered) else len(labels)
 
 
-def blank_rows(audit: Audit) -> Rows:
+def find_blank_rows(audit: Audit) -> Rows:
     """Give the positions of the rows that were looked at and left without an answer."""
-    looked_at = reached(audit.labels) if is_from_plan(audit) else len(audit.rows)
+    looked_at = count_reached(audit.labels) if is_from_plan(audit) else len(audit.rows)
     return np.asarray(audit.rows[np.flatnonzero(pd.isna(audit.labels)[:looked_at])])
 
 # %% ../../nbs/internals/audit/sample.ipynb #83dd9036
@@ -70,30 +72,32 @@ def is_incomplete(sample: Sample) -> bool:
     return bool(np.any(sample.blank | sample.unrepresented))
 
 
-def completed(sample: Sample, positive: Bools | bool) -> Sample:
+def complete_sample(sample: Sample, positive: Bools | bool) -> Sample:
     """Fill in every blank, and every row that nothing stands for, with the answer `positive`."""
     truth = np.where(sample.blank | sample.unrepresented, positive, sample.truth)
     audited = sample.audited | sample.blank
     return replace(sample, audited=audited, truth=truth, blank=np.False_, modelled=np.False_)
 
 
-def bounded_sets(sample: Sample, q: Floats, sets: Sets) -> Draws:
+def count_sets_with_blanks(sample: Sample, q: Floats, sets: Sets) -> Draws:
     """Count the true positives in each set, with draws that allow for whatever is unanswered."""
     pos = count_sets(sample, q, sets)
     if not is_incomplete(sample):
         return pos
-    return pos.opened(*(count_sets(completed(sample, k), q, sets).samples for k in (False, True)))
+    return pos.opened(
+        *(count_sets(complete_sample(sample, k), q, sets).samples for k in (False, True))
+    )
 
 # %% ../../nbs/internals/audit/sample.ipynb #e3cdfbfb
-def beyond_cuts(sample: Sample, q: Floats, scores: Floats) -> Floats:
+def measure_beyond_cuts(sample: Sample, q: Floats, scores: Floats) -> Floats:
     """Measure how far each row's rank lies above the cuts for AUC and for average precision."""
-    rank, pos = (rankdata(scores) - 0.5) / len(scores), imputed(sample, q)
+    rank, pos = (rankdata(scores) - 0.5) / len(scores), impute_positives(sample, q)
     prior = pos.sum() / sample.weight.sum()
     auc = (pos @ rank / max(pos.sum(), TINY) - prior / 2) / max(1 - prior, TINY)
     return np.array([rank - (prior + auc * (1 - 2 * prior)), rank - (1 - prior)])
 
 
-def bounded_bins(sample: Sample, q: Floats, scores: list[Floats], bins: Sets) -> Draws:
+def count_bins_with_blanks(sample: Sample, q: Floats, scores: list[Floats], bins: Sets) -> Draws:
     """Count the true positives in each bin, with draws that allow for whatever is unanswered.
 
     `scores` holds those of one model, or of the two that are compared.
@@ -101,10 +105,12 @@ def bounded_bins(sample: Sample, q: Floats, scores: list[Floats], bins: Sets) ->
     pos = count_bins(sample, q, bins)
     if not is_incomplete(sample):
         return pos
-    first, *others = (beyond_cuts(sample, q, each) for each in scores)
+    first, *others = (measure_beyond_cuts(sample, q, each) for each in scores)
     kept = []
     for leaning, way in product(first - sum(others), (1, -1)):
-        draws = count_bins(completed(sample, way * leaning > 0), q, bins).samples[: N_DRAWS // 2]
+        draws = count_bins(complete_sample(sample, way * leaning > 0), q, bins).samples[
+            : N_DRAWS // 2
+        ]
         outward = draws @ bins.means(way * leaning, np.ones(len(q)))
         kept.append(draws[np.argsort(outward)[N_DRAWS // 4 :]])
     return Draws.around(pos.estimate, np.concatenate(kept))
@@ -113,7 +119,7 @@ def bounded_bins(sample: Sample, q: Floats, scores: list[Floats], bins: Sets) ->
 BALANCE_RISK = 1e-5  # of refusing a sound audit, so that a simulation of thousands meets none
 
 
-class Draw(NamedTuple):
+class DrawnRows(NamedTuple):
     """Which rows were drawn, and how. Arrays have an entry for each row."""
 
     drawn: Bools  # whether it was drawn, with or without an answer
@@ -123,7 +129,7 @@ class Draw(NamedTuple):
     most_chance: Floats | None = None  # if chances differ within the strata, a bound on each
 
 
-def drawn_together(draw: Draw, sets: Sets) -> Floats | float:
+def count_drawn_together(draw: DrawnRows, sets: Sets) -> Floats | float:
     """Give, for each set, about how many of its rows come with each group that is drawn."""
     if draw.groups is None:
         return 1.0
@@ -140,7 +146,7 @@ def binomial_tails(hits: Floats, misses: Floats, chance: Floats) -> tuple[Floats
     return too_many, too_few
 
 
-def count_p_values(draw: Draw, sets: Sets) -> Floats:
+def count_p_values(draw: DrawnRows, sets: Sets) -> Floats:
     """Give a two-sided p-value for the number of rows that were drawn from each set."""
     items = draw.items * np.ones(len(draw.drawn))
     size, taken = np.bincount(draw.strata, items), np.bincount(draw.strata, items * draw.drawn)
@@ -154,7 +160,7 @@ def count_p_values(draw: Draw, sets: Sets) -> Floats:
         trials, expected = sets.totals(items), sets.totals(items * draw.most_chance)
 
     chance = np.clip(expected / np.maximum(trials, 1), 0, 1)
-    found, together = sets.totals(items * draw.drawn), drawn_together(draw, sets)
+    found, together = sets.totals(items * draw.drawn), count_drawn_together(draw, sets)
     hits, misses = found / together, np.maximum(trials - found, 0) / together
     too_many, too_few = binomial_tails(hits, misses, chance)
     one_sided = np.minimum(too_many, too_few) if draw.most_chance is None else too_many
@@ -168,14 +174,14 @@ BANDS = np.c_[np.tri(7).T[:, :3], np.eye(7)[:, 3], np.tri(7)[:, 4:]]  # lowest, 
 EACH_AND_BOTH = np.array([[1, 0, 1], [0, 1, 1]])
 
 
-def by_value(code: Rows | Bools, y: Bools) -> Sets:
+def make_value_sets(code: Rows | Bools, y: Bools) -> Sets:
     """Make a set of the rows with each value, for each label and for both."""
     members = np.kron(np.eye(max(code.max() + 1, 2)), EACH_AND_BOTH)
     differing = np.isin(np.arange(len(members)), [1, 2])
     return Sets(2 * code + y, np.c_[members, differing] if code.dtype == bool else members)
 
 
-def by_band(values: Any, y: Bools) -> Sets:
+def make_band_sets(values: Any, y: Bools) -> Sets:
     """Make sets of the rows that are low, middling and high for their label."""
     band = np.zeros(len(y), np.intp)
     for rows in (y, ~y):
@@ -184,23 +190,23 @@ def by_band(values: Any, y: Bools) -> Sets:
     return Sets(2 * band + y, np.kron(BANDS, EACH_AND_BOTH))
 
 # %% ../../nbs/internals/audit/sample.ipynb #82ca0a29
-def column_sets(table: Table, strata: Rows) -> Iterator[tuple[str, Sets]]:
+def make_column_sets(table: Table, strata: Rows) -> Iterator[tuple[str, Sets]]:
     """Give the sets of rows that each column of the call tells apart."""
     block, y = table.columns, table.columns["y"]
     usual = (2 * np.bincount(strata, y) > np.bincount(strata))[strata]
     for name in [*with_role(Role.LABELS, block), *block.keys() & {"by"}]:
-        yield name, by_value(usual if name == "y" else block[name], y)
+        yield name, make_value_sets(usual if name == "y" else block[name], y)
     weights = [] if table.counted else with_role(Role.WEIGHTS, block)  # a count is no trait
     for name in with_role(Role.SCORES, block) + weights:
-        yield name, by_band(block[name], y)
+        yield name, make_band_sets(block[name], y)
 
 
-def least_p_value(draw: Draw, sets: Sets) -> float:
+def least_p_value(draw: DrawnRows, sets: Sets) -> float:
     """Give the least p-value of any set, with Bonferroni's allowance for their number."""
     return float(count_p_values(draw, sets).min() * sets.members.shape[1])
 
 # %% ../../nbs/internals/audit/sample.ipynb #1fc7eca5
-def is_one_block(draw: Draw, system: Rows) -> bool:
+def is_one_block(draw: DrawnRows, system: Rows) -> bool:
     """Tell whether at least half of the rows from the first drawn to the last were drawn.
 
     That must hold within each stratum of each system.
@@ -214,7 +220,7 @@ def is_one_block(draw: Draw, system: Rows) -> bool:
 ORDER_RISK = 2.5e-4  # for each of a block's two tests, which no simulation of random audits meets
 
 
-def is_in_order(draw: Draw, y: Bools, system: Rows, place: Floats) -> bool:
+def is_in_order(draw: DrawnRows, y: Bools, system: Rows, place: Floats) -> bool:
     """Tell whether the labels depend on a row's `place` in its system, which runs from 0 to 1."""
     excess = y - (np.bincount(system, y) / np.maximum(np.bincount(system), 1))[system]
     terms = excess * (place - place.mean())
@@ -223,11 +229,13 @@ def is_in_order(draw: Draw, y: Bools, system: Rows, place: Floats) -> bool:
     # Rows that were drawn by label may leave gaps, which still belong to the block.
     of_drawn = pd.Series(place).where(draw.drawn).groupby(system)
     block = (of_drawn.transform("min") <= place) & (place <= of_drawn.transform("max"))
-    share = count_p_values(Draw(block.to_numpy(), system, draw.groups), Sets.partition(y * 1, 2))
+    share = count_p_values(
+        DrawnRows(block.to_numpy(), system, draw.groups), Sets.partition(y * 1, 2)
+    )
     return bool(min(trend, share.min()) < ORDER_RISK)
 
 # %% ../../nbs/internals/audit/sample.ipynb #d46001b6
-def spread_p_value(draw: Draw, table: Table) -> float:
+def spread_p_value(draw: DrawnRows, table: Table) -> float:
     """Give a p-value for where in the table the drawn rows lie, or 1 for a harmless block."""
     y = table.columns["y"]
     if np.max(draw.items) > 1:  # the lines of a table of counts are in no order of drawing
@@ -240,7 +248,7 @@ def spread_p_value(draw: Draw, table: Table) -> float:
     return p_value
 
 # %% ../../nbs/internals/audit/sample.ipynb #34cda99e
-def most_chances(audit: Audit, strata: Rows) -> Floats | None:
+def bound_chances(audit: Audit, strata: Rows) -> Floats | None:
     """Give each drawn row its chance, and each other row the highest in its stratum."""
     if audit.probability is None:
         return None
@@ -251,7 +259,7 @@ def most_chances(audit: Audit, strata: Rows) -> Floats | None:
     return np.asarray(chances)
 
 
-def shortfall_p_value(audit: Audit, draw: Draw) -> float:
+def shortfall_p_value(audit: Audit, draw: DrawnRows) -> float:
     """Give a p-value for the answers standing for fewer rows than the table has."""
     unit = audit.rows if draw.groups is None else draw.groups[audit.rows]
     weights = np.bincount(unit, 1 / audit.probability)
@@ -264,7 +272,7 @@ def dropped_p_value(whole: Audit, gone: Bools) -> float:
     """Give a p-value for how many of the rows that have `gone` were in the `whole` audit."""
     strata = np.zeros(len(gone), np.intp) if whole.strata is None else whole.strata
     drawn = np.isin(np.arange(len(gone)), whole.rows)
-    then = Draw(drawn, strata, whole.groups, most_chance=most_chances(whole, strata))
+    then = DrawnRows(drawn, strata, whole.groups, most_chance=bound_chances(whole, strata))
     return least_p_value(then, Sets.partition(gone * 1, 2))
 
 # %% ../../nbs/internals/audit/sample.ipynb #a9b1da80
@@ -306,14 +314,14 @@ DROPPED = (
 )
 
 # %% ../../nbs/internals/audit/sample.ipynb #7916911a
-def imbalances(audit: Audit, table: Table, draw: Draw) -> Iterator[tuple[float, str]]:
+def run_balance_tests(audit: Audit, table: Table, draw: DrawnRows) -> Iterator[tuple[float, str]]:
     """Give a p-value for each column of the call, with what to say if it is too small."""
     y = table.columns["y"]
     for name, column in table.given.items():
-        if (settled := settled_rows(column)) is not None:
-            yield least_p_value(draw, by_value(settled, y)), MADE_WITH_ANSWERS.format(name)
+        if (settled := read_settled_rows(column)) is not None:
+            yield least_p_value(draw, make_value_sets(settled, y)), MADE_WITH_ANSWERS.format(name)
     advice = FITTED if is_from_plan(audit) else NOT_RANDOM
-    for name, sets in column_sets(table, draw.strata):
+    for name, sets in make_column_sets(table, draw.strata):
         drawn_by = name if name == "by" or name.startswith("y_pred") else "sets"
         yield least_p_value(draw, sets), advice.format(name, drawn_by)
     if audit.strata is None and audit.probability is None:
@@ -327,9 +335,9 @@ def imbalances(audit: Audit, table: Table, draw: Draw) -> Iterator[tuple[float, 
 def check_balance(audit: Audit, table: Table, sample: Sample) -> None:
     """Refuse an audit whose rows are unlike the others in their strata."""
     drawn = np.asarray(sample.audited | sample.blank | sample.known_positive)
-    most = most_chances(audit, sample.strata)
-    draw = Draw(drawn, sample.strata, sample.groups, sample.items, most)
-    tests = list(imbalances(audit, table, draw))
+    most = bound_chances(audit, sample.strata)
+    draw = DrawnRows(drawn, sample.strata, sample.groups, sample.items, most)
+    tests = list(run_balance_tests(audit, table, draw))
     for p_value, message in tests:
         if p_value * len(tests) < BALANCE_RISK:
             raise ValueError(message)
@@ -349,7 +357,7 @@ def log_odds_ratio(answers: Bools, marks: Bools) -> tuple[float, float]:
 def are_unrelated(answers: Bools, rows: Rows, table: Table) -> bool:
     """Tell whether the answers of these rows are plainly unrelated to all the columns."""
     block = table.columns
-    marks = [each[rows] for each in labellers(table)]
+    marks = [each[rows] for each in list_labellings(table)]
     marks += [block[k][rows] for k in with_role(Role.LABELS, block) if k.startswith("y_pred")]
     marks += [block[k][rows] > np.median(block[k][rows]) for k in with_role(Role.SCORES, block)]
     if "by" in block:
@@ -374,7 +382,7 @@ def check_related(audit: Audit, table: Table, answers: Bools, rows: Rows) -> Non
         )
 
 # %% ../../nbs/internals/audit/sample.ipynb #18670401
-def fit_better(answers: Bools, stated: Bools, other: Bools) -> bool:
+def is_better_fit(answers: Bools, stated: Bools, other: Bools) -> bool:
     """Tell whether the answers plainly belong to the `other` labels, and not the `stated` ones."""
     (first, first_error), (second, error) = (log_odds_ratio(answers, k) for k in (stated, other))
     z = min(second / error, (second - first) / np.hypot(error, first_error))
@@ -385,7 +393,7 @@ def check_readings(audit: Audit, table: Table, truth: Bools, is_sample: bool) ->
     """Refuse answers that fit y far better when they are read in another way."""
     y, index, known = table.columns["y"], shared_index(**table.given), ~pd.isna(audit.labels)
     rows = audit.rows[known]
-    if is_sample and fit_better(truth[rows], y[rows], y[np.sort(audit.rows)[known]]):
+    if is_sample and is_better_fit(truth[rows], y[rows], y[np.sort(audit.rows)[known]]):
         raise ValueError(
             "The answers seem to be in the order of the table, since they fit y far better that "
             "way. Give them in the order of the audit's rows, as truth.iloc[plan.rows] does."
@@ -393,7 +401,7 @@ def check_readings(audit: Audit, table: Table, truth: Bools, is_sample: bool) ->
     by_hand = not is_from_plan(audit)
     if by_hand and index is not None and index.is_unique and index.dtype.kind in "iu":
         named = index.get_indexer(pd.Index(rows))
-        if named.min() >= 0 and fit_better(truth[rows], y[rows], y[named]):
+        if named.min() >= 0 and is_better_fit(truth[rows], y[rows], y[named]):
             raise ValueError(
                 "The audit's rows look like index labels, since the answers fit y far better that "
                 "way. They are read as positions, so pass Audit(y.index.get_indexer(labels), "
@@ -459,19 +467,19 @@ def read_answers(
     return answered, truth
 
 # %% ../../nbs/internals/audit/sample.ipynb #932687d5
-def verdicts(block: Block) -> Rows:
+def number_verdicts(block: Block) -> Rows:
     """Number the given labels, with abstaining as a third."""
     return combine_codes(block["y"], block.get("abstained", block["y"]))
 
 
-def strata_of(audit: Audit, block: Block) -> Rows:
+def read_audit_strata(audit: Audit, block: Block) -> Rows:
     """Give each row's stratum: as the audit states, or by its label if no design is stated."""
     if not is_stated(audit):
-        return verdicts(block)
+        return number_verdicts(block)
     return np.zeros(len(block["y"]), np.intp) if audit.strata is None else audit.strata
 
 
-def groups_of(audit: Audit, block: Block) -> Rows | None:
+def read_audit_groups(audit: Audit, block: Block) -> Rows | None:
     """Give each row's group, if rows may have been drawn together, and otherwise None."""
     if audit.groups is None and not is_from_plan(audit):
         return block.get("groups")
@@ -481,7 +489,7 @@ def groups_of(audit: Audit, block: Block) -> Rows | None:
 FEWEST_DRAWS = 5  # expected in a thin stratum. Fewer would narrow its part by next to nothing.
 
 
-def odds_against(audit: Audit, strata: Rows) -> Floats | float:
+def compute_odds_against(audit: Audit, strata: Rows) -> Floats | float:
     """Give the odds against each row's being drawn, or 0 if it cannot stand for others."""
     if audit.probability is None:
         return 1.0
@@ -492,7 +500,7 @@ def odds_against(audit: Audit, strata: Rows) -> Floats | float:
     return odds
 
 # %% ../../nbs/internals/audit/sample.ipynb #af2907c5
-def assumption(sample: Sample) -> str:
+def state_audit_assumption(sample: Sample) -> str:
     """Write the note that says what a result from this sample assumes."""
     how = "at random" if sample.groups is None else "at random, singly or in whole groups"
     how += " with the given chances" if np.ndim(sample.odds) else ""
@@ -510,12 +518,12 @@ def assumption(sample: Sample) -> str:
     return said
 
 # %% ../../nbs/internals/audit/sample.ipynb #796d9c01
-def with_gaps(sample: Sample, block: Block, notes: Notes) -> Sample:
+def settle_unrepresented(sample: Sample, block: Block, notes: Notes) -> Sample:
     """Mark the rows without a representative that the model may guess, and note their number.
 
     A row is guessed if some answer has its label. Otherwise its label is taken as given.
     """
-    label = verdicts(block)
+    label = number_verdicts(block)
     label_has_answers = np.bincount(label, sample.weight * sample.audited)[label] > 0
     modelled = sample.unrepresented & label_has_answers
     said = "The audit has no answers that speak for {:,} of the rows"
@@ -533,20 +541,20 @@ def with_gaps(sample: Sample, block: Block, notes: Notes) -> Sample:
     return replace(sample, modelled=modelled)
 
 # %% ../../nbs/internals/audit/sample.ipynb #9b79f06d
-def with_audit(sample: Sample, audit: Audit, table: Table, notes: Notes) -> Sample:
+def add_audit_design(sample: Sample, audit: Audit, table: Table, notes: Notes) -> Sample:
     """Add the design to a sample that holds the audit's answers, unless the table belies it."""
     block, counted = table.columns, sample.weight > 0
-    blank = np.isin(np.arange(len(counted)), blank_rows(audit))
+    blank = np.isin(np.arange(len(counted)), find_blank_rows(audit))
     sample = replace(
         sample,
-        strata=combine_codes(strata_of(audit, block), sample.known_positive, counted),
-        groups=groups_of(audit, block),
-        odds=odds_against(audit, strata_of(audit, block)),
+        strata=combine_codes(read_audit_strata(audit, block), sample.known_positive, counted),
+        groups=read_audit_groups(audit, block),
+        odds=compute_odds_against(audit, read_audit_strata(audit, block)),
         blank=blank & counted & ~sample.known_positive,
     )
     check_balance(audit, table, sample)
-    notes.assumes.append(assumption(sample))
-    return with_gaps(sample, block, notes)
+    notes.assumes.append(state_audit_assumption(sample))
+    return settle_unrepresented(sample, block, notes)
 
 # %% ../../nbs/internals/audit/sample.ipynb #8d0bccc2
 def read_verified(given: Audit, table: Table, setting: Setting) -> tuple[Bools, Bools]:
@@ -562,7 +570,7 @@ def read_verified(given: Audit, table: Table, setting: Setting) -> tuple[Bools, 
 MANY_CORRECTIONS = 10  # of one label. Fewer in a row often come from honest checking.
 
 
-def only_corrections(checked: Bools, truth: Bools, y: Bools) -> Bools:
+def find_logged_corrections(checked: Bools, truth: Bools, y: Bools) -> Bools:
     """Mark the checked rows that look as if they were kept for being wrong, and warn of them."""
     wrong, found = checked & (truth != y), np.zeros(len(y), bool)
     for rows in (checked & y, checked & ~y):
@@ -614,13 +622,13 @@ def read_sample(
     sampled = picked = y
     if audit is not None:
         check_single_rows(audit, table)
-        audit = located(audit, table)
+        audit = locate_audit(audit, table)
         audited, sampled = read_answers(audit, table, setting)
     if verified is not None:
-        verified = located(verified, table)
+        verified = locate_audit(verified, table)
         checked, picked = read_verified(verified, table, setting)
         if not verified._picked:
-            corrected = only_corrections(checked & ~audited, picked, y)
+            corrected = find_logged_corrections(checked & ~audited, picked, y)
     check_same_answers(audited & checked, sampled, picked)
 
     truth = np.where(audited, sampled, picked)
@@ -636,15 +644,15 @@ def read_sample(
         corrected=corrected,
     )
     if audit is not None:
-        sample = with_audit(sample, audit, table, notes)
+        sample = add_audit_design(sample, audit, table, notes)
         check_answers("audit", audit, table, sampled, by_row)
     return sample
 
 # %% ../../nbs/internals/audit/sample.ipynb #a5ef1760
-def audited_rows(sample: Sample, q: Floats, sets: Sets, groups: Rows | None) -> RowCounts:
+def describe_audited_rows(sample: Sample, q: Floats, sets: Sets, groups: Rows | None) -> RowCounts:
     """Describe the rows as the difference estimator sees them."""
-    pos, shared = imputed(sample, q) / np.maximum(sample.weight, TINY), np.zeros((1, 1))
+    pos, shared = impute_positives(sample, q) / np.maximum(sample.weight, TINY), np.zeros((1, 1))
     if groups is not None and sample.groups is not None:
         errors = influence(sample) * (sample.truth - q)
-        shared = pair_products([errors], sets, groups, sample.items)
+        shared = sum_pair_products([errors], sets, groups, sample.items)
     return RowCounts(sets, pos, sample.weight, sample.items, groups, shared)

@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['Cells', 'Lines', 'LONG_NUMBER', 'SHEET_ROWS', 'SHEET_COLUMNS', 'WIDTHS', 'NOT_IN_XML', 'ESCAPED', 'LINE_POINTS',
            'CELL_LINES', 'WIDE_LETTER', 'LINE_BREAK', 'SIGN', 'FORMULA', 'WORKBOOK_STARTS', 'SHEET_VERSION', 'CODE',
-           'MOST_ROWS', 'PLAN_NAME', 'escaped', 'fill', 'line_end', 'line_starts', 'pieces', 'spill_long_text',
-           'set_heights', 'lay_out', 'offer_choices', 'workbook_bytes', 'as_text', 'csv_bytes', 'csv_lines',
-           'csv_tables', 'filled_rows', 'sheet_lines', 'unreadable_as_error', 'workbook_tables', 'read_tables',
-           'check_closed', 'folded', 'plain', 'rows_of', 'sheet_cells', 'name_plan', 'compress_codes',
-           'decompress_codes', 'identity_record', 'identity_from', 'keys_from', 'plan_to_record', 'plan_from_record',
-           'plan_path', 'name_in', 'find_plan', 'save_with_plan', 'order_answers', 'with_earlier', 'attach_answers',
-           'AuditPlan', 'skip_to_heading', 'entries', 'is_filled', 'plan_of', 'open_plan', 'line_number', 'spelling',
-           'collect_sheet_answers', 'read_audit']
+           'MOST_ROWS', 'PLAN_NAME', 'escape_for_xml', 'fill_cell', 'find_line_end', 'find_line_starts',
+           'cut_long_text', 'spill_long_text', 'set_heights', 'lay_out', 'offer_choices', 'make_workbook',
+           'defuse_formulas', 'make_csv', 'split_csv', 'read_csv_tables', 'read_filled_rows', 'read_sheet_lines',
+           'explain_unreadable', 'read_workbook_tables', 'read_tables', 'check_closed', 'fold_text', 'simplify_heading',
+           'take_table_rows', 'make_sheet_cells', 'name_plan', 'compress_codes', 'decompress_codes',
+           'identity_to_record', 'identity_from_record', 'keys_from_record', 'plan_to_record', 'plan_from_record',
+           'name_plan_file', 'read_plan_name', 'find_plan', 'save_with_plan', 'order_answers', 'join_earlier_answers',
+           'attach_answers', 'AuditPlan', 'skip_to_heading', 'read_sheet_entries', 'is_filled', 'find_plan_of_sheet',
+           'open_plan', 'read_line_number', 'normalise_answer', 'collect_sheet_answers', 'read_audit']
 
 # %% ../../nbs/internals/audit/sheets.ipynb #265d10a3
 import csv
@@ -41,15 +42,15 @@ from corruptlabels._audit._record import (
     Audit,
     Identity,
     Keys,
-    aligned,
-    changed,
+    align_answers,
+    copy_audit,
+    has_same_keys,
     identify,
-    is_plain,
-    same_keys,
+    is_plain_index,
 )
-from ._sample import reached
+from ._sample import count_reached
 from .._core._numbers import Rows, warn
-from .._core._reports import encodable, encodable_axes, with_any_text
+from .._core._reports import escape_axes, escape_surrogates, with_any_text
 from corruptlabels._core._storage import (
     PathName,
     Record,
@@ -58,7 +59,7 @@ from corruptlabels._core._storage import (
     parse,
     read_bytes,
     read_record,
-    reading,
+    reporting_damage,
     require,
     save_record,
     stamp,
@@ -68,11 +69,11 @@ from corruptlabels._inputs._columns import (
     check_rows,
     find_classes_seen,
     in_pandas,
-    label_column,
     n_rows,
     name_labels,
-    named_table,
+    read_label_column,
     shared_index,
+    wrap_table,
 )
 
 # %% ../../nbs/internals/audit/sheets.ipynb #ebaaac78
@@ -87,18 +88,18 @@ NOT_IN_XML = r"\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff"
 ESCAPED = re.compile(rf"[{NOT_IN_XML}]|_(?=x[0-9A-Fa-f]{{4}}[_{NOT_IN_XML}])")
 
 
-def escaped(text: str) -> str:
+def escape_for_xml(text: str) -> str:
     """Escape the characters that a workbook's XML cannot hold."""
     return ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-def fill(cell: Any, value: object) -> None:
+def fill_cell(cell: Any, value: object) -> None:
     """Write a value to a cell: as a number if Excel can show it whole, and otherwise as text."""
     if isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < LONG_NUMBER:
         cell.value = int(value) if isinstance(value, Integral) else float(str(value))
         return
     cell.number_format = "@"  # so that it stays text when it is edited
-    if text := escaped(str(value)):
+    if text := escape_for_xml(str(value)):
         cell.value = text
         cell.data_type = "s"  # or openpyxl would take "=1+1" for a formula
 
@@ -109,7 +110,7 @@ WIDE_LETTER = re.compile(r"[^ -~]|[A-Zmw@%&]")  # may be wider than a digit, and
 LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
-def line_end(text: str, start: int) -> int:
+def find_line_end(text: str, start: int) -> int:
     """Find where a line that begins at `start` wraps, in a column of the greatest width."""
     room = WIDTHS[1]
     ahead = text[start : start + room]
@@ -122,18 +123,18 @@ def line_end(text: str, start: int) -> int:
     return start + (line.rfind(" ") + 1 or len(line))
 
 
-def line_starts(text: str) -> list[int]:
+def find_line_starts(text: str) -> list[int]:
     """List where each line of wrapped text begins."""
     starts = [0]
-    while (end := line_end(text, starts[-1])) < len(text):
+    while (end := find_line_end(text, starts[-1])) < len(text):
         starts.append(end)
     return starts
 
 # %% ../../nbs/internals/audit/sheets.ipynb #f6006959
-def pieces(value: object) -> list[object]:
+def cut_long_text(value: object) -> list[object]:
     """Cut text into parts that a row can show whole. A value that fits stays as it is."""
     text = str(value)
-    starts = line_starts(text)
+    starts = find_line_starts(text)
     if len(starts) <= CELL_LINES:
         return [value]
     return [text[start:end] for start, end in pairwise([*starts[::CELL_LINES], len(text)])]
@@ -143,7 +144,7 @@ def spill_long_text(cells: Cells) -> Cells:
     """Add further columns after any whose text is too long for a row to show."""
     columns = []
     for heading, *values in zip(*cells, strict=True):
-        for k, column in enumerate(zip_longest(*map(pieces, values), fillvalue="")):
+        for k, column in enumerate(zip_longest(*map(cut_long_text, values), fillvalue="")):
             columns.append([f"{heading} (continued)" if k else heading, *column])
     if len(cells) > SHEET_ROWS or len(columns) > SHEET_COLUMNS:
         raise ValueError(f"A workbook holds {SHEET_ROWS:,} rows and {SHEET_COLUMNS:,} columns.")
@@ -158,7 +159,7 @@ def set_heights(sheet: Any) -> None:
         customHeight = False  # so that a spreadsheet may still fit the row again
 
     for number, row in enumerate(sheet.values, 1):
-        lines = max(len(line_starts(str(value))) for value in row)
+        lines = max(len(find_line_starts(str(value))) for value in row)
         if lines > 1:
             height = LINE_POINTS * min(lines + 1, CELL_LINES + 1)  # with a line to spare
             sheet.row_dimensions[number] = FittedRow(sheet, number, ht=height)
@@ -189,7 +190,7 @@ def offer_choices(sheet: Any, choices: Sequence[object]) -> None:
     hidden = sheet.parent.create_sheet("choices")
     hidden.sheet_state = "hidden"
     for row, choice in enumerate(choices, 1):
-        fill(hidden.cell(row, 1), str(choice))
+        fill_cell(hidden.cell(row, 1), str(choice))
     source = f"choices!$A$1:$A${len(choices)}"
     rule = DataValidation(type="list", formula1=source, allow_blank=True, showErrorMessage=True)
     rule.error = "Choose an answer from the list, or leave the cell empty."
@@ -197,7 +198,7 @@ def offer_choices(sheet: Any, choices: Sequence[object]) -> None:
     sheet.add_data_validation(rule)
 
 
-def workbook_bytes(cells: Cells, choices: Sequence[object]) -> bytes:
+def make_workbook(cells: Cells, choices: Sequence[object]) -> bytes:
     """Make a workbook of a heading and rows, with a drop-down of `choices` in the first column."""
     from openpyxl import Workbook
 
@@ -206,7 +207,7 @@ def workbook_bytes(cells: Cells, choices: Sequence[object]) -> bytes:
     sheet.title = "audit"
     for row, values in enumerate(spill_long_text(cells), 1):
         for column, value in enumerate(values, 1):
-            fill(sheet.cell(row, column), value)
+            fill_cell(sheet.cell(row, column), value)
     lay_out(sheet)
     offer_choices(sheet, choices)
     book.save(file := io.BytesIO())
@@ -217,19 +218,19 @@ SIGN = "[-=+@＝＋－＠]"
 FORMULA = re.compile(rf'^(?=[\s"]*{SIGN})|(?<=[;\t\r\n])(?=(?:[^\S\t\r\n]|")*{SIGN})')
 
 
-def as_text(value: object) -> object:
+def defuse_formulas(value: object) -> object:
     """Put an apostrophe before any text that a spreadsheet could run as a formula."""
     return value if isinstance(value, Number) else FORMULA.sub("'", str(value))
 
 
-def csv_bytes(cells: Cells) -> bytes:
+def make_csv(cells: Cells) -> bytes:
     """Make a CSV file of the cells, in UTF-8 with a byte order mark."""
     text = io.StringIO()
-    csv.writer(text).writerows(map(as_text, row) for row in cells)
+    csv.writer(text).writerows(map(defuse_formulas, row) for row in cells)
     return text.getvalue().encode("utf-8-sig", "backslashreplace")  # for half an emoji
 
 # %% ../../nbs/internals/audit/sheets.ipynb #6688461c
-def csv_lines(text: str, separator: str, path: PathName) -> Lines:
+def split_csv(text: str, separator: str, path: PathName) -> Lines:
     """Split text as `csv.reader` does, but with no limit on the length of a cell."""
     cell = rf' *(?:"([^"]*(?:""[^"]*)*)"?)?([^{separator}\n]*)([{separator}\n]|\Z)'
     number, cells = 1, []
@@ -242,7 +243,7 @@ def csv_lines(text: str, separator: str, path: PathName) -> Lines:
             number, cells = number + 1, []
 
 
-def csv_tables(content: bytes, path: PathName, encoding: str) -> list[Lines]:
+def read_csv_tables(content: bytes, path: PathName, encoding: str) -> list[Lines]:
     """Decode a CSV file, and offer its lines as split by each of the usual separators."""
     try:
         text = content.decode(encoding)
@@ -251,10 +252,10 @@ def csv_tables(content: bytes, path: PathName, encoding: str) -> list[Lines]:
             f"{path} is not in the encoding {encoding!r}. Save it as .xlsx or CSV UTF-8, or name "
             "its encoding, as in encoding='cp1252' or encoding='utf-16'."
         ) from None
-    return [csv_lines(text, separator, path) for separator in ",;\t|"]
+    return [split_csv(text, separator, path) for separator in ",;\t|"]
 
 # %% ../../nbs/internals/audit/sheets.ipynb #42e2a8b0
-def filled_rows(sheet: Any) -> dict[int, dict[int, str]]:
+def read_filled_rows(sheet: Any) -> dict[int, dict[int, str]]:
     """Read the text of each filled cell, by the number of its row and then of its column."""
     from openpyxl.utils.escape import unescape
 
@@ -267,9 +268,9 @@ def filled_rows(sheet: Any) -> dict[int, dict[int, str]]:
     }
 
 
-def sheet_lines(sheet: Any, path: PathName) -> Lines:
+def read_sheet_lines(sheet: Any, path: PathName) -> Lines:
     """Give the filled rows of a worksheet as lines, without the columns that are empty."""
-    rows = filled_rows(sheet)
+    rows = read_filled_rows(sheet)
     columns = sorted(set().union(*rows.values()))
     return (
         (f"Row {row} of sheet {sheet.title!r} in {path}", [cells.get(k, "") for k in columns])
@@ -278,7 +279,7 @@ def sheet_lines(sheet: Any, path: PathName) -> Lines:
 
 # %% ../../nbs/internals/audit/sheets.ipynb #256e7aa2
 @contextmanager
-def unreadable_as_error(path: PathName) -> Iterator[None]:
+def explain_unreadable(path: PathName) -> Iterator[None]:
     """Turn the many errors of a damaged or foreign workbook into one that says what to do."""
     try:
         yield
@@ -297,17 +298,17 @@ def unreadable_as_error(path: PathName) -> Iterator[None]:
         ) from why
 
 
-def workbook_tables(content: bytes, path: PathName) -> list[Lines]:
+def read_workbook_tables(content: bytes, path: PathName) -> list[Lines]:
     """Read the lines of each sheet of a workbook, unless it would unpack to too much."""
     from openpyxl import load_workbook
 
-    with unreadable_as_error(path):
+    with explain_unreadable(path):
         unpacked = sum(part.file_size for part in ZipFile(io.BytesIO(content)).infolist())
     check_size(unpacked, "sheet", f"Unpacked, {path}")
-    with unreadable_as_error(path), warnings.catch_warnings():
+    with explain_unreadable(path), warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # of styles, which we do not read
         book = load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        return [sheet_lines(sheet, path) for sheet in book.worksheets]
+        return [read_sheet_lines(sheet, path) for sheet in book.worksheets]
 
 # %% ../../nbs/internals/audit/sheets.ipynb #37472048
 WORKBOOK_STARTS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"  # a zip archive, and Office's older container
@@ -317,8 +318,8 @@ def read_tables(path: PathName, encoding: str) -> list[Lines]:
     """Read each table that a file may hold. Its first bytes say whether it is a workbook."""
     content = read_bytes(path, "sheet")
     if content.startswith(WORKBOOK_STARTS):
-        return workbook_tables(content, path)
-    return csv_tables(content, path, encoding)
+        return read_workbook_tables(content, path)
+    return read_csv_tables(content, path, encoding)
 
 # %% ../../nbs/internals/audit/sheets.ipynb #29b93c74
 def check_closed(path: Path) -> None:
@@ -330,38 +331,40 @@ def check_closed(path: Path) -> None:
             )
 
 # %% ../../nbs/internals/audit/sheets.ipynb #bfc47751
-def folded(text: object) -> str:
+def fold_text(text: object) -> str:
     """Make text the same in any case, and however its accents and wide letters were typed."""
-    return normalize("NFKC", encodable(str(text))).casefold()
+    return normalize("NFKC", escape_surrogates(str(text))).casefold()
 
 
-def plain(text: object) -> str:
+def simplify_heading(text: object) -> str:
     """Simplify a heading: fold it, drop anything from a bracket on, and join its words by _."""
-    return re.sub(r"[\s_-]+", "_", folded(text).partition("(")[0].strip())
+    return re.sub(r"[\s_-]+", "_", fold_text(text).partition("(")[0].strip())
 
 # %% ../../nbs/internals/audit/sheets.ipynb #43628c37
 SHEET_VERSION = 1
 
 
-def rows_of(data: Any, rows: Rows) -> pd.DataFrame:
+def take_table_rows(data: Any, rows: Rows) -> pd.DataFrame:
     """Take the rows at some positions from any kind of table, as a pandas DataFrame."""
-    if (table := named_table(data)) is None:
+    if (table := wrap_table(data)) is None:
         data = in_pandas(data)
         if isinstance(data, pd.Series) and isinstance(data.name, str):
-            data = data.rename(encodable(data.name))
+            data = data.rename(escape_surrogates(data.name))
         return with_any_text(pd.DataFrame, data).iloc[rows]
     return pd.DataFrame(table[rows].to_dict(as_series=False), rows, dtype=object)
 
 
-def sheet_cells(plan: "AuditPlan", data: Any, index: bool) -> Cells:
+def make_sheet_cells(plan: "AuditPlan", data: Any, index: bool) -> Cells:
     """Lay out the sheet: a heading, and for each drawn row an empty answer, its data and id."""
     check_rows(data=data, **{"the plan": plan._strata})
     if plan._index is not None:
         check_rows(y=pd.DataFrame(index=plan._index), data=data)
-    shown = rows_of(data, plan.rows)
+    shown = take_table_rows(data, plan.rows)
     if index:
-        shown = encodable_axes(shown).reset_index(allow_duplicates=True)
-    if taken := [name for name in shown.columns if plain(name) in ("answer", "audit_id")]:
+        shown = escape_axes(shown).reset_index(allow_duplicates=True)
+    if taken := [
+        name for name in shown.columns if simplify_heading(name) in ("answer", "audit_id")
+    ]:
         raise ValueError(f"The sheet needs the column name {taken[0]!r} for itself. Rename yours.")
     heading = [f"answer ({' or '.join(map(str, plan._classes))})", *shown.columns, "audit_id"]
     rows = shown.astype(object).where(shown.notna(), "").itertuples(index=False)
@@ -408,7 +411,7 @@ def decompress_codes(text: str, dtype: str = CODE) -> Rows:
     return np.frombuffer(data, code).astype(np.intp)
 
 # %% ../../nbs/internals/audit/sheets.ipynb #2c8e1cc5
-def identity_record(identity: Identity) -> Record:
+def identity_to_record(identity: Identity) -> Record:
     """Turn what a plan remembers of its rows into a record for JSON."""
     hashes = None if identity.hashes is None else identity.hashes.astype("<u8").view(CODE)
     return {
@@ -418,7 +421,7 @@ def identity_record(identity: Identity) -> Record:
     }
 
 
-def identity_from(record: Record | None, rows: int) -> Identity | None:
+def identity_from_record(record: Record | None, rows: int) -> Identity | None:
     """Read the identity of a table of so many rows from its record, if there is one."""
     if record is None:
         return None
@@ -430,7 +433,7 @@ def identity_from(record: Record | None, rows: int) -> Identity | None:
     return Identity(hashes, bool(record["keyed"]), sums)
 
 
-def keys_from(record: Record | None, rows: int) -> Keys | None:
+def keys_from_record(record: Record | None, rows: int) -> Keys | None:
     """Read what a plan file of version 4 kept of its index, if it kept anything."""
     if record is None:
         return None
@@ -453,7 +456,7 @@ def plan_to_record(plan: "AuditPlan") -> Record:
         "earlier": plan._earlier,
         "positive": plan._pos_index,
         "picked": plan._picked,
-        "identity": identity_record(plan._identity or identify(plan._index)),
+        "identity": identity_to_record(plan._identity or identify(plan._index)),
     }
 
 
@@ -476,20 +479,20 @@ def plan_from_record(record: Record) -> dict[str, Any]:
         "_earlier": tuple((row, answer) for row, answer in record["earlier"]),
         "_pos_index": record["positive"],
         "_picked": record["picked"],
-        "_identity": identity_from(record["identity"], len(strata)),
-        "_keys": keys_from(record.get("keys"), len(strata)),  # of version 4
+        "_identity": identity_from_record(record["identity"], len(strata)),
+        "_keys": keys_from_record(record.get("keys"), len(strata)),  # of version 4
     }
 
 # %% ../../nbs/internals/audit/sheets.ipynb #523835fd
 PLAN_NAME = "[0-9a-f]{8}"
 
 
-def plan_path(sheet: PathName) -> Path:
+def name_plan_file(sheet: PathName) -> Path:
     """Give the path of the plan's file beside a sheet."""
     return Path(sheet).with_suffix(".plan.json")
 
 
-def name_in(plan_file: bytes) -> str:
+def read_plan_name(plan_file: bytes) -> str:
     """Read the plan's name from its file, or make one from the bytes if it has no valid one."""
     name = str(parse(plan_file, "The plan beside the sheet").get("name"))
     return name if re.fullmatch(PLAN_NAME, name) else f"{zlib.crc32(plan_file):08x}"
@@ -497,8 +500,8 @@ def name_in(plan_file: bytes) -> str:
 
 def find_plan(sheet: Path, name: str) -> Path:
     """Find the file of the plan with this name: beside the sheet, or else put aside."""
-    beside = plan_path(sheet)
-    if beside.exists() and name_in(read_bytes(beside, "plan")) == name:
+    beside = name_plan_file(sheet)
+    if beside.exists() and read_plan_name(read_bytes(beside, "plan")) == name:
         return beside
     return min(sheet.parent.glob(f"*.{name}.plan.json"), default=beside)
 
@@ -511,10 +514,10 @@ def save_with_plan(
     `filled` says whether a sheet at `path` may hold answers.
     """
     check_size(len(sheet), "sheet", "The sheet")
-    beside = plan_path(path)
+    beside = name_plan_file(path)
     new = save_record(plan_to_record(plan), "plan", None).encode()
     old = beside.read_bytes() if beside.exists() else new
-    if not overwrite and (path.exists() or name_in(old) != plan.name):
+    if not overwrite and (path.exists() or read_plan_name(old) != plan.name):
         file = path if path.exists() else beside
         raise FileExistsError(f"{file} exists. Name another path, or pass overwrite=True.")
     check_closed(path)
@@ -523,8 +526,8 @@ def save_with_plan(
         shutil.copy2(path, kept)
         warn(f"{path} may hold answers, so it is kept as {kept}. Give that to read_audit.")
     files = {path: sheet}
-    if filled or name_in(old) != plan.name:
-        files[path.with_suffix(f".{name_in(old)}.plan.json")] = old
+    if filled or read_plan_name(old) != plan.name:
+        files[path.with_suffix(f".{read_plan_name(old)}.plan.json")] = old
     write_whole(files | {beside: new})
 
 # %% ../../nbs/internals/audit/sheets.ipynb #7ef8d2fa
@@ -535,11 +538,11 @@ def order_answers(plan: "AuditPlan", labels: Any) -> Any:
     drawn = pd.Index(plan.rows) if plan._index is None else plan._index[plan.rows]
     if given.equals(drawn):
         return labels
-    if same_keys(given, drawn):
+    if has_same_keys(given, drawn):
         # Answers for every row have the numbers from 0 as keys, whatever those numbers mean.
-        if not (is_plain(given) or (plan._index is None and len(drawn) == len(plan._strata))):
-            return aligned(labels, drawn)
-    elif is_plain(given) or plan._index is None:  # it names no rows that the plan knows
+        if not (is_plain_index(given) or (plan._index is None and len(drawn) == len(plan._strata))):
+            return align_answers(labels, drawn)
+    elif is_plain_index(given) or plan._index is None:  # it names no rows that the plan knows
         return labels
     raise ValueError(
         "The indexes of the answers and of the plan's rows differ. Select the answers with "
@@ -547,18 +550,18 @@ def order_answers(plan: "AuditPlan", labels: Any) -> Any:
     )
 
 # %% ../../nbs/internals/audit/sheets.ipynb #e87331d7
-def with_earlier(plan: "AuditPlan", labels: Any) -> tuple[Rows, Any]:
+def join_earlier_answers(plan: "AuditPlan", labels: Any) -> tuple[Rows, Any]:
     """Join this round's rows and answers to those of the earlier rounds.
 
     Boolean answers mean "positive", as they do elsewhere.
     """
     rows, earlier = zip(*plan._earlier, strict=True)
-    answers = np.array(label_column("labels", labels), object)
+    answers = np.array(read_label_column("labels", labels), object)
     if find_classes_seen(answers).found.dtype == bool and plan._classes != [0, 1]:
         known, classes = ~pd.isna(answers), np.array(plan._classes, object)
         answers[known] = name_labels(answers[known].astype(bool), classes, plan._pos_index)
     # Blanks lie before some answer, and rows that were never reached after them all.
-    place = reached(earlier)
+    place = count_reached(earlier)
     if plan._picked:
         place = 0 if pd.isna(answers).all() else len(earlier)
     return np.insert(rows, place, plan.rows), np.insert(np.array(earlier, object), place, answers)
@@ -573,9 +576,9 @@ def attach_answers(plan: "AuditPlan", labels: Any) -> Audit:
         )
     rows, labels = plan.rows, order_answers(plan, labels)
     if plan._earlier:
-        rows, labels = with_earlier(plan, labels)
+        rows, labels = join_earlier_answers(plan, labels)
     audit = Audit(rows, labels, strata=plan._strata)
-    return changed(
+    return copy_audit(
         audit,
         groups=plan._groups,  # their numbers may be their turns, which Audit would replace
         _digest=plan._digest,
@@ -693,7 +696,7 @@ class AuditPlan:
             raise ValueError(
                 f"Spreadsheets open a workbook only if it ends in .xlsx, unlike {path}."
             )
-        sheet = workbook_bytes(sheet_cells(self, data, index), self._classes)
+        sheet = make_workbook(make_sheet_cells(self, data, index), self._classes)
         save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
     def to_csv(
@@ -716,7 +719,7 @@ class AuditPlan:
         >>> plan = cl.plan_audit(y, n=100, random_state=0)
         >>> plan.to_csv("audit.csv", X[["age", "sex"]])  # doctest: +SKIP
         """
-        sheet = csv_bytes(sheet_cells(self, data, index))
+        sheet = make_csv(make_sheet_cells(self, data, index))
         save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
     def __repr__(self) -> str:
@@ -729,11 +732,11 @@ class AuditPlan:
 # %% ../../nbs/internals/audit/sheets.ipynb #ce7c3004
 def skip_to_heading(lines: Lines) -> list[str] | None:
     """Read lines up to the one with both of our columns, and give its headings or None."""
-    plainly = ([plain(cell) for cell in cells] for _, cells in lines)
+    plainly = ([simplify_heading(cell) for cell in cells] for _, cells in lines)
     return next((heads for heads in plainly if {"audit_id", "answer"} <= set(heads)), None)
 
 
-def entries(path: PathName, encoding: str) -> list[tuple[str, str, str]]:
+def read_sheet_entries(path: PathName, encoding: str) -> list[tuple[str, str, str]]:
     """List the place, the id and the answer of each line of a sheet."""
     tables = [
         (heads, lines) for lines in read_tables(path, encoding) if (heads := skip_to_heading(lines))
@@ -750,7 +753,7 @@ def entries(path: PathName, encoding: str) -> list[tuple[str, str, str]]:
         for where, cells in lines:
             row = {head: cell.strip() for head, cell in zip(heads, cells, strict=False)}
             ident, answer = row.get("audit_id", ""), row.get("answer", "")
-            if (ident or answer) and plain(ident) != "audit_id":
+            if (ident or answer) and simplify_heading(ident) != "audit_id":
                 found.append((where, ident, answer))
     return found
 
@@ -758,15 +761,17 @@ def entries(path: PathName, encoding: str) -> list[tuple[str, str, str]]:
 def is_filled(path: PathName) -> bool:
     """Tell whether a file may hold answers, as any that cannot be read may."""
     try:
-        return Path(path).exists() and any(answer for *_, answer in entries(path, "utf-8-sig"))
+        return Path(path).exists() and any(
+            answer for *_, answer in read_sheet_entries(path, "utf-8-sig")
+        )
     except ValueError:
         return True
 
 # %% ../../nbs/internals/audit/sheets.ipynb #e9c721d8
-def plan_of(path: PathName, lines: list[tuple[str, str, str]]) -> Path:
+def find_plan_of_sheet(path: PathName, lines: list[tuple[str, str, str]]) -> Path:
     """Find the file of the plan that the first line of a sheet names."""
     named = re.search(f"-({PLAN_NAME})-", lines[0][1].casefold()) if lines else None
-    return find_plan(Path(path), named[1]) if named else plan_path(path)
+    return find_plan(Path(path), named[1]) if named else name_plan_file(path)
 
 
 def open_plan(path: Path) -> AuditPlan:
@@ -774,7 +779,7 @@ def open_plan(path: Path) -> AuditPlan:
     if not path.exists():
         raise FileNotFoundError(f"There is no plan at {path}. Name the .plan.json file in plan=.")
     record = check_stamp(read_record(path, "plan")[0], "plan", path)
-    with reading(path):
+    with reporting_damage(path):
         plan = AuditPlan(**plan_from_record(record))
         require(
             plan.name == record["name"],
@@ -783,7 +788,7 @@ def open_plan(path: Path) -> AuditPlan:
     return plan
 
 # %% ../../nbs/internals/audit/sheets.ipynb #3af39415
-def line_number(where: str, ident: str, plan: AuditPlan) -> int:
+def read_line_number(where: str, ident: str, plan: AuditPlan) -> int:
     """Read from a line's id its position among the plan's rows, and refuse another plan's id."""
     parts = re.fullmatch(rf"v(\d+)-({PLAN_NAME})-(\d+)", ident.casefold())
     if parts is None:
@@ -801,9 +806,9 @@ def line_number(where: str, ident: str, plan: AuditPlan) -> int:
     return int(parts[3]) - 1
 
 # %% ../../nbs/internals/audit/sheets.ipynb #04f9163c
-def spelling(value: object) -> object:
+def normalise_answer(value: object) -> object:
     """Reduce an answer or a label to a form that ignores how it was typed."""
-    text = " ".join(folded(value).lstrip("'").replace("−", "-").split())
+    text = " ".join(fold_text(value).lstrip("'").replace("−", "-").split())
     if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text):
         return float(text.replace(",", "."))
     return {"true": 1.0, "false": 0.0}.get(text, text)
@@ -811,13 +816,13 @@ def spelling(value: object) -> object:
 
 def collect_sheet_answers(lines: list[tuple[str, str, str]], plan: AuditPlan) -> NDArray[Any]:
     """Give each of the plan's rows the label that its line answers, or None."""
-    allowed = {spelling(label): label for label in plan._classes}
+    allowed = {normalise_answer(label): label for label in plan._classes}
     labels = np.full(len(plan.rows), None)
     for where, ident, answer in lines:
-        position = line_number(where, ident, plan)
+        position = read_line_number(where, ident, plan)
         if not answer:
             continue
-        typed = spelling(answer)
+        typed = normalise_answer(answer)
         if typed not in allowed or len(allowed) < 2:  # or the two labels cannot be told apart
             raise ValueError(
                 f"{where} has the answer {answer!r}. Use one of {plan._classes}, or leave it blank."
@@ -860,9 +865,9 @@ def read_audit(
     >>> import corruptlabels as cl
     >>> audit = cl.read_audit("audit.xlsx")  # doctest: +SKIP
     """
-    lines = entries(path, encoding)
+    lines = read_sheet_entries(path, encoding)
     if not isinstance(plan, AuditPlan):
-        plan = open_plan(plan_of(path, lines) if plan is None else Path(plan))
+        plan = open_plan(find_plan_of_sheet(path, lines) if plan is None else Path(plan))
     labels = collect_sheet_answers(lines, plan)
     if pd.isna(labels).all():
         warn(f"{path} has no answers. If it has been filled in, save it and read it again.")

@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Floats', 'Bools', 'Rows', 'Seed', 'TINY', 'JUST_INSIDE', 'Array', 'Function', 'N_DRAWS', 'LEAST_TAIL', 'Estimates',
            'FINE_BINS', 'CURVE_BINS', 'TREND_BINS', 'BEYOND_CHANCE', 'CorruptedLabelsWarning', 'warn', 'check_count',
-           'check_positive', 'check_share', 'check_rates', 'not_probabilities', 'check_probabilities', 'need_prior',
-           'is_tensor', 'is_numpy', 'namespace', 'as_reals', 'raise_precision', 'like', 'without_gradient',
-           'is_compiling', 'can_read', 'as_probabilities', 'constant_when_compiled', 'lower_end', 'move_to_bounds',
-           'Draws', 'Counts', 'count_labels', 'merge_bins', 'even_shares', 'end_shares', 'design_effect', 'wilson',
-           'share_limits', 'combine_codes']
+           'check_positive', 'check_share', 'check_rates', 'make_probability_error', 'check_probabilities',
+           'need_prior', 'is_tensor', 'is_numpy', 'namespace', 'as_reals', 'raise_precision', 'cast_like',
+           'without_gradient', 'is_compiling', 'can_read', 'as_probabilities', 'constant_when_compiled',
+           'find_lower_end', 'move_to_bounds', 'Draws', 'Counts', 'count_labels', 'merge_bins', 'even_shares',
+           'end_shares', 'design_effect', 'wilson', 'bound_label_share', 'combine_codes']
 
 # %% ../../nbs/internals/core/numbers.ipynb #2b210ad5
 import inspect
@@ -95,7 +95,7 @@ def check_rates(**rates: object) -> None:
         )
 
 # %% ../../nbs/internals/core/numbers.ipynb #7796bac4
-def not_probabilities(name: str, count: int) -> ValueError:
+def make_probability_error(name: str, count: int) -> ValueError:
     """Make the error for an argument with `count` values that are not probabilities."""
     return ValueError(
         f"{name} must hold probabilities, but {count} of its values are NaN or outside "
@@ -107,7 +107,7 @@ def check_probabilities(name: str, values: ArrayLike) -> Floats:
     """Return `values` as an array of floats in [0, 1]."""
     array = np.asarray(values, dtype=float)
     if outside := np.count_nonzero(~((array >= 0) & (array <= 1))):
-        raise not_probabilities(name, int(outside))
+        raise make_probability_error(name, int(outside))
     return array
 
 # %% ../../nbs/internals/core/numbers.ipynb #9dc75ca9
@@ -162,7 +162,7 @@ def raise_precision(array: Array) -> Array:
     return xp.astype(array, xp.float32) if xp.finfo(array.dtype).bits < 32 else array
 
 
-def like(model: Array, values: Array) -> Array:
+def cast_like(model: Array, values: Array) -> Array:
     """Give the values in the library, precision and device of `model`."""
     if is_numpy(model):
         return values.astype(model.dtype, copy=False)
@@ -200,7 +200,7 @@ def as_probabilities(name: str, values: Any) -> Array:
     if not can_read(inside):
         return xp.where(inside, array, xp.nan)
     if outside := int(xp.count_nonzero(~inside)):
-        raise not_probabilities(name, outside)
+        raise make_probability_error(name, outside)
     return array
 
 # %% ../../nbs/internals/core/numbers.ipynb #feb0402e
@@ -217,7 +217,7 @@ N_DRAWS = 2048  # puts 51 draws beyond each end of a 95% interval. Sobol points 
 LEAST_TAIL = 0.005  # ten of the draws, which is about the fewest that can place a quantile
 
 
-def lower_end(samples: Floats, tail: float, limit: float) -> Any:
+def find_lower_end(samples: Floats, tail: float, limit: float) -> Any:
     """Find the value that has a share `tail` of the draws below it, along the first axis.
 
     A draw that is NaN counts as `limit`, the least possible value. A tail too thin for the draws to
@@ -300,8 +300,8 @@ class Draws:
     def interval(self, level: float, limits: tuple[float, float] = (0, 1)) -> tuple[Any, Any]:
         """Give the central interval of the draws, stretched if need be to hold the estimate."""
         tail = (1 - check_share("level", level, strict=True)) / 2
-        low = lower_end(self.samples, tail, limits[0])
-        high = 0 - lower_end(-self.samples, tail, -limits[1])  # a unary minus would give -0.0
+        low = find_lower_end(self.samples, tail, limits[0])
+        high = 0 - find_lower_end(-self.samples, tail, -limits[1])  # a unary minus would give -0.0
         return np.fmin(low, self.estimate), np.fmax(high, self.estimate)
 
 
@@ -406,7 +406,7 @@ def wilson(ones: Floats, rows: Floats, z: float) -> Floats:
 BEYOND_CHANCE = 4  # standard errors. Chance goes further once in 16,000 times.
 
 
-def share_limits(counts: Counts) -> tuple[float, float]:
+def bound_label_share(counts: Counts) -> tuple[float, float]:
     """Give the least and the greatest chance of a positive label that the counts allow."""
     ones, rows = counts.ones.sum(), counts.rows.sum()
     return float(wilson(ones, rows, -BEYOND_CHANCE)), float(wilson(ones, rows, BEYOND_CHANCE))

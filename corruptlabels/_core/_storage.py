@@ -4,11 +4,12 @@
 
 # %% auto #0
 __all__ = ['Fields', 'OLD_RECORDS', 'OLD_MODULES', 'HOMES', 'RENAMED', 'OLD_PATHS', 'PathName', 'Record', 'VERSIONS', 'MEGABYTES',
-           'estimate_1', 'plan_4', 'plan_3', 'plan_1', 'settled_by', 'combined_1', 'module_in_digest', 'design_in',
-           'classifier_fields', 'views_fields', 'coder_fields', 'combined_fields', 'Discarded', 'nearer_counts_more',
+           'upgrade_estimate_1', 'upgrade_plan_4', 'upgrade_plan_3', 'upgrade_plan_1', 'find_settled_rows',
+           'upgrade_combined_1', 'name_module_for_digest', 'read_stored_design', 'upgrade_classifier_fields',
+           'upgrade_views_fields', 'upgrade_coder_fields', 'upgrade_combined_fields', 'Discarded', 'nearer_counts_more',
            'check_unmoved', 'find_pickled', 'OldModuleFinder', 'accept_old_pickles', 'stamp', 'check_size',
-           'read_bytes', 'parse', 'read_record', 'reading', 'require', 'numbers', 'sentences', 'check_stamp',
-           'write_draft', 'write_whole', 'to_text', 'save_record']
+           'read_bytes', 'parse', 'read_record', 'reporting_damage', 'require', 'read_number_list', 'read_sentences',
+           'check_stamp', 'write_draft', 'write_whole', 'to_text', 'save_record']
 
 # %% ../../nbs/internals/core/storage.ipynb #e601bc4d
 import json
@@ -37,37 +38,39 @@ from ._numbers import Floats
 Fields: TypeAlias = dict[str, Any]
 
 
-def estimate_1(record: Fields) -> Fields:
+def upgrade_estimate_1(record: Fields) -> Fields:
     """Upgrade an estimate of version 1."""
     # Its intervals assumed random errors, unless an audit gave them.
     return record | {"assume_random": record["method"] != "audit", "unproven": []}
 
 
-def plan_4(record: Fields) -> Fields:
+def upgrade_plan_4(record: Fields) -> Fields:
     """Upgrade a plan of version 4, which had no `Identity` for its rows."""
     return record | {"identity": None}
 
 
-def plan_3(record: Fields) -> Fields:
+def upgrade_plan_3(record: Fields) -> Fields:
     """Upgrade a plan of version 3, whose strata were always stored in four bytes."""
-    return plan_4(record) | {"strata_type": "<u4"}
+    return upgrade_plan_4(record) | {"strata_type": "<u4"}
 
 
-def plan_1(record: Fields) -> Fields:
+def upgrade_plan_1(record: Fields) -> Fields:
     """Upgrade a plan of version 1, which had one round, no judges and no groups."""
     first_round: Fields = {"earlier": [], "positive": 1, "picked": False}
-    return plan_3(record) | first_round | {"judges": [], "groups": None, "strata_type": "u1"}
+    return (
+        upgrade_plan_3(record) | first_round | {"judges": [], "groups": None, "strata_type": "u1"}
+    )
 
 # %% ../../nbs/internals/core/storage.ipynb #b23b0ab6
-def settled_by(need: Any) -> Any:
+def find_settled_rows(need: Any) -> Any:
     """Find the rows that had true labels, which are those that need no further vote."""
     return np.flatnonzero(np.asarray(need) == 0)
 
 
-def combined_1(record: Fields) -> Fields:
+def upgrade_combined_1(record: Fields) -> Fields:
     """Upgrade combined labels of version 1, working out the new fields from the old ones."""
     audit = record["audit"] and record["audit"] | {"probability": None}
-    settled = settled_by(record["need"])
+    settled = find_settled_rows(record["need"])
     return record | {
         "audit": audit,
         "settled": settled,
@@ -79,16 +82,16 @@ def combined_1(record: Fields) -> Fields:
 
 # %% ../../nbs/internals/core/storage.ipynb #80614894
 OLD_RECORDS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
-    ("estimate", 1): estimate_1,
-    ("plan", 1): plan_1,
-    ("plan", 3): plan_3,
-    ("plan", 4): plan_4,
-    ("combined", 1): combined_1,
+    ("estimate", 1): upgrade_estimate_1,
+    ("plan", 1): upgrade_plan_1,
+    ("plan", 3): upgrade_plan_3,
+    ("plan", 4): upgrade_plan_4,
+    ("combined", 1): upgrade_combined_1,
     ("results", 1): dict,  # the same fields
 }
 
 # %% ../../nbs/internals/core/storage.ipynb #16531260
-def module_in_digest(thing: Any) -> str:
+def name_module_for_digest(thing: Any) -> str:
     """Give the module by which a results file knows a class or a function."""
     if not thing.__module__.startswith("corruptlabels._"):
         return str(thing.__module__)
@@ -97,7 +100,7 @@ def module_in_digest(thing: Any) -> str:
     return "corruptlabels"
 
 
-def design_in(header: Fields, design: Fields) -> Any:
+def read_stored_design(header: Fields, design: Fields) -> Any:
     """Give the design in a results file's header, in a form to compare with today's `design`."""
     found = {name: part for name, part in header["design"].items() if name != "functions"}
     if "parameters" not in design:
@@ -110,7 +113,7 @@ def design_in(header: Fields, design: Fields) -> Any:
     return found | {"parameters": None if cut_short else design["parameters"]}
 
 # %% ../../nbs/internals/core/storage.ipynb #e4e96605
-def classifier_fields(fields: Fields) -> Fields:
+def upgrade_classifier_fields(fields: Fields) -> Fields:
     """Upgrade the fields of either classifier."""
     fields.pop("_learnt", None)
     if "_taught" in fields:
@@ -120,25 +123,25 @@ def classifier_fields(fields: Fields) -> Fields:
     return {"assume_random": True} | fields
 
 
-def views_fields(fields: Fields) -> Fields:
+def upgrade_views_fields(fields: Fields) -> Fields:
     """Upgrade the fields of the default model's `Views`."""
     if "tame" in fields:
         fields["standardised"] = fields.pop("tame")
     return fields
 
 
-def coder_fields(fields: Fields) -> Fields:
+def upgrade_coder_fields(fields: Fields) -> Fields:
     """Upgrade the fields of a `ColumnCoder`."""
     if isinstance(fields["levels"], list):  # the values themselves, which are now hashed
         fields["levels"] = pd.Index(fields["levels"], dtype=object)
     return fields
 
 # %% ../../nbs/internals/core/storage.ipynb #8c803b84
-def combined_fields(fields: Fields) -> Fields:
+def upgrade_combined_fields(fields: Fields) -> Fields:
     """Upgrade the fields of a `CombinedLabels`, and of the posterior in it."""
     if "_testimony" in fields:
         fields.update(_posterior=fields.pop("_testimony"), krippendorff_alpha=np.nan)
-        settled = settled_by(fields["_need"])
+        settled = find_settled_rows(fields["_need"])
         fields["_posterior"].__dict__.update(
             probability=fields["probability"].to_numpy(),
             settled=settled,
@@ -316,7 +319,7 @@ def read_record(source: PathName, kind: str) -> tuple[Record, object]:
 
 # %% ../../nbs/internals/core/storage.ipynb #7a384d6f
 @contextmanager
-def reading(source: object) -> Iterator[None]:
+def reporting_damage(source: object) -> Iterator[None]:
     """Report whatever goes wrong inside the block as damage to the file `source`."""
     try:
         yield
@@ -332,7 +335,7 @@ def require(holds: object, what: str) -> None:
         raise ValueError(what)
 
 # %% ../../nbs/internals/core/storage.ipynb #88f3aa63
-def numbers(values: Any, name: str, low: float = -np.inf, high: float = np.inf) -> Floats:
+def read_number_list(values: Any, name: str, low: float = -np.inf, high: float = np.inf) -> Floats:
     """Read a field that must be a list of numbers from `low` to `high`."""
     found = np.array(values, float)
     require(found.ndim == 1 and not np.isnan(found).any(), f"{name} must be a list of numbers")
@@ -342,7 +345,7 @@ def numbers(values: Any, name: str, low: float = -np.inf, high: float = np.inf) 
     return found
 
 
-def sentences(values: Any, name: str) -> tuple[str, ...]:
+def read_sentences(values: Any, name: str) -> tuple[str, ...]:
     """Read a field that must be a list of strings."""
     all_text = isinstance(values, list) and all(isinstance(value, str) for value in values)
     require(all_text, f"{name} must be a list of sentences")
@@ -360,7 +363,7 @@ def check_stamp(record: Record, kind: str, source: object) -> Record:
         return record
     if (kind, version) not in OLD_RECORDS:
         raise ValueError(f"{source} has format version {version}, which no release wrote.")
-    with reading(source):
+    with reporting_damage(source):
         return OLD_RECORDS[kind, version](record)
 
 # %% ../../nbs/internals/core/storage.ipynb #93286f57

@@ -4,14 +4,14 @@
 
 # %% auto #0
 __all__ = ['MARGIN', 'IN_DOUBT', 'FEWEST_ALIKE', 'COMPARED_BINS', 'BY_LUCK', 'GRADED_COLUMNS', 'FROM_THE_VOTES',
-           'OTHER_LABELLERS', 'MOST_LISTED', 'draw_label_range', 'rates_of_label', 'voters_of', 'is_threshold_of',
-           'is_function_of', 'made_from_votes', 'information', 'varies_with', 'VotePosterior', 'collect_vote_checksums',
-           'note_vote_sources', 'adopt_audit', 'named', 'check_combined_arguments', 'unpack_combined',
-           'list_graded_columns', 'refuse_voter_columns', 'open_if_teams_differ', 'restore_vote_notes',
-           'hold_out_answers', 'choose_likelier_labels', 'list_doubtful_rows', 'format_labeller_rate',
-           'summarise_combined', 'table_record', 'index_from', 'is_plain_level', 'index_record', 'as_list',
-           'audit_record', 'audit_from', 'combined_to_record', 'labellers_from', 'combined_from_record',
-           'CombinedLabels']
+           'OTHER_LABELLERS', 'MOST_LISTED', 'draw_label_range', 'estimate_combined_noise', 'list_voter_labels',
+           'is_threshold_of', 'is_function_of', 'is_made_from_votes', 'measure_vote_information', 'varies_with',
+           'VotePosterior', 'collect_vote_checksums', 'note_vote_sources', 'adopt_audit', 'name_combined_labels',
+           'check_combined_arguments', 'unpack_combined', 'list_graded_columns', 'refuse_voter_columns',
+           'open_if_teams_differ', 'restore_vote_notes', 'hold_out_answers', 'choose_likelier_labels',
+           'list_doubtful_rows', 'format_labeller_rate', 'summarise_combined', 'table_record', 'index_from',
+           'is_plain_level', 'index_record', 'as_list', 'audit_record', 'audit_from', 'combined_to_record',
+           'labellers_from', 'combined_from_record', 'CombinedLabels']
 
 # %% ../../nbs/internals/crowd/combined.ipynb #2af22fdf
 import json
@@ -32,10 +32,10 @@ from scipy.stats import rankdata
 from corruptlabels._audit._record import (
     Audit,
     as_audit,
-    changed,
-    checksums_of_votes,
-    digest,
+    copy_audit,
+    digest_labels,
     note_settled,
+    read_vote_checksums,
 )
 from corruptlabels._core._numbers import (
     N_DRAWS,
@@ -51,28 +51,28 @@ from corruptlabels._core._numbers import (
 from corruptlabels._core._reports import (
     NotedFrame,
     Summary,
-    encodable,
-    encodable_table,
+    escape_surrogates,
+    escape_table,
     has_surrogates,
-    multi_index,
+    make_multi_index,
     with_any_text,
 )
 from corruptlabels._core._storage import (
     PathName,
     Record,
     check_stamp,
-    combined_fields,
-    numbers,
+    read_number_list,
     read_record,
-    reading,
+    read_sentences,
+    reporting_damage,
     require,
     save_record,
-    sentences,
     stamp,
+    upgrade_combined_fields,
 )
 from ._dawid_skene import NEVER, Rates
-from ._labellers import RATES, busiest, plot_labellers
-from ._matrix import AnnotationMatrix, busiest_of
+from ._labellers import RATES, plot_labellers, select_busiest
+from ._matrix import AnnotationMatrix, list_busiest_labellers
 from .._inputs._columns import Classes, find_classes_seen, name_labels, shared_index
 from .._inputs._table import Table
 from .._inputs._votes import VoteTable
@@ -108,7 +108,7 @@ def draw_label_range(rates: Draws, share: float, identified: bool) -> RangeDraws
     return RangeDraws(Draws(floor), Draws(ceiling), Draws(np.full(len(floor), share)))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #c4f57980
-def rates_of_label(
+def estimate_combined_noise(
     label: Bools,
     rates: Draws,
     pos_label: object,
@@ -124,13 +124,13 @@ def rates_of_label(
     return build_estimate(posterior, LabelCounts(counts), pos_label)
 
 # %% ../../nbs/internals/crowd/combined.ipynb #209ba9d0
-def voters_of(matrix: AnnotationMatrix) -> Iterator[Bools]:
+def list_voter_labels(matrix: AnnotationMatrix) -> Iterator[Bools]:
     """Give the busiest voters' labels and plain votes, with gaps and ties filled either way."""
     yeses, noes = matrix.yes.sum(axis=1), matrix.no.sum(axis=1)
     ahead, tied, unvoted = yeses > noes, yeses == noes, yeses + noes == 0
     yield from (ahead, ahead | tied, ahead | unvoted, ahead | (tied & ~unvoted))
     yield from (yeses > 0, noes > 0)
-    for k in busiest_of(matrix, matrix.votes > 0):
+    for k in list_busiest_labellers(matrix, matrix.votes > 0):
         yield from (side[:, [k]].toarray()[:, 0] > 0 for side in (matrix.yes, matrix.no))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #6b924510
@@ -156,7 +156,7 @@ def is_function_of(column: Any, log_odds: Floats, doubt: Floats) -> bool:
     return bool(telling and np.array_equal(column, column[first][alike]))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #1c1fe8b6
-def made_from_votes(
+def is_made_from_votes(
     column: Floats, log_odds: Floats, probability: Floats, digests: tuple[int, ...]
 ) -> bool:
     """Tell whether the column is a voter, the combined label, or a function of the votes.
@@ -167,12 +167,12 @@ def made_from_votes(
     doubt = np.minimum(probability, 1 - probability)
     if doubt.sum() < IN_DOUBT or not np.ptp(column):
         return False
-    is_voter = digest(column > column.min() / 2 + column.max() / 2) in digests
+    is_voter = digest_labels(column > column.min() / 2 + column.max() / 2) in digests
     is_label = is_threshold_of(log_odds > 0, column) or is_threshold_of(probability > 0.5, column)
     return is_voter or is_label or is_function_of(column, log_odds, doubt)
 
 # %% ../../nbs/internals/crowd/combined.ipynb #feed04eb
-def information(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
+def measure_vote_information(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
     """Sum the Jeffreys divergence between the classes, over the people who voted on each row."""
     sensitivity = np.mean([rates.sensitivity for rates in draws], axis=0)
     specificity = np.mean([rates.specificity for rates in draws], axis=0)
@@ -247,8 +247,8 @@ def collect_vote_checksums(posterior: VotePosterior) -> set[int]:
     That of a constant label is left out, since it is the same in any order of the rows.
     """
     labels = posterior.log_odds > 0, posterior.probability > 0.5, posterior.probability >= 0.5
-    constant = digest(np.zeros(len(posterior.log_odds), bool))
-    return {*posterior.digests, *map(digest, labels)} - {constant}
+    constant = digest_labels(np.zeros(len(posterior.log_odds), bool))
+    return {*posterior.digests, *map(digest_labels, labels)} - {constant}
 
 
 def note_vote_sources(posterior: VotePosterior, column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -262,10 +262,10 @@ def adopt_audit(posterior: VotePosterior, audit: Audit) -> Audit:
     """Let an audit that was planned for a voter or another combination serve the votes' label."""
     if posterior.checksums.isdisjoint([audit._digest, *audit._judges]):
         return audit
-    return changed(audit, _judges=(*audit._judges, digest(posterior.log_odds > 0)))
+    return copy_audit(audit, _judges=(*audit._judges, digest_labels(posterior.log_odds > 0)))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #c9c85d9d
-def named(positive: Bools, classes: Classes, index: "pd.Index[Any] | None") -> Any:
+def name_combined_labels(positive: Bools, classes: Classes, index: "pd.Index[Any] | None") -> Any:
     """Turn booleans into the user's labels, as a Series if there is an index."""
     labels = name_labels(positive, classes.classes, classes.pos_index)
     return labels if index is None else with_any_text(pd.Series, labels, index=index, name="label")
@@ -291,7 +291,7 @@ def unpack_combined(
     """
     classes = posterior.classes
     check_combined_arguments(classes, noise, pos_label)
-    y = named(posterior.log_odds > 0, classes, posterior.index)
+    y = name_combined_labels(posterior.log_odds > 0, classes, posterior.index)
     audit = posterior.audit if audit is None else as_audit(audit, y=y)
     if audit is not None:
         return y, None, adopt_audit(posterior, audit), classes.pos_label
@@ -320,9 +320,9 @@ def refuse_voter_columns(posterior: VotePosterior, table: Table) -> None:
     """Refuse a column of `table` that helped to make the labels that would grade it."""
     log_odds, probability = posterior.log_odds, posterior.probability
     for name in list_graded_columns(table):
-        says_so = not posterior.checksums.isdisjoint(checksums_of_votes(table.given[name]))
+        says_so = not posterior.checksums.isdisjoint(read_vote_checksums(table.given[name]))
         column = table.columns[name].astype(float)
-        if says_so or made_from_votes(column, log_odds, probability, posterior.digests):
+        if says_so or is_made_from_votes(column, log_odds, probability, posterior.digests):
             raise ValueError(FROM_THE_VOTES.format(name))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #3fececc6
@@ -366,7 +366,9 @@ def hold_out_answers(posterior: VotePosterior) -> Floats:
 def choose_likelier_labels(found: "CombinedLabels") -> "pd.Series[Any]":
     """Give each row its likelier label, or a missing value if neither is likelier."""
     posterior, probability = found._posterior, found.probability
-    label = pd.Series(named(probability.to_numpy() > 0.5, posterior.classes, probability.index))
+    label = pd.Series(
+        name_combined_labels(probability.to_numpy() > 0.5, posterior.classes, probability.index)
+    )
     if found._undecided.any():
         label = label.where(~found._undecided)
     return note_vote_sources(posterior, label)
@@ -398,7 +400,7 @@ MOST_LISTED = 12  # labellers in a summary
 
 def summarise_combined(found: "CombinedLabels") -> Summary:
     """Gather the heading, the labellers' table and the notes that combined labels print."""
-    table, shown = found.labellers, busiest(found.labellers, MOST_LISTED)
+    table, shown = found.labellers, select_busiest(found.labellers, MOST_LISTED)
     rows = [["", "votes", *RATES, ""]]
     for labeller, row in shown.iterrows():
         rates = [format_labeller_rate(row, name, found._is_open) for name in RATES]
@@ -424,7 +426,7 @@ def summarise_combined(found: "CombinedLabels") -> Summary:
 def table_record(table: pd.DataFrame) -> Record:
     """Describe a table as pandas does, and put back any half of an emoji that it cannot write."""
     how: Any = {"orient": "table", "index": False, "date_unit": "ns", "double_precision": 15}
-    record: Record = json.loads(encodable_table(table).to_json(**how))
+    record: Record = json.loads(escape_table(table).to_json(**how))
     for name, column in table.items():
         if has_surrogates(column):
             for row, value in zip(record["data"], column, strict=True):
@@ -435,7 +437,7 @@ def table_record(table: pd.DataFrame) -> Record:
 def index_from(record: Record) -> "pd.Index[Any]":
     """Read an index that `index_record` described."""
     rows = record["levels"]["data"]
-    safe = [{name: encodable(value) for name, value in row.items()} for row in rows]
+    safe = [{name: escape_surrogates(value) for name, value in row.items()} for row in rows]
     table = pd.read_json(StringIO(json.dumps(record["levels"] | {"data": safe})), orient="table")
     levels = [
         pd.Index(level)
@@ -443,7 +445,7 @@ def index_from(record: Record) -> "pd.Index[Any]":
         else pd.Index([row[name] for row in rows], dtype=object)
         for name, level in table.items()
     ]
-    index = levels[0] if len(levels) == 1 else multi_index(levels, record["names"])
+    index = levels[0] if len(levels) == 1 else make_multi_index(levels, record["names"])
     return index.set_names(record["names"])
 
 # %% ../../nbs/internals/crowd/combined.ipynb #a0ffb70e
@@ -526,24 +528,24 @@ def labellers_from(record: Record) -> pd.DataFrame:
     table = NotedFrame(record["table"], index_from(record["labellers"]))
     table = table.astype(dict.fromkeys(table.columns.drop(["votes", "note"]), float))
     for name in table.filter(like="rho_"):
-        numbers(table[name].dropna(), str(name), 0, 1)
+        read_number_list(table[name].dropna(), str(name), 0, 1)
     return table
 
 # %% ../../nbs/internals/crowd/combined.ipynb #28551abd
 def combined_from_record(record: Record, source: object) -> dict[str, Any]:
     """Read and check the fields of combined labels. Errors name `source` as the record's origin."""
     record = check_stamp(record, "combined", source)
-    with reading(source):
+    with reporting_damage(source):
         rows = index_from(record["rows"])
         limits = {"probability": (0, 1), "votes": (0, np.inf), "need": (), "log_odds": ()}
         limits["information"] = ()
-        by_row = {name: numbers(record[name], name, *limits[name]) for name in limits}
+        by_row = {name: read_number_list(record[name], name, *limits[name]) for name in limits}
         for name, values in by_row.items():
             require(len(values) == len(rows), f"{name} must have one value for each row")
         require(len(record["classes"]) == 2, "there must be two classes")
         require(record["pos_index"] in (0, 1), "pos_index must be 0 or 1")
-        settled = numbers(record["settled"], "settled", 0, len(rows) - 1).astype(np.intp)
-        held_out = numbers(record["held_out"], "held_out", 0, 1)
+        settled = read_number_list(record["settled"], "settled", 0, len(rows) - 1).astype(np.intp)
+        held_out = read_number_list(record["held_out"], "held_out", 0, 1)
         require(len(held_out) == len(settled), "held_out must have one value for each settled row")
         posterior = VotePosterior(
             classes=Classes(
@@ -565,8 +567,8 @@ def combined_from_record(record: Record, source: object) -> dict[str, Any]:
             "labellers": labellers_from(record),
             "dependence_p": np.array(record["dependence_p"], float).item(),
             "krippendorff_alpha": np.array(record["krippendorff_alpha"], float).item(),
-            "assumes": sentences(record["assumes"], "assumes"),
-            "cautions": sentences(record["cautions"], "cautions"),
+            "assumes": read_sentences(record["assumes"], "assumes"),
+            "cautions": read_sentences(record["cautions"], "cautions"),
             "_votes": by_row["votes"].astype(int),
             "_need": by_row["need"],
             "_posterior": posterior,
@@ -646,7 +648,7 @@ class CombinedLabels:
         self._posterior.noted(self.probability)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(combined_fields(dict(fields)))
+        vars(self).update(upgrade_combined_fields(dict(fields)))
 
     @cached_property
     def label(self) -> "pd.Series[Any]":

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['USUAL_ACCURACY', 'USUAL_STRENGTH', 'STRENGTHS', 'NEVER', 'WORK', 'DRAW_WORK', 'SWEEPS', 'ENOUGH_DRAWS',
-           'EFFECTIVE_DRAWS', 'GUESSING', 'ERRORS', 'BUSY', 'ENOUGH_ROWS', 'dawid_skene', 'crowd_prior', 'Rates',
-           'log_odds', 'draw_truth', 'draw_rates', 'affordable', 'has_mixed', 'gibbs', 'youden', 'skill',
-           'enough_overlap', 'DawidSkene', 'fit_dawid_skene']
+           'EFFECTIVE_DRAWS', 'GUESSING', 'ERRORS', 'BUSY', 'ENOUGH_ROWS', 'dawid_skene', 'draw_crowd_prior', 'Rates',
+           'log_odds', 'draw_truth', 'draw_rates', 'count_affordable_sweeps', 'has_mixed', 'run_gibbs', 'youden',
+           'classify_skill', 'has_enough_overlap', 'DawidSkene', 'fit_dawid_skene']
 
 # %% ../../nbs/book/truth/32_dawid_skene.ipynb #7b5957ab
 from typing import NamedTuple
@@ -15,7 +15,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from .._core._numbers import Bools, Floats
-from ._matrix import AnnotationMatrix, merged, plain_vote, turned
+from corruptlabels._crowd._matrix import (
+    AnnotationMatrix,
+    merge_equal_rows,
+    swap_votes,
+    take_plain_vote,
+)
 
 # %% ../../nbs/book/truth/32_dawid_skene.ipynb #1bf804ec
 def dawid_skene(votes: Floats, steps: int = 100) -> tuple[Floats, Floats, Floats]:
@@ -39,7 +44,7 @@ USUAL_STRENGTH = 4  # votes: skill then ranges from about a half to nearly 1
 STRENGTHS = 2, 200  # in votes, from a uniform prior to one that leaves rates only ±0.03
 
 
-def crowd_prior(
+def draw_crowd_prior(
     right: Floats, wrong: Floats, weight: Floats, rng: np.random.Generator
 ) -> tuple[float, float]:
     """Draw the right and wrong votes that the crowd lends to each member, in one true class.
@@ -100,7 +105,7 @@ def draw_rates(matrix: AnnotationMatrix, pos: Floats, rng: np.random.Generator) 
     person, positives = matrix.rule == 0, pos.sum()
 
     def accuracy(right: Floats, wrong: Floats) -> Floats:
-        lent_right, lent_wrong = crowd_prior(right, wrong, matrix.weight * person, rng)
+        lent_right, lent_wrong = draw_crowd_prior(right, wrong, matrix.weight * person, rng)
         right = right + np.where(person, lent_right, 1)
         wrong = wrong + np.where(person, lent_wrong, 1)
         return np.asarray(rng.beta(right, wrong).clip(NEVER, 1 - NEVER))
@@ -117,7 +122,7 @@ ENOUGH_DRAWS = 500  # for the ends of a 95% interval
 EFFECTIVE_DRAWS = 100  # which leave a mean wrong by a tenth of its posterior standard deviation
 
 
-def affordable(matrix: AnnotationMatrix) -> int:
+def count_affordable_sweeps(matrix: AnnotationMatrix) -> int:
     """Count the sweeps of the sampler that the budget of work allows."""
     work = matrix.voted.nnz + len(matrix.count) + DRAW_WORK * len(matrix.weight)
     return int(np.clip(WORK / work, *SWEEPS))
@@ -130,15 +135,15 @@ def has_mixed(draws: list[Rates]) -> bool:
     return bool(20 * prior.var() >= EFFECTIVE_DRAWS * np.var(means))
 
 
-def gibbs(matrix: AnnotationMatrix, rng: np.random.Generator) -> tuple[list[Rates], Floats]:
+def run_gibbs(matrix: AnnotationMatrix, rng: np.random.Generator) -> tuple[list[Rates], Floats]:
     """Draw the rates from their posterior by Gibbs sampling, and give each row's probability.
 
     The chain runs in rounds that double in length, until one has mixed or the work is spent. Only
     the last round is kept, so the others are its burn-in.
     """
-    lines, first, line = merged(matrix)
-    chance = plain_vote(matrix)[first]
-    for sweeps in affordable(lines) // np.array([16, 8, 4, 2]):
+    lines, first, line = merge_equal_rows(matrix)
+    chance = take_plain_vote(matrix)[first]
+    for sweeps in count_affordable_sweeps(lines) // np.array([16, 8, 4, 2]):
         draws, total = [], np.zeros(len(chance))
         for _ in range(sweeps):
             draws.append(draw_rates(lines, draw_truth(lines, chance, rng), rng))
@@ -161,7 +166,7 @@ def youden(draws: list[Rates]) -> tuple[Floats, Floats]:
     return drawn.mean(axis=0), ERRORS * drawn.std(axis=0)
 
 
-def skill(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
+def classify_skill(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
     """Give 1 for each labeller who is better than chance, -1 if worse, and 0 for a guesser."""
     index, margin = youden(draws)
     margin = margin * ((matrix.votes >= BUSY) | (index < 0))
@@ -169,7 +174,7 @@ def skill(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
     return np.asarray(np.sign(index) * (abs(index) > np.maximum(least, margin)))
 
 
-def enough_overlap(matrix: AnnotationMatrix, weight: Floats) -> bool:
+def has_enough_overlap(matrix: AnnotationMatrix, weight: Floats) -> bool:
     """Tell whether enough rows have three labellers, if each counts for its `weight`."""
     on_row = matrix.voted @ (weight * (matrix.rule == 0)) + weight @ (matrix.rule != 0)
     return bool(np.sum(on_row.round() >= 3) >= min(ENOUGH_ROWS, len(on_row) / 2))
@@ -187,14 +192,14 @@ class DawidSkene(NamedTuple):
 
 def fit_dawid_skene(matrix: AnnotationMatrix, rng: np.random.Generator) -> DawidSkene:
     """Fit the model, turn round anyone who swaps the labels, and check that it is identified."""
-    draws, probability = gibbs(matrix, rng)
-    signs = skill(matrix, draws)
+    draws, probability = run_gibbs(matrix, rng)
+    signs = classify_skill(matrix, draws)
     lead = np.round(matrix.weight @ signs)  # negative if the chain has exchanged the classes
     swapped = (signs * lead < 0) & (matrix.rule == 0)
     if swapped.any():
-        matrix = turned(matrix, swapped)
-        draws, probability = gibbs(matrix, rng)
-        signs = skill(matrix, draws)
+        matrix = swap_votes(matrix, swapped)
+        draws, probability = run_gibbs(matrix, rng)
+        signs = classify_skill(matrix, draws)
     oriented = lead != 0 and matrix.weight @ signs > 0
-    identified = bool(oriented) and enough_overlap(matrix, matrix.weight * abs(signs))
+    identified = bool(oriented) and has_enough_overlap(matrix, matrix.weight * abs(signs))
     return DawidSkene(matrix, swapped, draws, probability, identified)

@@ -4,10 +4,11 @@
 
 # %% auto #0
 __all__ = ['BY_CHANCE', 'MOST_COMPARED', 'FIT_STEPS', 'LOADING_SD', 'SUSPECT', 'SAME', 'LEAST_SHARED', 'FEWEST_ROWS', 'RISK',
-           'LEAST_OVERLAP', 'mostly_rules', 'find_rules', 'Confusion', 'add_silent_rows', 'AnnotationMatrix', 'turned',
-           'plain_votes', 'count_leads', 'usual_share', 'imagined_share', 'plain_vote', 'merged', 'krippendorff_alpha',
-           'busiest_of', 'count_pair_marks', 'Pairs', 'compare_pairs', 'fit_loadings', 'one_factor', 'shared_errors',
-           'Copies', 'find_copied_labellers', 'rules_p_value']
+           'LEAST_OVERLAP', 'is_mostly_rules', 'find_rules', 'Confusion', 'add_silent_rows', 'AnnotationMatrix',
+           'swap_votes', 'total_plain_votes', 'count_leads', 'estimate_usual_share', 'split_imagined_vote',
+           'take_plain_vote', 'merge_equal_rows', 'krippendorff_alpha', 'list_busiest_labellers', 'count_pair_marks',
+           'Pairs', 'compare_pairs', 'fit_loadings', 'fit_one_factor', 'measure_shared_errors', 'Copies',
+           'find_copied_labellers', 'assess_rule_independence']
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #af609395
 from dataclasses import dataclass, replace
@@ -24,7 +25,7 @@ from .._core._numbers import TINY, Bools, Floats, Rows
 BY_CHANCE = 1e-4  # so about one person in 10,000 is taken for a rule
 
 
-def mostly_rules(voted: Any, is_rule: Bools) -> bool:
+def is_mostly_rules(voted: Any, is_rule: Bools) -> bool:
     """Tell whether people voted on fewer than half of the rows that have a vote."""
     by_people = np.count_nonzero(voted @ (1.0 * ~is_rule))
     return bool(by_people < np.count_nonzero(voted.sum(axis=1)) / 2)
@@ -37,7 +38,7 @@ def find_rules(yes: Any, no: Any) -> Floats:
     share = yeses.sum() / (yeses.sum() + noes.sum())
     sure = (side != 0) & (share**yeses * (1 - share) ** noes < BY_CHANCE)
     likely = sure if np.any(yeses * noes) else yeses + noes > 1  # one vote is always one-sided
-    all_are = share in (0, 1) or mostly_rules(yes + no, likely)
+    all_are = share in (0, 1) or is_mostly_rules(yes + no, likely)
     return np.asarray(side * (sure | all_are))
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #48de1ab0
@@ -107,7 +108,7 @@ class AnnotationMatrix:
     @cached_property
     def by_rules(self) -> bool:
         """Whether rules do most of the labelling."""
-        return mostly_rules(self.voted, self.rule != 0)
+        return is_mostly_rules(self.voted, self.rule != 0)
 
     @cached_property
     def lone(self) -> Bools:
@@ -129,14 +130,14 @@ class AnnotationMatrix:
         return add_silent_rows(cast, self.rule, self.count.sum() - self.votes, in_all)
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #062d5526
-def turned(matrix: AnnotationMatrix, swapped: Bools) -> AnnotationMatrix:
+def swap_votes(matrix: AnnotationMatrix, swapped: Bools) -> AnnotationMatrix:
     """Exchange the two labels in the votes of the `swapped` labellers."""
     votes = (matrix.yes - matrix.no) * np.where(swapped, -1, 1)
     yes, no = (sparse.csc_array(side, dtype=float) for side in (votes > 0, votes < 0))
     return replace(matrix, yes=yes, no=no)
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #071c1b5e
-def plain_votes(matrix: AnnotationMatrix) -> tuple[Floats, Floats]:
+def total_plain_votes(matrix: AnnotationMatrix) -> tuple[Floats, Floats]:
     """Total the weight of each row's positive votes, and of all its votes."""
     silent = 1 - matrix.votes / matrix.count.sum()
     say = matrix.weight * np.where(matrix.rule == 0, 1, matrix.by_rules * silent)
@@ -145,13 +146,13 @@ def plain_votes(matrix: AnnotationMatrix) -> tuple[Floats, Floats]:
 
 def count_leads(matrix: AnnotationMatrix) -> Floats:
     """Find by how many votes the positive class leads on each row."""
-    yeses, votes = plain_votes(matrix)
+    yeses, votes = total_plain_votes(matrix)
     return np.asarray((2 * yeses - votes).round(9))  # so that rounding errors break no tie
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #dcb6bbd6
-def usual_share(matrix: AnnotationMatrix) -> Floats | float:
+def estimate_usual_share(matrix: AnnotationMatrix) -> Floats | float:
     """Give the share of positives to expect before a row's own votes are counted."""
-    yeses, votes = plain_votes(matrix)
+    yeses, votes = total_plain_votes(matrix)
     rows, covered = len(votes), np.count_nonzero(votes)
     if not (matrix.yes.nnz and matrix.no.nnz):  # then silence is the other class's vote
         rare = (covered + 0.5) / (2 * rows + 2)
@@ -161,23 +162,23 @@ def usual_share(matrix: AnnotationMatrix) -> Floats | float:
     return np.asarray(positives / (np.where(matrix.by_rules & (votes == 0), rows, covered) + 1))
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #93aa93e3
-def imagined_share(matrix: AnnotationMatrix) -> Floats:
+def split_imagined_vote(matrix: AnnotationMatrix) -> Floats:
     """Split each row's imagined vote as votes usually are, but more evenly where they are close."""
-    votes = plain_votes(matrix)[1]
+    votes = total_plain_votes(matrix)[1]
     lead = np.minimum(abs(count_leads(matrix)) / np.clip(votes, TINY, 1), 1)
-    return np.asarray(0.5 + (usual_share(matrix) - 0.5) * np.where(votes > 0, lead, 1))
+    return np.asarray(0.5 + (estimate_usual_share(matrix) - 0.5) * np.where(votes > 0, lead, 1))
 
 
-def plain_vote(matrix: AnnotationMatrix, imagined: Floats | None = None) -> Floats:
+def take_plain_vote(matrix: AnnotationMatrix, imagined: Floats | None = None) -> Floats:
     """Give each row's share of positive votes, counting one that is split as `imagined`."""
-    votes = plain_votes(matrix)[1]
-    share = imagined_share(matrix) if imagined is None else imagined
+    votes = total_plain_votes(matrix)[1]
+    share = split_imagined_vote(matrix) if imagined is None else imagined
     weight = np.where(votes > 0, np.minimum(votes, 1), 1)  # never more than the real votes have
     yeses = (votes + count_leads(matrix)) / 2
     return np.asarray((yeses + weight * share) / (votes + weight))
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #fc37d32e
-def merged(
+def merge_equal_rows(
     matrix: AnnotationMatrix, apart: Floats | float = 0.0
 ) -> tuple[AnnotationMatrix, Rows, Rows]:
     """Merge the rows that have equal votes, and equal values of `apart`, into one line each.
@@ -209,7 +210,7 @@ def krippendorff_alpha(matrix: AnnotationMatrix) -> float:
 MOST_COMPARED = 200  # the busiest labellers, so that the time stays linear in the votes
 
 
-def busiest_of(matrix: AnnotationMatrix, among: Bools) -> Rows:
+def list_busiest_labellers(matrix: AnnotationMatrix, among: Bools) -> Rows:
     """List the labellers `among` those marked who cast the most votes, the busiest first."""
     order = np.argsort(-matrix.votes, kind="stable")
     return order[among[order]][:MOST_COMPARED]
@@ -263,7 +264,7 @@ def fit_loadings(correlation: Floats, weight: Floats) -> Floats:
     return loading
 
 # %% ../../nbs/internals/crowd/matrix.ipynb #8ff2f467
-def one_factor(pairs: Pairs, used: Bools) -> tuple[Floats, Floats]:
+def fit_one_factor(pairs: Pairs, used: Bools) -> tuple[Floats, Floats]:
     """Predict the correlations that the truth alone would cause, and give their variances.
 
     Only the `used` pairs are fitted. The variances come from the delta method.
@@ -284,14 +285,14 @@ FEWEST_ROWS = 30  # for a correlation to be roughly normal
 RISK = 0.01  # of a false alarm, in all the pairs together
 
 
-def shared_errors(pairs: Pairs) -> tuple[Floats, Bools]:
+def measure_shared_errors(pairs: Pairs) -> tuple[Floats, Bools]:
     """Give the correlation of each pair's errors, and mark the pairs that were suspected.
 
     The correlation is 0 unless the two are copies, and 1 if their votes are all but the same.
     """
     enough = (pairs.size >= FEWEST_ROWS) & ~np.eye(len(pairs.size), dtype=bool)
     suspects = enough & (pairs.correlation > SUSPECT)
-    expected, variance = one_factor(pairs, ~suspects)
+    expected, variance = fit_one_factor(pairs, ~suspects)
     excess = pairs.correlation - expected
     error = np.sqrt(variance + (1 - pairs.correlation**2) / np.maximum(pairs.size, 1))
     significant = excess > -ndtri(RISK / max(enough.sum(), 2)) * error  # Bonferroni's
@@ -315,10 +316,10 @@ class Copies(NamedTuple):
 
 def find_copied_labellers(matrix: AnnotationMatrix) -> Copies:
     """Find the families of copies among the busiest labellers, and lower their weights."""
-    chosen = busiest_of(matrix, matrix.weight > 0)
+    chosen = list_busiest_labellers(matrix, matrix.weight > 0)
     pairs = compare_pairs(matrix, chosen)
     pairs = pairs._replace(correlation=abs(pairs.correlation))  # a copy may be swapped
-    shared, suspects = shared_errors(pairs)
+    shared, suspects = measure_shared_errors(pairs)
 
     # A copy lowers a labeller's weight only by the share of its rows that they have in common.
     overlap = pairs.rows / np.maximum(np.diag(pairs.rows), 1)[:, None]
@@ -335,15 +336,15 @@ def find_copied_labellers(matrix: AnnotationMatrix) -> Copies:
 LEAST_OVERLAP = 3  # rows on which two rules would both fire by chance, for a normal approximation
 
 
-def rules_p_value(matrix: AnnotationMatrix, tested: Bools) -> float:
+def assess_rule_independence(matrix: AnnotationMatrix, tested: Bools) -> float:
     """Give the p-value of the test that the truth alone explains how the rules overlap.
 
     It is NaN if too few pairs of the `tested` rules overlap.
     """
-    chosen = busiest_of(matrix, tested)
+    chosen = list_busiest_labellers(matrix, tested)
     pairs, fired = compare_pairs(matrix, chosen), matrix.votes[chosen]
     used = (np.outer(fired, fired) >= LEAST_OVERLAP * pairs.rows) & (pairs.size >= FEWEST_ROWS)
     np.fill_diagonal(used, False)
-    misfit = pairs.rows * (pairs.correlation - one_factor(pairs, used)[0]) ** 2
+    misfit = pairs.rows * (pairs.correlation - fit_one_factor(pairs, used)[0]) ** 2
     freedom = used.sum() / 2 - used.any(axis=0).sum()
     return float(chdtrc(freedom, misfit[used].sum() / 2)) if freedom > 0 else np.nan

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from .._core._numbers import need_prior
-from .._core._reports import BLUE, GREY, ORANGE, axes_or_new, encodable
+from .._core._reports import BLUE, GREY, ORANGE, ensure_axes, escape_surrogates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,7 @@ def plot_curve(curves: pd.DataFrame, x: str, y: str, ax: "Axes | None") -> "Axes
     best, worst = curves[[f"{x}_{better}", f"{y}_high"]], curves[[f"{x}_{worse}", f"{y}_low"]]
     outline = np.r_[best, worst[::-1]]
 
-    ax = axes_or_new(ax)
+    ax = ensure_axes(ax)
     ax.fill(*outline.T, color=BLUE, alpha=0.15, linewidth=0)
     ax.plot(curves[x], curves[y], color=BLUE, label="corrected")
     ax.plot(curves[f"{x}_observed"], curves[f"{y}_observed"], color=ORANGE, label="observed")
@@ -107,7 +107,7 @@ def plot_confusion_matrix(matrix: pd.DataFrame, *, ax: "Axes | None" = None) -> 
     observed, estimate, low, high = (
         matrix[["observed", "estimate", "low", "high"]].to_numpy().T.reshape(4, 2, 2)
     )
-    ax, cells = axes_or_new(ax), np.c_[observed, estimate]
+    ax, cells = ensure_axes(ax), np.c_[observed, estimate]
     ax.imshow(cells, cmap="Blues", vmin=0, vmax=2 * np.nanmax(cells), aspect="auto")
     for (i, j), count in np.ndenumerate(cells):
         interval = f"\n{low[i, j - 2]:,.0f} to {high[i, j - 2]:,.0f}" if j > 1 else ""
@@ -158,7 +158,7 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
         "{} \N{MINUS SIGN} {}".format(*name) if is_pairs else str(name) for name in found.index
     ]
     if ax is None:
-        ax, longest = axes_or_new(None), max(map(len, names), default=0)
+        ax, longest = ensure_axes(None), max(map(len, names), default=0)
         size = (PLOT_INCHES + LETTER_INCHES * longest, MARGIN_INCHES + LINE_INCHES * len(found))
         ax.figure.set(size_inches=size, layout_engine="constrained")
     line = np.arange(len(found))
@@ -168,8 +168,8 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     if is_pairs or "baseline" in found.attrs:
         ax.axvline(0, color=GREY, linewidth=1, linestyle=":")
     # Matplotlib would read the text between two dollar signs as a formula.
-    ax.set_yticks(line, [*map(encodable, names)], parse_math=False)
-    ax.set_xlabel(encodable(found.attrs.get("title", "")), parse_math=False)
+    ax.set_yticks(line, [*map(escape_surrogates, names)], parse_math=False)
+    ax.set_xlabel(escape_surrogates(found.attrs.get("title", "")), parse_math=False)
     ax.set_ylim(len(found) - 0.5, -0.5)
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
     return ax

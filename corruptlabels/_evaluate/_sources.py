@@ -4,13 +4,13 @@
 
 # %% auto #0
 __all__ = ['Coder', 'BY_VERDICT', 'LAZY_BINS', 'NEED_PRIOR', 'CONTRADICTED', 'NEARLY_ALL', 'FEW_ANSWERS', 'Grouping',
-           'by_columns', 'verdict_of', 'by_levels', 'by_score', 'crossed', 'GivenLabels', 'check_direction',
-           'Population', 'population_under', 'ScoreCounts', 'Source', 'new_counts', 'taken_to_new_rows',
-           'list_grouped_labels', 'merge_labels_by_cell', 'FaceValue', 'labels_by_group', 'move_to_these_rows',
-           'error_effects', 'draw_flip_errors', 'split_by_rates', 'moved_into_range', 'split_scores_by_rates',
-           'correct_each_row', 'unbounded', 'open_total_count', 'rate_assumptions', 'describe_rates',
-           'has_impossible_count', 'chosen_by_label', 'FromRates', 'answer_weights', 'fit_outcome',
-           'split_scores_by_audit', 'find_rough_threshold', 'FromAudit', 'fixed_rates', 'find_vote_posterior',
+           'group_by_columns', 'code_verdicts', 'group_by_system', 'bin_by_score', 'cross_groupings', 'GivenLabels',
+           'check_direction', 'Population', 'find_population', 'ScoreCounts', 'Source', 'count_for_new_rows',
+           'extend_to_new_rows', 'list_grouped_labels', 'merge_labels_by_cell', 'FaceValue', 'count_labels_by_group',
+           'move_to_these_rows', 'draw_error_effects', 'draw_flip_errors', 'split_by_rates', 'move_into_range',
+           'split_scores_by_rates', 'correct_each_row', 'open_counts', 'open_total_count', 'list_rate_assumptions',
+           'describe_rates', 'has_impossible_count', 'is_chosen_by_label', 'FromRates', 'weigh_answers', 'fit_outcome',
+           'split_scores_by_audit', 'find_rough_threshold', 'FromAudit', 'read_fixed_rates', 'find_vote_posterior',
            'read_source']
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #aa6ce02d
@@ -22,24 +22,29 @@ from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .._audit._covariates import covariates_of
+from .._audit._covariates import make_covariates
 from corruptlabels._audit._estimator import (
     Sample,
     Sets,
     effective_size,
-    imputed,
-    small_area_estimates,
+    estimate_small_areas,
+    impute_positives,
 )
 from corruptlabels._audit._new_rows import (
     Clustering,
     RowCounts,
     TrueCounts,
-    for_new_rows,
-    variance_parts,
+    draw_for_new_rows,
+    split_variance,
 )
-from .._audit._record import Audit, as_audit, only_a_setting
-from .._audit._regression import OutcomeModel, cross_fitted
-from .._audit._sample import audited_rows, bounded_bins, bounded_sets, read_sample
+from .._audit._record import Audit, as_audit, check_only_setting
+from .._audit._regression import OutcomeModel, cross_fit_outcome
+from corruptlabels._audit._sample import (
+    count_bins_with_blanks,
+    count_sets_with_blanks,
+    describe_audited_rows,
+    read_sample,
+)
 from corruptlabels._core._numbers import (
     N_DRAWS,
     TINY,
@@ -57,28 +62,28 @@ from corruptlabels._inputs._table import (
     Block,
     LazyTable,
     Table,
-    binary_code,
     count_exactly,
     count_scores,
+    encode_booleans,
     read_table,
 )
-from .._inputs._votes import judged_rows, read_votes
+from .._inputs._votes import drop_abstentions, read_votes
 from corruptlabels._rates._estimate import (
     NoiseEstimate,
     NoiseLike,
-    came_from,
-    contradicted,
-    posterior_of,
+    caution_if_refuted,
+    is_estimated_from,
     read_noise,
+    read_posterior,
 )
 from .._rates._intervals import carry_over, move_to_share
-from .._rates._plateau import SIGNAL_NEEDED, is_reversed, signal
+from .._rates._plateau import SIGNAL_NEEDED, is_reversed, measure_signal
 from corruptlabels._rates._posterior import (
     ERRORS_AT_RANDOM,
     LIMIT_DIGITS,
     LabelCounts,
     RatePosterior,
-    weight_effect,
+    measure_weight_effect,
 )
 from .._theory._identification import rates_from_range
 from .._theory._metrics import count_error, true_count
@@ -105,29 +110,29 @@ class Grouping:
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #b632c9e4
 @cache  # the same coder each time, so that its totals can be remembered
-def by_columns(*names: str) -> Grouping:
+def group_by_columns(*names: str) -> Grouping:
     """Make a set for each combination of some binary columns, the first being the highest digit.
 
     With no columns, there is one set of all the rows.
     """
     size = 2 ** len(names)
-    return Grouping(lambda block: binary_code(block, *names), size, np.eye(size), names)
+    return Grouping(lambda block: encode_booleans(block, *names), size, np.eye(size), names)
 
 
-def verdict_of(block: Block) -> Rows:
+def code_verdicts(block: Block) -> Rows:
     """Code each row as 0 for a negative label, 1 for a positive, or 2 if the judges abstained."""
     return np.where(block.get("abstained", False), 2, block["y"])
 
 
-BY_VERDICT = Grouping(verdict_of, 3, np.eye(3)[:, :2])  # the abstentions are in neither set
+BY_VERDICT = Grouping(code_verdicts, 3, np.eye(3)[:, :2])  # the abstentions are in neither set
 
 
-def by_levels(size: int) -> Grouping:
+def group_by_system(size: int) -> Grouping:
     """Make a set for each of the `size` groups in the column `by`."""
     return Grouping(lambda block: block["by"], size, np.eye(size), (), small_areas=True)
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #470b4df6
-def by_score(counts: Counts, shares: Floats, name: str) -> tuple[Grouping, Floats]:
+def bin_by_score(counts: Counts, shares: Floats, name: str) -> tuple[Grouping, Floats]:
     """Cut the score `name` into bins, and give them with the lowest score in each.
 
     `counts` has the rows at each score. The cuts fall as near as ties allow to the cumulative
@@ -143,7 +148,7 @@ def by_score(counts: Counts, shares: Floats, name: str) -> tuple[Grouping, Float
     return Grouping(coder, len(lowest)), lowest
 
 
-def crossed(*groupings: Grouping) -> Grouping:
+def cross_groupings(*groupings: Grouping) -> Grouping:
     """Make a bin for each combination of the groups of several groupings."""
     shape = [each.size for each in groupings]
 
@@ -181,7 +186,7 @@ class GivenLabels:
     def independent(self, name: str) -> LabelCounts:
         """Give those counts with the design effect of the weights, for tests on the labels."""
         counts = self.counts(name)
-        return LabelCounts(counts, weight_effect(self.table, counts, name))
+        return LabelCounts(counts, measure_weight_effect(self.table, counts, name))
 
     def totals(self, grouping: Grouping, power: int = 1) -> Floats:
         """Sum a power of the weights, in a row for each label and a column for each set or bin.
@@ -218,7 +223,7 @@ class Population(NamedTuple):
     left_out: tuple[str, ...] = ()  # the metrics that cannot be identified
 
 
-def population_under(noise: Noise, notes: Notes) -> Population:
+def find_population(noise: Noise, notes: Notes) -> Population:
     """Say which rows a result describes in the setting of `noise`, and note what that limits."""
     setting = setting_of(noise)
     if setting.flips:
@@ -265,16 +270,16 @@ class Source(Protocol):
         """Give the score above which its intervals may be too narrow, or infinity."""
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #e4669970
-def new_counts(source: Source, grouping: Grouping) -> TrueCounts:
+def count_for_new_rows(source: Source, grouping: Grouping) -> TrueCounts:
     """Count the true classes, with draws that are about new rows like these."""
-    return taken_to_new_rows(source.true_counts(grouping), source, grouping)
+    return extend_to_new_rows(source.true_counts(grouping), source, grouping)
 
 
-def taken_to_new_rows(counts: TrueCounts, source: Source, grouping: Grouping) -> TrueCounts:
+def extend_to_new_rows(counts: TrueCounts, source: Source, grouping: Grouping) -> TrueCounts:
     """Add the sampling of a source's rows to its counts, unless they come without draws."""
     if not len(counts.pos.samples):
         return counts
-    return for_new_rows(counts, source.at_each_row(grouping), bins=grouping.sets is None)
+    return draw_for_new_rows(counts, source.at_each_row(grouping), bins=grouping.sets is None)
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #6c8398da
 def list_grouped_labels(given: GivenLabels, grouping: Grouping) -> RowCounts:
@@ -304,7 +309,7 @@ class FaceValue:
 
     def __init__(self, given: GivenLabels) -> None:
         abstentions = "abstained" in given.table.columns  # which have no face value
-        self.given = GivenLabels(judged_rows(given.table)) if abstentions else given
+        self.given = GivenLabels(drop_abstentions(given.table)) if abstentions else given
         self.population = Population()
         self.notes = Notes()
         self.groups: Rows | None = None
@@ -328,7 +333,7 @@ class FaceValue:
         return np.inf
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #4485d4ac
-def labels_by_group(given: GivenLabels, grouping: Grouping) -> LabelCounts:
+def count_labels_by_group(given: GivenLabels, grouping: Grouping) -> LabelCounts:
     """Count the labels in each group that has any, with the group's number as its score."""
     zeros, ones = given.totals(grouping)
     rows = zeros + ones
@@ -345,7 +350,7 @@ def move_to_these_rows(ends: RangeDraws, noise: Noise | NoiseEstimate, share: fl
     return moved
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #c133aba2
-def error_effects(labels: RowCounts, ends: RangeDraws) -> tuple[Floats, Floats]:
+def draw_error_effects(labels: RowCounts, ends: RangeDraws) -> tuple[Floats, Floats]:
     """Draw the design effect of each set's label errors, for rows that lie in groups.
 
     Also give what it multiplies: the variance of the set's true count if the errors were
@@ -356,7 +361,7 @@ def error_effects(labels: RowCounts, ends: RangeDraws) -> tuple[Floats, Floats]:
 
     # The variance that the groups add to each set's labels.
     design = labels.weight, sets, labels.groups, labels.items
-    alone, products = variance_parts(labels.pos, *design)
+    alone, products = split_variance(labels.pos, *design)
     clustering = Clustering.of(*design)
     excess = alone * (clustering.design_effects(alone, products) - 1)
 
@@ -385,7 +390,7 @@ def draw_flip_errors(given: GivenLabels, grouping: Grouping, ends: RangeDraws) -
     z = Draws.around(np.zeros(rows.size), normal).stacked
     error = count_error(equal_rows, equal_count, *rates, z, skew=grouping.sets is not None)
     if "groups" in given.table.given:
-        effect, _ = error_effects(FaceValue(given).at_each_row(grouping), ends)
+        effect, _ = draw_error_effects(FaceValue(given).at_each_row(grouping), ends)
         error[1:] *= np.sqrt(effect)
     return np.asarray(unit * error)
 
@@ -399,7 +404,7 @@ def split_by_rates(given: GivenLabels, grouping: Grouping, ends: RangeDraws) -> 
     return TrueCounts(Draws(rows - pos), Draws(pos))
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #89f201cb
-def moved_into_range(pos: Draws, rows: Floats) -> Draws:
+def move_into_range(pos: Draws, rows: Floats) -> Draws:
     """Shift each set's draws by as much as its estimate lies outside 0 to `rows`."""
     overshoot = pos.estimate - np.clip(pos.estimate, 0, rows)
     return Draws.around(pos.estimate, pos.samples - overshoot)
@@ -431,14 +436,14 @@ def correct_each_row(
     """Replace each row's label by the estimate of its truth that is right on average."""
     rows = FaceValue(given).at_each_row(grouping)
     if rows.groups is not None:
-        effect, variance = error_effects(rows, ends)
+        effect, variance = draw_error_effects(rows, ends)
         rows = rows._replace(shared_errors=np.diag((effect.mean(axis=0) - 1) * variance))
     inside = 1 - rows.pos * pool_only
     pos = true_count(np.ones(len(inside)), rows.pos, ends.floor.estimate, ends.ceiling.estimate)
     return rows._replace(pos=pos, weight=rows.weight * inside)
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #2b200521
-def unbounded(pos: Draws, sure: Floats, rows: Floats, grouping: Grouping) -> Draws:
+def open_counts(pos: Draws, sure: Floats, rows: Floats, grouping: Grouping) -> Draws:
     """Let each set hold anything from its sure positives to all of its rows."""
     unknown = Draws.around(pos.estimate, np.full_like(pos.samples, np.nan))
     return unknown if grouping.sets is None else unknown.opened(sure, rows)
@@ -450,7 +455,7 @@ def open_total_count(pos: Draws, rows: Floats, posterior: RatePosterior) -> Draw
     return pos.opened(rows * priors.min(), rows * priors.max())
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #ffefa25e
-def rate_assumptions(posterior: RatePosterior, counted: bool) -> list[str]:
+def list_rate_assumptions(posterior: RatePosterior, counted: bool) -> list[str]:
     """List what a result that rests on these rates assumes."""
     if posterior.is_open:
         return posterior.assumptions
@@ -476,9 +481,9 @@ def describe_rates(
     noise: Noise | NoiseEstimate, posterior: RatePosterior, counted: bool
 ) -> tuple[Notes, Population]:
     """Give the notes and the population for `noise`, whose rates on these rows are `posterior`."""
-    origin = posterior_of(noise) if isinstance(noise, NoiseEstimate) else posterior
-    notes = Notes(rate_assumptions(origin, counted))
-    population = population_under(posterior.known, notes)
+    origin = read_posterior(noise) if isinstance(noise, NoiseEstimate) else posterior
+    notes = Notes(list_rate_assumptions(origin, counted))
+    population = find_population(posterior.known, notes)
     add = notes.cautions.append if posterior.identified else notes.warn
     for message in posterior.cautions:
         add(message)
@@ -499,16 +504,16 @@ def has_impossible_count(counts: TrueCounts, total: float) -> bool:
     return bool(negative.mean(axis=1).max() > NEARLY_ALL)
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #1b5dd4a5
-def chosen_by_label(given: GivenLabels, name: str, notes: Notes) -> bool:
+def is_chosen_by_label(given: GivenLabels, name: str, notes: Notes) -> bool:
     """Tell whether the predictions `name` seem to have looked at the labels, and note any sign."""
-    counts = labels_by_group(given, by_columns(name)).independent
+    counts = count_labels_by_group(given, group_by_columns(name)).independent
     if is_reversed(counts):
         notes.warn(
             f"The rows that {name} calls positive have fewer positive labels than the rest, so the "
             "intervals are left open. If they were chosen by their label, as from the unlabelled "
             "rows only, judge predictions for all rows, or audit. Otherwise check pos_label."
         )
-    elif signal(counts) > SIGNAL_NEEDED and counts.ones[0] == 0:
+    elif measure_signal(counts) > SIGNAL_NEEDED and counts.ones[0] == 0:
         notes.cautions.append(
             f"{name} calls every positively labelled row positive. If it was made to, and not "
             "from the features alone, the estimates flatter it."
@@ -526,7 +531,7 @@ class FromRates:
         self.given = GivenLabels(table)
         self.noise = noise
         self.groups = table.columns.get("groups")
-        labels = labels_by_group(self.given, by_columns())
+        labels = count_labels_by_group(self.given, group_by_columns())
         posterior = carry_over(noise, labels)
         self.ends = move_to_these_rows(posterior.ends, noise, labels.exact.noisy_prior)
         self.notes, self.population = describe_rates(noise, posterior, self.given.counted)
@@ -547,16 +552,16 @@ class FromRates:
 
         if grouping.columns is not None:
             for name in grouping.columns:
-                self.refuted |= chosen_by_label(self.given, name, self.notes)
+                self.refuted |= is_chosen_by_label(self.given, name, self.notes)
             if has_impossible_count(counts, rows.sum()):
                 self.refute()
 
-        pos = counts.pos if grouping.sets is None else moved_into_range(counts.pos, rows)
-        if self.posterior.is_open and grouping is by_columns():
+        pos = counts.pos if grouping.sets is None else move_into_range(counts.pos, rows)
+        if self.posterior.is_open and grouping is group_by_columns():
             if self.population.prior is None:  # or else no result depends on it
                 pos = open_total_count(pos, rows, self.posterior)
         elif self.posterior.is_open or self.refuted:
-            pos = unbounded(pos, ones * setting_of(self.noise).unlabelled, rows, grouping)
+            pos = open_counts(pos, ones * setting_of(self.noise).unlabelled, rows, grouping)
         outside = ones * self.population.pool_only
         return TrueCounts(Draws(rows - pos.stacked), Draws(pos.stacked - outside))
 
@@ -564,9 +569,9 @@ class FromRates:
         """Check the rates against the labels along a score, and correct the labels at each."""
         labels = self.given.independent(name)
         check_direction(self.given, name, self.notes)
-        if contradicted(labels.binned, self.ends):
+        if caution_if_refuted(labels.binned, self.ends):
             self.refute()
-        if isinstance(self.noise, NoiseEstimate) and came_from(self.noise, labels.exact):
+        if isinstance(self.noise, NoiseEstimate) and is_estimated_from(self.noise, labels.exact):
             self.notes.cautions.append(
                 "The rates came from these same scores, so the model judges itself."
             )
@@ -580,7 +585,7 @@ class FromRates:
         return np.inf
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #179031db
-def answer_weights(table: Table, sample: Sample) -> Floats:
+def weigh_answers(table: Table, sample: Sample) -> Floats:
     """Weigh the answers for the outcome model. A row without an answer gets no weight."""
     system = table.columns.get("by", np.zeros(len(sample.truth), np.intp))
     systems = Sets.partition(system, system.max() + 1)
@@ -599,14 +604,14 @@ def fit_outcome(
     of `by` alike.
     """
     groups = table.columns.get("groups", sample.groups)
-    covariates = covariates_of(table, sample.strata, groups, offset, pooled)
-    model = OutcomeModel(covariates, sample.truth, answer_weights(table, sample))
-    return cross_fitted(model, sample.groups, sample.items)
+    covariates = make_covariates(table, sample.strata, groups, offset, pooled)
+    model = OutcomeModel(covariates, sample.truth, weigh_answers(table, sample))
+    return cross_fit_outcome(model, sample.groups, sample.items)
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #5bf4a852
 def split_scores_by_audit(sample: Sample, q: Floats, scores: Floats, inside: Bools) -> ScoreCounts:
     """Split the rows at each score into the true classes. Only those `inside` count."""
-    truth = imputed(sample, q) / np.maximum(sample.weight, TINY)
+    truth = impute_positives(sample, q) / np.maximum(sample.weight, TINY)
     weight = sample.weight * inside
     index = np.unique(scores, return_inverse=True)[1]
     rows, pos, excess = (
@@ -658,7 +663,7 @@ class FromAudit:
         self.given, self.sample, self.notes, self.offset = GivenLabels(table), sample, notes, offset
         self.q = fit_outcome(table, sample, offset)
         self.groups = table.columns.get("groups", sample.groups)
-        self.population = population_under(noise, notes)
+        self.population = find_population(noise, notes)
         self.measures_flip_rates = not self.population.pool_only
         self.inside = ~(table.columns["y"] & self.population.pool_only)  # the population's rows
 
@@ -675,18 +680,18 @@ class FromAudit:
         rows = sets.totals(sample.weight)
         if grouping.sets is None:
             scores = [block[name] for name in with_role(Role.SCORES, block) if name != "votes"]
-            pos = bounded_bins(sample, self.q, scores, sets)
+            pos = count_bins_with_blanks(sample, self.q, scores, sets)
             return TrueCounts(Draws(rows - pos.stacked), pos)
-        pos = bounded_sets(sample, self.q, sets)
+        pos = count_sets_with_blanks(sample, self.q, sets)
         if grouping.small_areas:
-            pos = pos.with_estimate(small_area_estimates(sample, self.q, sets))
+            pos = pos.with_estimate(estimate_small_areas(sample, self.q, sets))
         return TrueCounts(Draws(np.maximum(rows - pos.stacked, 0)), pos)
 
     def at_each_row(self, grouping: Grouping) -> RowCounts:
         """Estimate each row's truth, giving no weight to rows outside the population."""
         sample, sets = self.sample, self.sets_of(grouping)
         items = sample.weight.clip(min=1) if self.given.counted else sample.items
-        rows = audited_rows(sample, self.q, sets, self.groups)
+        rows = describe_audited_rows(sample, self.q, sets, self.groups)
         return rows._replace(weight=sample.weight * self.inside, items=items)
 
     def at_each_score(self, name: str) -> ScoreCounts:
@@ -700,7 +705,7 @@ class FromAudit:
         return find_rough_threshold(self.sample, scores, self.inside, self.notes)
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #11b44ed4
-def fixed_rates(noise: NoiseLike | None) -> Noise | NoiseEstimate:
+def read_fixed_rates(noise: NoiseLike | None) -> Noise | NoiseEstimate:
     """Read `noise`, and refuse if the rates would have to come from the model being judged."""
     rates = None if noise is None else read_noise(noise)
     if rates is None or (isinstance(rates, Noise) and needs_scores(rates)):
@@ -727,14 +732,14 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
         columns["y"], noise, audit, pos_label = posterior.arguments(noise, audit, pos_label)
 
     if audit is None:
-        rates = fixed_rates(noise)
+        rates = read_fixed_rates(noise)
         table = read_table(rates, pos_label, elsewhere=[], **columns)
         if posterior is not None:
             posterior.refuse_voters(table)
             rates = posterior.rates_for(table)
         return FromRates(table, rates)
 
-    setting = only_a_setting(read_noise("flip" if noise is None else noise))
+    setting = check_only_setting(read_noise("flip" if noise is None else noise))
     audit = as_audit(audit, **columns)
     in_answers = find_classes_seen(audit.labels)
     table = read_votes(setting, pos_label, [in_answers], graded=True, **columns)

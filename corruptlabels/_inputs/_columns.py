@@ -4,17 +4,18 @@
 
 # %% auto #0
 __all__ = ['DATES', 'DURATIONS', 'NUMBERS', 'FAMILIES', 'SAMPLED', 'PROSE', 'ROLES', 'MOST_SHOWN', 'USUAL_LABELS', 'SIDE_NAMES',
-           'SUM_TOLERANCE', 'plain_type', 'without_views', 'named_table', 'named_column', 'decoded', 'pandas_column',
-           'without_tensors', 'in_pandas', 'holds_text', 'as_table', 'column_names', 'by_name', 'family', 'kind_of',
-           'as_instants', 'as_floats', 'as_words', 'parsed', 'is_prose', 'Role', 'with_role', 'unpacked',
-           'without_lists', 'as_array', 'blank_texts', 'blanks_as_missing', 'as_column', 'read_groups', 'as_numbers',
-           'count_bad', 'refuse_bad', 'check_weight_totals', 'read_scores', 'is_lazy', 'check_whole', 'Frequencies',
-           'unwrapped', 'counts_rows', 'refuse_frequencies', 'n_rows', 'shared_index', 'check_rows', 'label_column',
-           'show', 'pandas_code', 'ClassesSeen', 'find_classes_seen', 'merge_classes_seen', 'respellings',
-           'check_spellings', 'too_many', 'check_at_most_two', 'Classes', 'two_classes', 'with_opposite',
-           'choose_classes', 'with_both_classes', 'Labels', 'rows_equal', 'read_labels', 'name_labels',
-           'renames_negative', 'positive_value', 'read_matching', 'words', 'place_of_second', 'positive_side', 'Scale',
-           'scale_of', 'Pair', 'read_pairs', 'merge_pairs']
+           'SUM_TOLERANCE', 'simplify_arrow_type', 'without_views', 'wrap_table', 'wrap_column', 'decode_categories',
+           'to_pandas_values', 'without_tensors', 'in_pandas', 'holds_text', 'as_table', 'column_names',
+           'select_by_name', 'find_family', 'kind_of', 'as_instants', 'as_floats', 'as_words', 'parse_numbers',
+           'is_prose', 'Role', 'with_role', 'unpack_cell', 'without_lists', 'as_array', 'mark_blank_texts',
+           'blanks_as_missing', 'as_column', 'read_groups', 'as_numbers', 'count_bad', 'refuse_bad',
+           'check_weight_totals', 'read_scores', 'is_lazy', 'check_whole', 'Frequencies', 'unwrap_frequencies',
+           'counts_rows', 'refuse_frequencies', 'n_rows', 'shared_index', 'check_rows', 'read_label_column',
+           'show_values', 'write_pandas_code', 'ClassesSeen', 'find_classes_seen', 'merge_classes_seen',
+           'find_respellings', 'check_spellings', 'describe_too_many', 'check_at_most_two', 'Classes',
+           'sort_two_classes', 'add_negative_class', 'choose_classes', 'with_both_classes', 'Labels', 'rows_equal',
+           'read_labels', 'name_labels', 'renames_negative', 'find_positive_value', 'read_matching', 'split_words',
+           'find_place_of_second', 'find_positive_side', 'Scale', 'find_scale', 'Pair', 'read_pairs', 'merge_pairs']
 
 # %% ../../nbs/internals/inputs/columns.ipynb #f165779a
 import re
@@ -32,16 +33,16 @@ from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array
 
 from .._core._numbers import Bools, Floats, Rows
-from .._core._reports import encodable, factorize, with_any_text
+from .._core._reports import escape_surrogates, factorize, with_any_text
 
 # %% ../../nbs/internals/inputs/columns.ipynb #66528f1d
-def plain_type(kind: Any) -> Any:
+def simplify_arrow_type(kind: Any) -> Any:
     """Replace an Arrow type's string views with strings, and its indices with signed ones."""
     arrow = nw.dependencies.get_pyarrow()
     if arrow.types.is_dictionary(kind):
-        return arrow.dictionary(arrow.int32(), plain_type(kind.value_type), kind.ordered)
+        return arrow.dictionary(arrow.int32(), simplify_arrow_type(kind.value_type), kind.ordered)
     if arrow.types.is_large_list(kind):
-        return arrow.large_list(kind.value_field.with_type(plain_type(kind.value_type)))
+        return arrow.large_list(kind.value_field.with_type(simplify_arrow_type(kind.value_type)))
     return arrow.large_string() if str(kind) == "string_view" else kind
 
 
@@ -54,11 +55,11 @@ def without_views(values: Any) -> Any:
     if isinstance(values, arrow.Array):
         values = arrow.chunked_array([values])
     if isinstance(values, arrow.ChunkedArray):
-        return values.cast(plain_type(values.type))
+        return values.cast(simplify_arrow_type(values.type))
     return values
 
 # %% ../../nbs/internals/inputs/columns.ipynb #5503e0ad
-def named_table(X: Any) -> Any:
+def wrap_table(X: Any) -> Any:
     """Give a narwhals view of a table from another library than pandas, or else None."""
     if isinstance(X, pd.DataFrame):
         return None
@@ -68,7 +69,7 @@ def named_table(X: Any) -> Any:
     return table if isinstance(table, nw.DataFrame) else None
 
 
-def named_column(values: Any) -> Any:
+def wrap_column(values: Any) -> Any:
     """Give a narwhals view of a column that pandas cannot read by itself, or else None."""
     dtype, arrow = getattr(values, "dtype", None), nw.dependencies.get_pyarrow()
     if isinstance(dtype, pd.ArrowDtype) and dtype.kind == "O":  # a dictionary, or lists
@@ -79,7 +80,7 @@ def named_column(values: Any) -> Any:
     return column if isinstance(column, nw.Series) else None
 
 # %% ../../nbs/internals/inputs/columns.ipynb #9c76d057
-def decoded(column: Any) -> Any:
+def decode_categories(column: Any) -> Any:
     """Replace the codes of a categorical narwhals column by its values."""
     if not column.implementation.is_pyarrow():
         return column.cast(nw.String)
@@ -87,14 +88,14 @@ def decoded(column: Any) -> Any:
     return nw.from_native(arrow.cast(arrow.type.value_type), series_only=True)
 
 
-def pandas_column(column: Any) -> Any:
+def to_pandas_values(column: Any) -> Any:
     """Turn a narwhals column into values for pandas, keeping its gaps, integers and categories."""
     if column.dtype.is_nested():
         return pd.Series(column.to_list(), dtype=object)
     if column.dtype.is_integer() and column.null_count():
         return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
     if column.dtype in (nw.Categorical, nw.Enum):
-        return pd.Categorical(pandas_column(decoded(column)))
+        return pd.Categorical(to_pandas_values(decode_categories(column)))
     return column.to_numpy()
 
 # %% ../../nbs/internals/inputs/columns.ipynb #8676b886
@@ -112,10 +113,12 @@ def in_pandas(X: Any) -> Any:
     """Give any library's table as a DataFrame, its column as a Series, and a tensor as an array."""
     if type(X).__module__.startswith("xarray.") and len(X.dims) <= 2:
         return X.to_pandas()
-    if (table := named_table(X)) is not None:
-        return pd.DataFrame({column.name: pandas_column(column) for column in table.iter_columns()})
-    if (column := named_column(X)) is not None:
-        return pd.Series(pandas_column(column), copy=False)
+    if (table := wrap_table(X)) is not None:
+        return pd.DataFrame(
+            {column.name: to_pandas_values(column) for column in table.iter_columns()}
+        )
+    if (column := wrap_column(X)) is not None:
+        return pd.Series(to_pandas_values(column), copy=False)
     return without_tensors(X)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #13336c60
@@ -141,11 +144,11 @@ def as_table(X: Any) -> Any:
 # %% ../../nbs/internals/inputs/columns.ipynb #43362d1b
 def column_names(X: Any) -> list[Any] | None:
     """Give the names of a table's columns, or None if it is not a table with names."""
-    table = X if isinstance(X, pd.DataFrame) else named_table(X)
+    table = X if isinstance(X, pd.DataFrame) else wrap_table(X)
     return None if table is None else list(table.columns)
 
 
-def by_name(X: Any, names: Iterable[Any] | None) -> Any:
+def select_by_name(X: Any, names: Iterable[Any] | None) -> Any:
     """Select a table's columns in the order of `names`, if it has them all."""
     found = column_names(X)
     if names is None or found is None:
@@ -155,7 +158,7 @@ def by_name(X: Any, names: Iterable[Any] | None) -> Any:
         return X
     if isinstance(X, pd.DataFrame):
         return X.loc[:, wanted]
-    return named_table(X)[:, [found.index(name) for name in wanted]].to_native()
+    return wrap_table(X)[:, [found.index(name) for name in wanted]].to_native()
 
 # %% ../../nbs/internals/inputs/columns.ipynb #2c8fe466
 DATES, DURATIONS = ("date", "datetime", "datetime64", "period"), ("timedelta", "timedelta64")
@@ -163,7 +166,7 @@ NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean", "
 FAMILIES = {"dates": DATES, "durations": DURATIONS, "numbers": NUMBERS}
 
 
-def family(kind: str) -> str | None:
+def find_family(kind: str) -> str | None:
     """Say whether a kind of column holds "dates", "durations" or "numbers", or give None."""
     return next((name for name, kinds in FAMILIES.items() if kind in kinds), None)
 
@@ -211,11 +214,11 @@ def as_words(column: "pd.Series[Any]") -> "pd.Series[Any]":
             f"Column {column.name!r} holds lists or other nested values. Spread it into columns."
         ) from None
     plain = (int(value) if isinstance(value, bool | np.bool_) else value for value in values)
-    texts = [encodable(str(value)).removesuffix(".0") for value in plain]
+    texts = [escape_surrogates(str(value)).removesuffix(".0") for value in plain]
     return pd.Series(np.array([*texts, ""], dtype=object)[codes], dtype=object)
 
 
-def parsed(texts: "pd.Series[Any]") -> Floats:
+def parse_numbers(texts: "pd.Series[Any]") -> Floats:
     """Read each text as a finite number, or as NaN if it is not one."""
     numbers = pd.to_numeric(texts, errors="coerce").to_numpy(float)
     return np.where(np.isfinite(numbers), numbers, np.nan)
@@ -260,7 +263,7 @@ def with_role(role: Role, names: Iterable[str]) -> list[str]:
     return [name for name in names if ROLES[name] is role]
 
 # %% ../../nbs/internals/inputs/columns.ipynb #04de5688
-def unpacked(cell: Any) -> Any:
+def unpack_cell(cell: Any) -> Any:
     """Give the value in a list of one, None for an empty list, and any other cell whole."""
     cell = without_tensors(cell)
     if isinstance(cell, np.ndarray):
@@ -274,7 +277,7 @@ def without_lists(array: NDArray[Any]) -> NDArray[Any]:
     """Unpack an array's lists of one. Longer lists, if they fill it, become columns."""
     if array.ndim == 0 or not pd.api.types.infer_dtype(array.ravel()).startswith("mixed"):
         return array
-    cells = np.fromiter(map(unpacked, array.flat), object).reshape(array.shape)
+    cells = np.fromiter(map(unpack_cell, array.flat), object).reshape(array.shape)
     if all(isinstance(cell, list) for cell in cells.flat):
         return np.array(cells.tolist(), object)
     return cells
@@ -296,7 +299,7 @@ def as_array(values: Any) -> NDArray[Any]:
     return without_lists(array) if array.dtype == object else array
 
 # %% ../../nbs/internals/inputs/columns.ipynb #ce3eb356
-def blank_texts(name: str, column: Any) -> Bools:
+def mark_blank_texts(name: str, column: Any) -> Bools:
     """Mark the rows whose text is empty or all spaces."""
     if isinstance(column, np.ndarray) and column.dtype.kind == "U":
         return np.asarray((column == "") | np.char.isspace(column))
@@ -310,7 +313,7 @@ def blank_texts(name: str, column: Any) -> Bools:
 
 def blanks_as_missing(name: str, column: Any) -> Any:
     """Replace blank text by a missing value, in a copy if there is any."""
-    if column.dtype.kind not in "OUT" or not (blank := blank_texts(name, column)).any():
+    if column.dtype.kind not in "OUT" or not (blank := mark_blank_texts(name, column)).any():
         return column
     column = column.astype(object) if isinstance(column, np.ndarray) else column.copy()
     column[blank] = None
@@ -438,7 +441,7 @@ class Frequencies:
     """
 
     def __init__(self, counts: ArrayLike) -> None:
-        self.counts: Any = unwrapped(counts)
+        self.counts: Any = unwrap_frequencies(counts)
         if is_lazy(self.counts):
             return
         numbers = as_numbers("Frequencies", self.counts)
@@ -468,7 +471,7 @@ class Frequencies:
         return f"Frequencies({shown})"
 
 # %% ../../nbs/internals/inputs/columns.ipynb #df5955c2
-def unwrapped(values: Any) -> Any:
+def unwrap_frequencies(values: Any) -> Any:
     """Give the column inside `Frequencies`, and any other column as it is."""
     return values.counts if isinstance(values, Frequencies) else values
 
@@ -498,7 +501,7 @@ def n_rows(values: Any) -> int:
 
 def shared_index(**columns: Any) -> "pd.Index[Any] | None":
     """Give the index of those inputs that have one, and refuse indexes that differ."""
-    columns = {name: unwrapped(values) for name, values in columns.items()}
+    columns = {name: unwrap_frequencies(values) for name, values in columns.items()}
     indexes = {k: v.index for k, v in columns.items() if isinstance(v, pd.Series | pd.DataFrame)}
     for (first, index), (name, other) in pairwise(indexes.items()):
         if other.equals(index):
@@ -521,7 +524,7 @@ def check_rows(**columns: Any) -> None:
     shared_index(**columns)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #6580cc9c
-def label_column(name: str, values: Any) -> Any:
+def read_label_column(name: str, values: Any) -> Any:
     """Read one column of labels, as a NumPy array or as pandas' own, with blanks missing."""
     values = in_pandas(values)
     if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
@@ -531,12 +534,12 @@ def label_column(name: str, values: Any) -> Any:
     return as_column(name, values)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #45b9f5dd
-def show(values: NDArray[Any]) -> str:
+def show_values(values: NDArray[Any]) -> str:
     """List the first five values, for a message."""
     return ", ".join(map(repr, values[:5].tolist())) + (", ..." if len(values) > 5 else "")
 
 
-def pandas_code(name: str, values: Any) -> str:
+def write_pandas_code(name: str, values: Any) -> str:
     """Write the code that gives the user's argument in pandas, for the advice in an error."""
     if hasattr(values, "to_pandas"):
         return f"{name}.to_pandas()"
@@ -565,7 +568,9 @@ def find_classes_seen(column: Any) -> ClassesSeen:
     found = np.asarray(pd.unique(column[~missing]))[: MOST_SHOWN + 1]
     if found.dtype == object and not any(isinstance(value, str) for value in found):
         if any(isinstance(value, tuple) for value in found):  # NumPy would make them columns
-            raise ValueError(f"The labels hold tuples ({show(found)}). Give each row one value.")
+            raise ValueError(
+                f"The labels hold tuples ({show_values(found)}). Give each row one value."
+            )
         found = np.array(found.tolist())
     return ClassesSeen(found, int(missing.sum()))
 
@@ -578,7 +583,7 @@ def merge_classes_seen(a: ClassesSeen, b: ClassesSeen) -> ClassesSeen:
     return ClassesSeen(find_classes_seen(np.concatenate(parts)).found, a.missing + b.missing)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #fbeed111
-def respellings(found: NDArray[Any], pos_label: object) -> dict[Any, Any]:
+def find_respellings(found: NDArray[Any], pos_label: object) -> dict[Any, Any]:
     """Map each value that differs from another only in case or spaces to the one to keep.
 
     That is `pos_label` if it is among them, and otherwise the shortest.
@@ -591,21 +596,21 @@ def respellings(found: NDArray[Any], pos_label: object) -> dict[Any, Any]:
 
 def check_spellings(name: str, seen: ClassesSeen, pos_label: object) -> None:
     """Refuse labels that differ only in case or spaces, with the code that mends them."""
-    if cure := respellings(seen.found, pos_label):
+    if cure := find_respellings(seen.found, pos_label):
         alike = np.array([v for v in seen.found.tolist() if v in [*cure, *cure.values()]], object)
         raise ValueError(
-            f"{name} spells one label in several ways: {show(alike)}. Make them the same with "
-            f"{seen.code}.astype(object).replace({cure!r})."
+            f"{name} spells one label in several ways: {show_values(alike)}. Make them the same "
+            f"with {seen.code}.astype(object).replace({cure!r})."
         )
 
 # %% ../../nbs/internals/inputs/columns.ipynb #9eb0d19c
-def too_many(name: str, seen: ClassesSeen) -> str:
+def describe_too_many(name: str, seen: ClassesSeen) -> str:
     """Describe more than two values for an error, and say how to make two classes of them."""
     found = seen.found
     if found.dtype.kind != "f" or np.all(found == np.round(found)):
         return (
-            f"classes ({show(found)}). Reduce them to two. If a value means that there was no "
-            "verdict, make it missing. Give each other value the name of its class."
+            f"classes ({show_values(found)}). Reduce them to two. If a value means that there was "
+            "no verdict, make it missing. Give each other value the name of its class."
         )
     # The values cannot say where one class ends, unless they are probabilities.
     if found.min() >= 0 and found.max() <= 1:
@@ -614,7 +619,7 @@ def too_many(name: str, seen: ClassesSeen) -> str:
         advice, cut = "Cut them where you hold that the positive class begins", f"{name} > cut"
     cut = f"np.where(pd.isna({name}), np.nan, {cut})" if seen.missing else cut
     return (
-        f"continuous values ({show(found)}). {advice}, as with {cut}. "
+        f"continuous values ({show_values(found)}). {advice}, as with {cut}. "
         "If they are shares of votes, give the votes themselves to combine_labels. The "
         "classifier's fit can learn from probabilities as well, in probability=."
     )
@@ -626,7 +631,8 @@ def check_at_most_two(name: str, seen: ClassesSeen, pos_label: object) -> None:
     if len(seen.found) > 2:
         count = len(seen.found) if len(seen.found) <= MOST_SHOWN else f"over {MOST_SHOWN}"
         raise ValueError(
-            f"Only binary classification is supported. {name} has {count} {too_many(name, seen)}"
+            f"Only binary classification is supported. {name} has {count} "
+            f"{describe_too_many(name, seen)}"
         )
 
 # %% ../../nbs/internals/inputs/columns.ipynb #ae387467
@@ -642,22 +648,24 @@ class Classes:
         return self.classes.tolist()[self.pos_index]
 
 
-def two_classes(name: str, found: NDArray[Any]) -> NDArray[Any]:
+def sort_two_classes(name: str, found: NDArray[Any]) -> NDArray[Any]:
     """Sort the two values that were found, and refuse fewer."""
     if len(found) == 0:
         raise ValueError(f"{name} is empty. Pass at least one row of each class.")
     if len(found) == 1:
         raise ValueError(
-            f"{name} has only one class ({show(found)}). Include rows of both; with positive and "
-            "unlabelled data, give the unlabelled rows the negative label."
+            f"{name} has only one class ({show_values(found)}). Include rows of both; with "
+            "positive and unlabelled data, give the unlabelled rows the negative label."
         )
     try:
         return np.sort(found)
     except TypeError:
-        raise ValueError(f"{name} mixes types ({show(found)}). Convert it to one type.") from None
+        raise ValueError(
+            f"{name} mixes types ({show_values(found)}). Convert it to one type."
+        ) from None
 
 # %% ../../nbs/internals/inputs/columns.ipynb #b4758e72
-def with_opposite(name: str, found: NDArray[Any], pos_label: object) -> Classes:
+def add_negative_class(name: str, found: NDArray[Any], pos_label: object) -> Classes:
     """Take the one value of some PU labels as the positive class, and name the negative one."""
     (value,) = found.tolist()
     if pos_label != value and (pos_label is not None or value in (0, -1)):
@@ -691,8 +699,8 @@ def choose_classes(
             "estimate_prevalence allows for that."
         )
     if seen.missing and len(seen.found) == 1:
-        return with_opposite("y", seen.found, pos_label)
-    classes = two_classes("y", seen.found)
+        return add_negative_class("y", seen.found, pos_label)
+    classes = sort_two_classes("y", seen.found)
     names = classes.tolist()
     if pos_label is None and not guess and names not in USUAL_LABELS:
         raise ValueError(
@@ -738,8 +746,8 @@ def rows_equal(column: Any, value: object) -> Bools:
 
 def read_labels(y: ArrayLike, pos_label: object = None, *, guess: bool = False) -> Labels:
     """Check that `y` is binary and find its positive rows."""
-    column = label_column("y", y)
-    seen = find_classes_seen(column)._replace(code=pandas_code("y", y))
+    column = read_label_column("y", y)
+    seen = find_classes_seen(column)._replace(code=write_pandas_code("y", y))
     chosen = choose_classes(seen, pos_label, guess=guess)
     return Labels(chosen.classes, chosen.pos_index, rows_equal(column, chosen.pos_label))
 
@@ -754,10 +762,12 @@ def renames_negative(found: list[Any], pos_label: object) -> bool:
     others = [value for value in found if value != pos_label]
     if len(others) != 1 or not (isinstance(others[0], str) and isinstance(pos_label, str)):
         return False
-    return not respellings(np.array([*others, pos_label]), pos_label)
+    return not find_respellings(np.array([*others, pos_label]), pos_label)
 
 # %% ../../nbs/internals/inputs/columns.ipynb #c50649ae
-def positive_value(name: str, seen: ClassesSeen, of: Classes, unlabelled: bool = False) -> object:
+def find_positive_value(
+    name: str, seen: ClassesSeen, of: Classes, unlabelled: bool = False
+) -> object:
     """Find the value that means "positive" in a column of predictions or true labels.
 
     `seen` describes that column, and `of` gives the classes of `y`. Other values are refused.
@@ -776,19 +786,20 @@ def positive_value(name: str, seen: ClassesSeen, of: Classes, unlabelled: bool =
         return of.pos_label
     if any(value not in names for value in found):
         raise ValueError(
-            f"{name} holds {show(seen.found)}, but the labels are {show(of.classes)}. Pass labels "
-            "like those of y, or booleans that are True for positives. Threshold any scores first."
+            f"{name} holds {show_values(seen.found)}, but the labels are "
+            f"{show_values(of.classes)}. Pass labels like those of y, or booleans that are True "
+            "for positives. Threshold any scores first."
         )
     return of.pos_label
 
 
 def read_matching(name: str, values: ArrayLike, of: Classes, unlabelled: bool = False) -> Bools:
     """Mark the positive rows in a column of predictions or true labels."""
-    column = label_column(name, values)
-    return rows_equal(column, positive_value(name, find_classes_seen(column), of, unlabelled))
+    column = read_label_column(name, values)
+    return rows_equal(column, find_positive_value(name, find_classes_seen(column), of, unlabelled))
 
 # %% ../../nbs/internals/inputs/columns.ipynb #7c28bc4c
-def words(name: object) -> str:
+def split_words(name: object) -> str:
     """Split a name into words in lower case, each between spaces.
 
     Numbers keep their sign, and 1.0 is 1. The spaces let `in` match only whole words.
@@ -797,13 +808,16 @@ def words(name: object) -> str:
     return " {} ".format(" ".join(re.findall(r"(?<![^\W_])-\d+|\d+|[^\W\d_]+", text)))
 
 
-def place_of_second(columns: list[Any], pair: Any, least: int) -> int | None:
+def find_place_of_second(columns: list[Any], pair: Any, least: int) -> int | None:
     """Find which of two columns is named for `pair[1]`, or give None if the names do not say.
 
     One order of the pair must match more of the names than the other does, and at least `least`.
     """
     swapped, in_order = (
-        sum(words(name) in words(column) for name, column in zip(order, columns, strict=True))
+        sum(
+            split_words(name) in split_words(column)
+            for name, column in zip(order, columns, strict=True)
+        )
         for order in (pair[::-1], pair)
     )
     if swapped == in_order or max(swapped, in_order) < least:
@@ -814,12 +828,12 @@ def place_of_second(columns: list[Any], pair: Any, least: int) -> int | None:
 SIDE_NAMES = (("negative", "positive"), ("neg", "pos"), ("false", "true"))
 
 
-def positive_side(name: str, columns: list[Any], of: Classes, both_seen: bool) -> int:
+def find_positive_side(name: str, columns: list[Any], of: Classes, both_seen: bool) -> int:
     """Find which of two columns of scores is the positive class's, from their names.
 
     `both_seen` says whether `y` held both classes, so that their sorted order is known.
     """
-    if (last := place_of_second(columns, (0, 1), least=2)) is not None:
+    if (last := find_place_of_second(columns, (0, 1), least=2)) is not None:
         if not both_seen and isinstance(of.pos_label, str):
             raise ValueError(
                 f"{name} has two columns, but y names only one class, so their order is unknown. "
@@ -828,7 +842,7 @@ def positive_side(name: str, columns: list[Any], of: Classes, both_seen: bool) -
         return last if of.pos_index else 1 - last
     classes = of.classes.tolist()[1 - of.pos_index], of.pos_label
     for pair in (classes, (f"not {of.pos_label}", of.pos_label), *SIDE_NAMES):
-        if (side := place_of_second(columns, pair, least=1)) is not None:
+        if (side := find_place_of_second(columns, pair, least=1)) is not None:
             return side
     raise ValueError(
         f"The columns of {name}, {columns}, do not say which is for the class {of.pos_label!r}. "
@@ -847,7 +861,7 @@ class Scale(IntEnum):
     LOGITS = 2
 
 
-def scale_of(array: NDArray[Any]) -> Scale:
+def find_scale(array: NDArray[Any]) -> Scale:
     """Tell whether two columns of scores are probabilities, logits or neither."""
     if not np.any(abs(array.sum(axis=1, dtype=float) - 1) > SUM_TOLERANCE):
         return Scale.PROBABILITIES
@@ -880,7 +894,7 @@ def read_pairs(columns: dict[str, Any], of: Classes, both_seen: bool) -> dict[st
             table = in_pandas(values)
             names = list(table.columns) if isinstance(table, pd.DataFrame) else [0, 1]
             names = names if len(names) == 2 else [0, 1]  # one column of lists
-            pairs[name] = Pair(scale_of(array), positive_side(name, names, of, both_seen))
+            pairs[name] = Pair(find_scale(array), find_positive_side(name, names, of, both_seen))
     return pairs
 
 

@@ -4,13 +4,14 @@
 
 # %% auto #0
 __all__ = ['Columns', 'T', 'FAN_IN', 'Block', 'BLOCK_ROWS', 'THREADS', 'CELL_DIGITS', 'DOUBLINGS', 'CROWDING', 'FINEST',
-           'FEWEST_EDGES', 'SPARE_EDGES', 'EXACT_ROWS', 'refuse_lazy', 'as_dask_frame', 'same_length', 'stay_in_step',
-           'cut', 'cut_alike', 'chunked', 'wait_for_persisted', 'partitioned', 'map_partitions', 'fold_partitions',
-           'inherit_pos_label', 'check_default_class', 'classes_under', 'classes_in_call', 'blocks', 'each_block',
-           'raw_column', 'survey_column', 'survey_block', 'merge_by_name', 'survey_columns', 'check_other_columns',
-           'find_score_pairs', 'read_weights', 'convert', 'Table', 'LazyTable', 'in_memory', 'binary_code', 'totals',
-           'cross_tabulate', 'read_table', 'Locator', 'Tally', 'tally', 'merge_tallies', 'edges_between', 'finer_edges',
-           'extent', 'merge_extents', 'count_exactly', 'count_scores']
+           'FEWEST_EDGES', 'SPARE_EDGES', 'EXACT_ROWS', 'refuse_lazy', 'as_dask_frame', 'compare_lengths',
+           'stay_in_step', 'cut_partitions', 'cut_alike', 'chunk_rows', 'wait_for_persisted', 'align_partitions',
+           'map_partitions', 'fold_partitions', 'inherit_pos_label', 'check_default_class', 'choose_classes_under',
+           'choose_classes_in_call', 'split_blocks', 'map_blocks', 'read_raw_column', 'inspect_column', 'inspect_block',
+           'merge_by_name', 'inspect_columns', 'check_other_columns', 'find_score_pairs', 'read_weights',
+           'convert_columns', 'Table', 'LazyTable', 'make_table', 'encode_booleans', 'tabulate_block', 'cross_tabulate',
+           'read_table', 'Locator', 'Tally', 'tally', 'merge_tallies', 'place_edges', 'refine_edges', 'find_extent',
+           'merge_extents', 'count_exactly', 'count_scores']
 
 # %% ../../nbs/internals/inputs/table.ipynb #3e47bc84
 import sys
@@ -45,20 +46,20 @@ from corruptlabels._inputs._columns import (
     count_bad,
     counts_rows,
     find_classes_seen,
+    find_positive_value,
     in_pandas,
     is_lazy,
-    label_column,
     merge_classes_seen,
     merge_pairs,
-    pandas_code,
-    positive_value,
+    read_label_column,
     read_pairs,
     refuse_bad,
     rows_equal,
     shared_index,
-    unwrapped,
+    unwrap_frequencies,
     with_both_classes,
     with_role,
+    write_pandas_code,
 )
 from .._theory._settings import EarlierEstimate, Noise, is_symmetric, setting_of
 
@@ -70,7 +71,7 @@ T = TypeVar("T")
 def refuse_lazy(purpose: str, **columns: Any) -> None:
     """Refuse Dask columns, for a `purpose` that needs them in memory."""
     for name, values in columns.items():
-        if is_lazy(unwrapped(values)):
+        if is_lazy(unwrap_frequencies(values)):
             raise TypeError(f"{purpose} needs {name} in memory. Call .compute(), or take a sample.")
 
 # %% ../../nbs/internals/inputs/table.ipynb #eee43105
@@ -82,7 +83,7 @@ def as_dask_frame(values: Any) -> Any:
     return dd.from_dask_array(values) if isinstance(values, da.Array) else values
 
 
-def same_length(*parts: Any) -> "pd.Series[bool]":
+def compare_lengths(*parts: Any) -> "pd.Series[bool]":
     """Say in a Series of one value whether the partitions have as many rows as one another."""
     return pd.Series([len({len(part) for part in parts}) == 1])
 
@@ -101,11 +102,11 @@ def stay_in_step(frames: list[Any]) -> bool:
     same_divisions = frames[0].known_divisions and len({frame.divisions for frame in frames}) == 1
     if same_divisions or are_co_aligned(*(frame.expr for frame in frames)):
         return True
-    alike = dd.map_partitions(same_length, *frames, meta=(None, bool))
+    alike = dd.map_partitions(compare_lengths, *frames, meta=(None, bool))
     return bool(alike.compute().all())
 
 # %% ../../nbs/internals/inputs/table.ipynb #bc3927db
-def cut(values: Any, parts: list[Any], starts: Rows, bounds: Rows) -> Any:
+def cut_partitions(values: Any, parts: list[Any], starts: Rows, bounds: Rows) -> Any:
     """Cut a Dask column anew, into partitions between the rows `bounds`.
 
     `parts` are its present partitions, which begin at the rows `starts`. Each of those must be
@@ -140,10 +141,12 @@ def cut_alike(columns: Columns) -> Columns:
     bounds = np.unique(np.concatenate([*starts.values()]))
     if len(bounds) == 1:
         raise ValueError("y is empty. Pass at least one row of each class.")
-    return {name: cut(columns[name], parts[name], starts[name], bounds) for name in columns}
+    return {
+        name: cut_partitions(columns[name], parts[name], starts[name], bounds) for name in columns
+    }
 
 # %% ../../nbs/internals/inputs/table.ipynb #460f2491
-def chunked(values: Any, rows: tuple[int, ...]) -> Any:
+def chunk_rows(values: Any, rows: tuple[int, ...]) -> Any:
     """Give a Dask array, or a column in memory, as a Dask collection with these `rows` per part."""
     import dask.array as da
     import dask.dataframe as dd
@@ -163,7 +166,7 @@ def wait_for_persisted(columns: Columns) -> None:
         distributed.wait(futures)
 
 # %% ../../nbs/internals/inputs/table.ipynb #3c800076
-def partitioned(columns: Columns) -> Columns:
+def align_partitions(columns: Columns) -> Columns:
     """Give the columns as Dask collections whose partitions hold the same rows."""
     import dask.array as da
 
@@ -172,7 +175,7 @@ def partitioned(columns: Columns) -> Columns:
     if all(isinstance(v, da.Array) and not np.isnan(v.shape).any() for v in lazy.values()):
         check_rows(**columns)
         rows = next(iter(lazy.values())).chunks[0]
-        lazy = {name: chunked(values, rows) for name, values in columns.items()}
+        lazy = {name: chunk_rows(values, rows) for name, values in columns.items()}
     if loose := [name for name in columns if name not in lazy]:
         raise ValueError(
             f"The partitions differ: {loose[0]} has none. Pass columns of one Dask DataFrame, "
@@ -259,7 +262,7 @@ def check_default_class(
         raise ValueError(f"{asymmetric} treats the two classes unlike. {ask}")
 
 # %% ../../nbs/internals/inputs/table.ipynb #8f3a3bb9
-def classes_under(
+def choose_classes_under(
     noise: Noise | EarlierEstimate,
     seen: ClassesSeen,
     pos_label: object,
@@ -278,7 +281,7 @@ def classes_under(
     return chosen
 
 # %% ../../nbs/internals/inputs/table.ipynb #f8031085
-def classes_in_call(
+def choose_classes_in_call(
     noise: Noise | EarlierEstimate,
     seen: ClassesSeen,
     elsewhere: list[ClassesSeen],
@@ -288,22 +291,22 @@ def classes_in_call(
     if not (seen.missing and setting_of(noise).unlabelled):  # or else the gaps are the other class
         earlier = None if isinstance(noise, Noise) else noise.pos_label
         seen = with_both_classes(seen, elsewhere, earlier if pos_label is None else pos_label)
-    return classes_under(noise, seen, pos_label, guess=False)
+    return choose_classes_under(noise, seen, pos_label, guess=False)
 
 # %% ../../nbs/internals/inputs/table.ipynb #e203777f
 BLOCK_ROWS = 2**17  # a column of a block then fits in the processor's cache
 THREADS = min(cpu_count(), 4)  # the work is bound by memory, so more would add little
 
 
-def blocks(columns: Block, size: int = BLOCK_ROWS) -> list[Block]:
+def split_blocks(columns: Block, size: int = BLOCK_ROWS) -> list[Block]:
     """Split the columns into views of consecutive rows. No rows make one empty block."""
     starts = range(0, max(len(columns["y"]), 1), size)
     return [{name: values[i : i + size] for name, values in columns.items()} for i in starts]
 
 
-def each_block(work: Callable[[Block], T], columns: Block, threads: int) -> Iterator[T]:
+def map_blocks(work: Callable[[Block], T], columns: Block, threads: int) -> Iterator[T]:
     """Yield the result for each block, in order. NumPy lets threads work on several at once."""
-    parts = blocks(columns)
+    parts = split_blocks(columns)
     if threads == 1 or len(parts) == 1:
         yield from map(work, parts)
     else:
@@ -311,23 +314,23 @@ def each_block(work: Callable[[Block], T], columns: Block, threads: int) -> Iter
             yield from pool.map(work, parts)
 
 # %% ../../nbs/internals/inputs/table.ipynb #ae450721
-def raw_column(name: str, values: Any) -> Any:
+def read_raw_column(name: str, values: Any) -> Any:
     """Read a column as labels or as numbers, by its role, without yet checking its values."""
     if ROLES[name] is Role.LABELS:
-        return label_column(name, values)
+        return read_label_column(name, values)
     return as_numbers(name, values, pairs=ROLES[name] is Role.SCORES)
 
 
-def survey_column(role: Role, column: Any) -> ClassesSeen:
+def inspect_column(role: Role, column: Any) -> ClassesSeen:
     """List the classes in a column of labels. For numbers, count the bad ones as missing."""
     if role is Role.LABELS:
         return find_classes_seen(column)
     return ClassesSeen(np.empty(0), count_bad(role, column))
 
 
-def survey_block(raw: Block) -> dict[str, ClassesSeen]:
+def inspect_block(raw: Block) -> dict[str, ClassesSeen]:
     """Inspect each column of one block."""
-    return {name: survey_column(ROLES[name], column) for name, column in raw.items()}
+    return {name: inspect_column(ROLES[name], column) for name, column in raw.items()}
 
 
 def merge_by_name(a: dict[str, ClassesSeen], b: dict[str, ClassesSeen]) -> dict[str, ClassesSeen]:
@@ -335,11 +338,11 @@ def merge_by_name(a: dict[str, ClassesSeen], b: dict[str, ClassesSeen]) -> dict[
     return {name: merge_classes_seen(a[name], b[name]) for name in a}
 
 
-def survey_columns(columns: dict[str, Any], threads: int = 1) -> dict[str, ClassesSeen]:
+def inspect_columns(columns: dict[str, Any], threads: int = 1) -> dict[str, ClassesSeen]:
     """Check that the columns have the same rows, and inspect them a block at a time."""
     check_rows(**columns)
-    raw = {name: raw_column(name, values) for name, values in columns.items()}
-    return reduce(merge_by_name, each_block(survey_block, raw, threads))
+    raw = {name: read_raw_column(name, values) for name, values in columns.items()}
+    return reduce(merge_by_name, map_blocks(inspect_block, raw, threads))
 
 # %% ../../nbs/internals/inputs/table.ipynb #b7920bb4
 def check_other_columns(
@@ -349,7 +352,7 @@ def check_other_columns(
     positives = {"y": chosen.pos_label}
     for name, found in seen.items():
         if ROLES[name] is Role.LABELS:
-            positives[name] = positive_value(name, found, chosen, unlabelled)
+            positives[name] = find_positive_value(name, found, chosen, unlabelled)
         else:
             refuse_bad(name, ROLES[name], found.missing)
     return positives
@@ -371,7 +374,10 @@ def read_weights(sample_weight: Any) -> tuple[bool, float]:
     """Say whether some checked weights are counts, and give their unit."""
     if sample_weight is None:
         return True, 1.0
-    counted, column = counts_rows(sample_weight), {"sample_weight": unwrapped(sample_weight)}
+    counted, column = (
+        counts_rows(sample_weight),
+        {"sample_weight": unwrap_frequencies(sample_weight)},
+    )
 
     def largest(part: dict[str, Any]) -> float:
         numbers = as_numbers("sample_weight", part["sample_weight"])
@@ -384,7 +390,7 @@ def read_weights(sample_weight: Any) -> tuple[bool, float]:
     return counted, 1.0 if counted or top == 0 else top
 
 # %% ../../nbs/internals/inputs/table.ipynb #dc18e312
-def convert(
+def convert_columns(
     columns: dict[str, Any], positives: dict[str, object], pairs: dict[str, Pair], unit: float
 ) -> Block:
     """Turn checked columns into plain arrays, with one value for each row.
@@ -394,7 +400,7 @@ def convert(
     """
     block = {}
     for name, values in columns.items():
-        column = raw_column(name, values)
+        column = read_raw_column(name, values)
         if name in positives:
             column = rows_equal(column, positives[name])
         if name == "sample_weight":
@@ -415,7 +421,7 @@ class Table(Classes):
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         """Summarise each block, and merge the summaries in order."""
-        return reduce(merge, each_block(summarise, self.columns, self.threads))
+        return reduce(merge, map_blocks(summarise, self.columns, self.threads))
 
     def weighted_rows(self) -> int:
         """Count the rows whose weight is above zero."""
@@ -423,9 +429,9 @@ class Table(Classes):
 
     def annotate(self, describe: Callable[[Block], Block]) -> Any:
         """Make a DataFrame of the given labels, beside new columns made from each block."""
-        parts = list(each_block(describe, self.columns, self.threads))
+        parts = list(map_blocks(describe, self.columns, self.threads))
         new = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        given, index = label_column("y", self.given["y"]), shared_index(**self.given)
+        given, index = read_label_column("y", self.given["y"]), shared_index(**self.given)
         label = with_any_text(pd.Series, given, index=index, copy=True)
         return pd.DataFrame({"label": label, **new}, index=label.index, copy=False)
 
@@ -441,7 +447,9 @@ class LazyTable(Table):
         """Give a function that makes a `Table` of one partition, and holds no Dask graph."""
         classes, index, counted, unit = self.classes, self.pos_index, self.counted, self.unit
         how = self.positives, self.pairs, unit
-        return lambda part: Table(classes, index, part, convert(part, *how), 1, counted, unit)
+        return lambda part: Table(
+            classes, index, part, convert_columns(part, *how), 1, counted, unit
+        )
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         """Summarise each block of each partition, and merge the summaries."""
@@ -454,7 +462,7 @@ class LazyTable(Table):
         return map_partitions(self.given, lambda part: table(part).annotate(describe))
 
 # %% ../../nbs/internals/inputs/table.ipynb #039c0a90
-def in_memory(of: Classes, **columns: Any) -> Table:
+def make_table(of: Classes, **columns: Any) -> Table:
     """Make a table of those columns that are not None, which are already checked and converted.
 
     If `of` is a table, any weights mean what they do there.
@@ -465,7 +473,7 @@ def in_memory(of: Classes, **columns: Any) -> Table:
     return Table(of.classes, of.pos_index, block, block, THREADS, counted, unit)
 
 # %% ../../nbs/internals/inputs/table.ipynb #871beeca
-def binary_code(block: Block, *names: str) -> Rows:
+def encode_booleans(block: Block, *names: str) -> Rows:
     """Number each row by some boolean columns, read as binary digits with the first highest."""
     code = np.zeros(len(block["y"]), dtype=np.intp)
     for name in names:
@@ -473,16 +481,16 @@ def binary_code(block: Block, *names: str) -> Rows:
     return code
 
 
-def totals(block: Block, *names: str) -> Floats:
+def tabulate_block(block: Block, *names: str) -> Floats:
     """Total the weight of a block's rows with each combination of some boolean columns."""
-    code = binary_code(block, *names)
+    code = encode_booleans(block, *names)
     found = np.bincount(code, block.get("sample_weight"), minlength=2 ** len(names))
     return found.reshape([2] * len(names)).astype(float)
 
 
 def cross_tabulate(table: Table, *names: str) -> Floats:
     """Total the weight of a table's rows with each combination of some boolean columns."""
-    return table.fold(lambda block: totals(block, *names), np.add)
+    return table.fold(lambda block: tabulate_block(block, *names), np.add)
 
 # %% ../../nbs/internals/inputs/table.ipynb #dcdfd848
 def read_table(
@@ -500,18 +508,20 @@ def read_table(
     `asymmetric` names treats the classes unlike. Given the labels seen `elsewhere` in the call, `y`
     may lack one class.
     """
-    given = {name: unwrapped(values) for name, values in columns.items() if values is not None}
+    given = {
+        name: unwrap_frequencies(values) for name, values in columns.items() if values is not None
+    }
     if lazy := any(map(is_lazy, given.values())):
-        given = partitioned(given)
-        seen = fold_partitions(given, survey_columns, merge_by_name)
+        given = align_partitions(given)
+        seen = fold_partitions(given, inspect_columns, merge_by_name)
     else:
-        seen = survey_columns(given, THREADS)
+        seen = inspect_columns(given, THREADS)
 
-    labels = seen.pop("y")._replace(code=pandas_code("y", columns["y"]))
+    labels = seen.pop("y")._replace(code=write_pandas_code("y", columns["y"]))
     if elsewhere is None:
-        chosen = classes_under(noise, labels, pos_label, guess, asymmetric)
+        chosen = choose_classes_under(noise, labels, pos_label, guess, asymmetric)
     else:
-        chosen = classes_in_call(noise, labels, [*elsewhere, *seen.values()], pos_label)
+        chosen = choose_classes_in_call(noise, labels, [*elsewhere, *seen.values()], pos_label)
     positives = check_other_columns(seen, chosen, setting_of(noise).unlabelled)
     pairs = find_score_pairs(given, chosen, both_seen=len(labels.found) == 2, lazy=lazy)
     counted, unit = read_weights(columns.get("sample_weight"))
@@ -520,7 +530,7 @@ def read_table(
     if lazy:
         table: Table = LazyTable(*head, {}, 1, counted, unit, positives, pairs)
     else:
-        table = Table(*head, convert(given, positives, pairs, unit), THREADS, counted, unit)
+        table = Table(*head, convert_columns(given, positives, pairs, unit), THREADS, counted, unit)
     if "sample_weight" in given:
         by_label = cross_tabulate(table, "y")
         one_class = elsewhere is not None and len(labels.found) == 1
@@ -597,7 +607,7 @@ def merge_tallies(a: Tally, b: Tally) -> Tally:
 CROWDING = 3.6  # the outermost edges then lie about one rounding error from the ends
 
 
-def edges_between(low: float, high: float, count: int) -> Floats:
+def place_edges(low: float, high: float, count: int) -> Floats:
     """Give `low`, `high`, and `count` edges between them that crowd towards both."""
     logit = 2 * np.sinh(np.linspace(-CROWDING, CROWDING, count))
     inner = np.clip(low * expit(-logit) + high * expit(logit), low, high)
@@ -609,19 +619,19 @@ FEWEST_EDGES = 16  # for each bin wanted, since the first guess at the scale may
 SPARE_EDGES = 4096  # shared among the full bins by their rows, and still quick to look up
 
 
-def finer_edges(found: Tally, fineness: int) -> list[Floats]:
+def refine_edges(found: Tally, fineness: int) -> list[Floats]:
     """Give new edges for each bin that is too full, unless its scores are all tied."""
     share = found.rows / found.rows.sum()
     rank = np.clip(np.cumsum(share) - share / 2, 0, 1)
     allowed = np.maximum(np.pi * np.sqrt(rank * (1 - rank)) / fineness, FINEST)
     full = np.flatnonzero((share > allowed) & (found.low < found.high))
     return [
-        edges_between(found.low[k], found.high[k], FEWEST_EDGES + int(SPARE_EDGES * share[k]))
+        place_edges(found.low[k], found.high[k], FEWEST_EDGES + int(SPARE_EDGES * share[k]))
         for k in full
     ]
 
 # %% ../../nbs/internals/inputs/table.ipynb #937dcedf
-def extent(block: Block, name: str) -> Floats:
+def find_extent(block: Block, name: str) -> Floats:
     """Give a block's number of rows, its lowest score and its highest."""
     scores = block[name]
     ends = (scores.min(), scores.max()) if len(scores) else (np.inf, -np.inf)
@@ -645,13 +655,13 @@ def count_exactly(table: Table, name: str = "scores") -> Counts:
 
 def count_scores(table: Table, name: str = "scores", fineness: int = CURVE_BINS) -> Counts:
     """Count the labels in at least about `fineness` bins, or at each distinct score if fewer."""
-    n, low, high = table.fold(partial(extent, name=name), merge_extents)
+    n, low, high = table.fold(partial(find_extent, name=name), merge_extents)
     if n <= EXACT_ROWS:
         return count_exactly(table, name)
-    edges, new = np.empty(0), [edges_between(low, high, FEWEST_EDGES * fineness)]
+    edges, new = np.empty(0), [place_edges(low, high, FEWEST_EDGES * fineness)]
     while new:
         edges = np.unique(np.concatenate([edges, *new]))
         found = table.fold(partial(tally, name=name, locate=Locator(edges)), merge_tallies)
-        new = finer_edges(found, fineness)
+        new = refine_edges(found, fineness)
     rows, ones, low, high = (values[found.rows > 0] for values in found)
     return Counts(np.clip(low / 2 + high / 2, low, high), rows, np.minimum(ones, rows))

@@ -4,12 +4,13 @@
 
 # %% auto #0
 __all__ = ['Found', 'BUDGET', 'ROUND', 'ANSWER_WEIGHT', 'LOGIT_MARGIN', 'Data', 'FLIPS', 'VOTE_RUNS', 'POOLS', 'RULE_DEPTHS',
-           'JUDGED_METRICS', 'Boards', 'DIMENSIONS', 'TESTED', 'Case', 'predict_held_out', 'our_fits', 'their_fits',
-           'learning', 'our_checks', 'their_checks', 'mending', 'tables', 'base_models', 'corrupted', 'rate_error',
-           'rates_job', 'fit_job', 'paper_job', 'pu_job', 'judged', 'forest_scores', 'evaluate_job', 'rule_labels',
-           'audit_job', 'budget_job', 'machine', 'run_job', 'run_boards', 'need_extra', 'run_benchmarks', 'scored_rows',
-           'seconds', 'need_linux', 'peak_megabytes', 'in_fresh_process', 'scores_job', 'timed_fit_job', 'wide_job',
-           'one_row_job', 'timed_votes_job', 'embeddings', 'embedding_job', 'run_embeddings', 'audit_size_job',
+           'JUDGED_METRICS', 'Boards', 'DIMENSIONS', 'TESTED', 'Case', 'predict_held_out', 'fit_ours', 'fit_peers',
+           'grade_learning', 'review_with_ours', 'review_with_cleanlab', 'count_mended', 'load_benchmark_tables',
+           'make_base_models', 'split_and_flip', 'measure_rate_error', 'rates_job', 'fit_job', 'paper_job', 'pu_job',
+           'grade_report', 'score_with_forest', 'evaluate_job', 'label_by_rule', 'audit_job', 'budget_job',
+           'describe_machine', 'run_job', 'run_boards', 'need_extra', 'run_benchmarks', 'make_scored_rows', 'time_call',
+           'need_linux', 'read_peak_megabytes', 'run_in_fresh_process', 'scores_job', 'timed_fit_job', 'wide_job',
+           'one_row_job', 'timed_votes_job', 'make_embeddings', 'embedding_job', 'run_embeddings', 'audit_size_job',
            'compare_job', 'leaderboard_job', 'dask_job', 'count_flags', 'run_scale']
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #0fa8d37f
@@ -85,7 +86,7 @@ def predict_held_out(model: Any, X: Any, y: Any) -> Floats:
     return np.asarray(cross_val_predict(model, X, y, method="predict_proba")[:, 1])
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #4d340200
-def our_fits(model: Any, X: Any, X_test: Any, train: Case, seed: int) -> tuple[Floats, Floats]:
+def fit_ours(model: Any, X: Any, X_test: Any, train: Case, seed: int) -> tuple[Floats, Floats]:
     """Fit our classifier without an audit and with one, and give both test probabilities.
 
     If `model` is None, the classifier uses its default model.
@@ -105,7 +106,7 @@ ANSWER_WEIGHT = 5  # a practitioner's guess, which we did not tune
 LOGIT_MARGIN = 1e-4  # to 0 or 1 that a probability is taken, so that its logit is finite
 
 
-def their_fits(model: Any, train: Case, X_test: Any, seed: int) -> dict[str, Floats]:
+def fit_peers(model: Any, train: Case, X_test: Any, seed: int) -> dict[str, Floats]:
     """Fit each peer, and give its probabilities for the test rows, by its name."""
     from cleanlab.classification import CleanLearning
 
@@ -134,7 +135,7 @@ def their_fits(model: Any, train: Case, X_test: Any, seed: int) -> dict[str, Flo
     }
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #62285a56
-def learning(case: Case, model: Any, seed: int) -> Found:
+def grade_learning(case: Case, model: Any, seed: int) -> Found:
     """Give each method's Brier score on true labels that it has not seen.
 
     The first two thirds of the rows train, and the rest test.
@@ -142,14 +143,14 @@ def learning(case: Case, model: Any, seed: int) -> Found:
     cut = 2 * len(case.truth) // 3
     train, test = case.rows(slice(cut)), case.rows(slice(cut, None))
     found = {}
-    found["ours, no audit"], found["ours"] = our_fits(None, train.X, test.X, train, seed)
-    same = our_fits(model, train.encoded, test.encoded, train, seed)
+    found["ours, no audit"], found["ours"] = fit_ours(None, train.X, test.X, train, seed)
+    same = fit_ours(model, train.encoded, test.encoded, train, seed)
     found["ours, same model, no audit"], found["ours, same model"] = same
-    found |= their_fits(model, train, test.encoded, seed)
+    found |= fit_peers(model, train, test.encoded, seed)
     return {(name, "Brier"): np.mean((p - test.truth) ** 2) for name, p in found.items()}
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #c4fd0440
-def our_checks(model: Any, X: Any, case: Case, seed: int) -> Rows:
+def review_with_ours(model: Any, X: Any, case: Case, seed: int) -> Rows:
     """Review the labels in rounds that `plan_review` chooses, and give the rows checked."""
     answers, clf = None, CorruptedLabelClassifier(model, random_state=seed)
     for _ in range(BUDGET // ROUND):
@@ -160,7 +161,7 @@ def our_checks(model: Any, X: Any, case: Case, seed: int) -> Rows:
     return np.asarray(answers.rows)
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #649801dd
-def their_checks(model: Any, case: Case) -> Rows:
+def review_with_cleanlab(model: Any, case: Case) -> Rows:
     """Review in rounds the labels that cleanlab doubts most, and give the rows checked."""
     from cleanlab.rank import get_label_quality_scores
 
@@ -172,12 +173,12 @@ def their_checks(model: Any, case: Case) -> Rows:
     return np.flatnonzero(seen)
 
 
-def mending(case: Case, model: Any, seed: int) -> Found:
+def count_mended(case: Case, model: Any, seed: int) -> Found:
     """Count the wrong labels among the rows that each method checks."""
     checked = {
-        "ours": our_checks(None, case.X, case, seed),
-        "ours, same model": our_checks(model, case.encoded, case, seed),
-        "cleanlab": their_checks(model, case),
+        "ours": review_with_ours(None, case.X, case, seed),
+        "ours, same model": review_with_ours(model, case.encoded, case, seed),
+        "cleanlab": review_with_cleanlab(model, case),
     }
     wrong = case.given != case.truth
     return {(name, "labels mended"): wrong[rows].sum() for name, rows in checked.items()}
@@ -192,7 +193,7 @@ POOLS = [0.05, 0.25, 0.5, 0.75, 0.95]  # the shares of positives in an unlabelle
 RULE_DEPTHS = [2, 4]  # of the trees that stand for a labelling rule
 
 
-def tables() -> dict[str, Data]:
+def load_benchmark_tables() -> dict[str, Data]:
     """Load four real tables and make three synthetic ones, all with true labels."""
     digits, digit = load_digits(return_X_y=True)
     gaussians = partial(make_gaussians, 6000, n_features=5, random_state=0)
@@ -207,7 +208,7 @@ def tables() -> dict[str, Data]:
     }
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #7c544781
-def base_models(seed: int) -> dict[str, Any]:
+def make_base_models(seed: int) -> dict[str, Any]:
     """Make the two models that we and the peers both use."""
     return {
         "boosting": HistGradientBoostingClassifier(random_state=seed),
@@ -215,7 +216,7 @@ def base_models(seed: int) -> dict[str, Any]:
     }
 
 
-def corrupted(
+def split_and_flip(
     data: Data, flips: tuple[float, float], seed: int, test_size: float
 ) -> tuple[Any, ...]:
     """Split a table, and flip its training labels at the rates (rho_pos, rho_neg).
@@ -235,7 +236,7 @@ def corrupted(
     )
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #7653d467
-def rate_error(rho_pos: float, rho_neg: float, y: Floats, noisy: Floats) -> float:
+def measure_rate_error(rho_pos: float, rho_neg: float, y: Floats, noisy: Floats) -> float:
     """Give the mean distance of two rates from the shares that really were flipped."""
     return float(abs(rho_pos - 1 + noisy[y == 1].mean()) + abs(rho_neg - noisy[y == 0].mean())) / 2
 
@@ -248,9 +249,9 @@ def rates_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities as their_rates
     from cleanlab.filter import find_label_issues
 
-    X, y, noisy, *_ = corrupted(data, flips, seed, 1 / 3)
+    X, y, noisy, *_ = split_and_flip(data, flips, seed, 1 / 3)
     runs = []
-    for model in base_models(seed).values():
+    for model in make_base_models(seed).values():
         proba = cross_val_predict(model, X, noisy, cv=5, method="predict_proba")
         ours, best_bin = (
             estimate_noise(noisy, proba[:, 1], assume_random=True, method=m)
@@ -259,10 +260,12 @@ def rates_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
         matrix, (low, high) = their_rates(noisy, proba)[1], np.quantile(proba[:, 1], [0.01, 0.99])
         spans = np.array([ours.interval("rho_pos"), ours.interval("rho_neg")])
         run: Found = {
-            ("ours", "rate error"): rate_error(ours.rho_pos, ours.rho_neg, y, noisy),
-            ("cleanlab", "rate error"): rate_error(matrix[0, 1], matrix[1, 0], y, noisy),
-            ("best bin", "rate error"): rate_error(best_bin.rho_pos, best_bin.rho_neg, y, noisy),
-            ("quantile", "rate error"): rate_error(1 - high, low, y, noisy),
+            ("ours", "rate error"): measure_rate_error(ours.rho_pos, ours.rho_neg, y, noisy),
+            ("cleanlab", "rate error"): measure_rate_error(matrix[0, 1], matrix[1, 0], y, noisy),
+            ("best bin", "rate error"): measure_rate_error(
+                best_bin.rho_pos, best_bin.rho_neg, y, noisy
+            ),
+            ("quantile", "rate error"): measure_rate_error(1 - high, low, y, noisy),
             ("ours", "coverage"): np.mean((spans[:, 0] <= flips) & (spans[:, 1] >= flips)),
             ("ours", "width"): np.diff(spans).mean(),
         }
@@ -281,15 +284,19 @@ def fit_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     """Time each classifier's fit to flipped labels, and grade it on true test labels."""
     from cleanlab.classification import CleanLearning
 
-    X, y, noisy, X_test, y_test = corrupted(data, flips, seed, 1 / 3)
+    X, y, noisy, X_test, y_test = split_and_flip(data, flips, seed, 1 / 3)
     cleaned = partial(CleanLearning, seed=seed % 2**31)
     models = {
         "ours": CorruptedLabelClassifier(random_state=seed),
-        **{f"cleanlab, {name}": cleaned(model) for name, model in base_models(seed).items()},
-        "ours, forest": CorruptedLabelClassifier(base_models(seed)["forest"], random_state=seed),
-        "plain forest": base_models(seed)["forest"],
-        "tuned forest": TunedThresholdClassifierCV(base_models(seed)["forest"], scoring="accuracy"),
-        "clean labels": base_models(seed)["boosting"],
+        **{f"cleanlab, {name}": cleaned(model) for name, model in make_base_models(seed).items()},
+        "ours, forest": CorruptedLabelClassifier(
+            make_base_models(seed)["forest"], random_state=seed
+        ),
+        "plain forest": make_base_models(seed)["forest"],
+        "tuned forest": TunedThresholdClassifierCV(
+            make_base_models(seed)["forest"], scoring="accuracy"
+        ),
+        "clean labels": make_base_models(seed)["boosting"],
     }
     found: Found = {}
     for name, model in models.items():
@@ -299,12 +306,14 @@ def fit_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
         found[name, "error"] = np.mean(model.predict(X_test) != y_test)
         found[name, "Brier"] = np.mean((model.predict_proba(X_test)[:, 1] - y_test) ** 2)
     noise = models["ours"].noise_
-    return found | {("ours", "rate error"): rate_error(noise.rho_pos, noise.rho_neg, y, noisy)}
+    return found | {
+        ("ours", "rate error"): measure_rate_error(noise.rho_pos, noise.rho_neg, y, noisy)
+    }
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #f042e4fd
 def paper_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     """Grade the default classifier by the measures of the paper's Table 2."""
-    X, _, noisy, X_test, y_test = corrupted(data, flips, seed, 0.2)
+    X, _, noisy, X_test, y_test = split_and_flip(data, flips, seed, 0.2)
     clf = CorruptedLabelClassifier(random_state=seed).fit(X, noisy)
     p = clf.predict_proba(X_test)[:, 1]
     return {
@@ -337,7 +346,7 @@ def pu_job(data: Data, prior: float, seed: int) -> Found:
 JUDGED_METRICS = ["prior", "precision", "recall", "f1"]
 
 
-def judged(report: pd.DataFrame, y: Any, called: Any, method: str) -> Found:
+def grade_report(report: pd.DataFrame, y: Any, called: Any, method: str) -> Found:
     """Measure how close a report came to the metrics of `called` on the true labels `y`."""
     scores = metrics.precision_recall_fscore_support(y, called, average="binary")
     rows, true = report.loc[JUDGED_METRICS], np.r_[y.mean(), scores[:3]]
@@ -349,25 +358,25 @@ def judged(report: pd.DataFrame, y: Any, called: Any, method: str) -> Found:
     }
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #98359c2c
-def forest_scores(X: Any, noisy: Any, seed: int) -> Any:
+def score_with_forest(X: Any, noisy: Any, seed: int) -> Any:
     """Give the forest's out-of-fold probabilities of the given labels."""
-    return predict_held_out(base_models(seed)["forest"], X, noisy)
+    return predict_held_out(make_base_models(seed)["forest"], X, noisy)
 
 
 def evaluate_job(data: Data, flips: tuple[float, float], seed: int) -> Found:
     """Grade the corrected metrics of a logistic regression, with estimated flip rates."""
-    X, y, noisy, *_ = corrupted(data, flips, seed, 1 / 3)
+    X, y, noisy, *_ = split_and_flip(data, flips, seed, 1 / 3)
     linear = make_pipeline(StandardScaler(), LogisticRegression())
     p = cross_val_predict(linear, X, noisy, method="predict_proba")[:, 1]
     report = evaluate(
         noisy,
         p > p.mean(),
-        noise=estimate_noise(noisy, forest_scores(X, noisy, seed), assume_random=True),
+        noise=estimate_noise(noisy, score_with_forest(X, noisy, seed), assume_random=True),
     )
-    return judged(report, y, p > p.mean(), "ours")
+    return grade_report(report, y, p > p.mean(), "ours")
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #8ccdbd2f
-def rule_labels(X: Any, y: Any, depth: int, seed: int) -> Any:
+def label_by_rule(X: Any, y: Any, depth: int, seed: int) -> Any:
     """Label every row with a shallow tree that has seen 100 true labels."""
     seen = np.r_[np.flatnonzero(y)[:30], np.flatnonzero(y == 0)[:70]]
     tree = DecisionTreeClassifier(max_depth=depth, random_state=seed)
@@ -379,9 +388,9 @@ def audit_job(data: Data, depth: int, seed: int) -> Found:
 
     The labels come from a tree of this `depth`. Each kind of audit is drawn 25 times.
     """
-    X, y, *_ = corrupted(data, (0, 0), seed, 0.05)
-    rng, noisy = np.random.default_rng(seed), rule_labels(X, y, depth, seed)
-    scores = forest_scores(X, noisy, seed)
+    X, y, *_ = split_and_flip(data, (0, 0), seed, 0.05)
+    rng, noisy = np.random.default_rng(seed), label_by_rule(X, y, depth, seed)
+    scores = score_with_forest(X, noisy, seed)
     called = scores > scores.mean()
     runs = []
     for _ in range(25):
@@ -389,11 +398,11 @@ def audit_job(data: Data, depth: int, seed: int) -> Found:
         rows = rng.choice(len(y), 200, replace=False)
         audits = {"ours": plan.with_labels(y[plan.rows]), "random audit": Audit(rows, y[rows])}
         planned, at_random = (
-            judged(evaluate(noisy, called, audit=audit), y, called, name)
+            grade_report(evaluate(noisy, called, audit=audit), y, called, name)
             for name, audit in audits.items()
         )
         runs.append(planned | at_random)
-    unaudited = judged(
+    unaudited = grade_report(
         evaluate(noisy, called, noise=estimate_noise(noisy, scores)), y, called, "no audit"
     )
     return {key: np.mean([run[key] for run in runs]) for key in runs[0]} | unaudited
@@ -401,11 +410,13 @@ def audit_job(data: Data, depth: int, seed: int) -> Found:
 # %% ../../nbs/internals/lab/benchmarks.ipynb #a253df47
 def budget_job(use: Callable[..., Found], data: Data, depth: int, seed: int) -> Found:
     """Run `use`, one of the two boards with a budget, on the labels of a shallow tree."""
-    X, y, *_ = corrupted(data, (0, 0), seed, 0.05)
-    return use(Case(X, X, rule_labels(X, y, depth, seed), y), base_models(seed)["forest"], seed)
+    X, y, *_ = split_and_flip(data, (0, 0), seed, 0.05)
+    return use(
+        Case(X, X, label_by_rule(X, y, depth, seed), y), make_base_models(seed)["forest"], seed
+    )
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #95f174cb
-def machine() -> dict[str, Any]:
+def describe_machine() -> dict[str, Any]:
     """Describe the processor and the versions that a run uses."""
     info = Path("/proc/cpuinfo")
     names = re.findall(r"model name\s*: (.*)", info.read_text()) if info.exists() else []
@@ -446,15 +457,15 @@ def need_extra(*packages: str) -> None:
 def run_benchmarks(paper_tables: dict[str, Data], path: PathName, repeats: int) -> pd.DataFrame:
     """Run every board with simulated errors, and keep the results in `path`."""
     need_extra("cleanlab")
-    data = tables()
+    data = load_benchmark_tables()
     large = {name: table for name, table in data.items() if len(table[1]) > 1000}
     boards: Boards = {
         "rates": (rates_job, data, FLIPS),
         "fit": (fit_job, data, FLIPS),
         "evaluate": (evaluate_job, data, [flips for flips in FLIPS if any(flips)]),
         "audit": (audit_job, large, RULE_DEPTHS),
-        "taught": (partial(budget_job, learning), large, RULE_DEPTHS),
-        "mend": (partial(budget_job, mending), large, RULE_DEPTHS),
+        "taught": (partial(budget_job, grade_learning), large, RULE_DEPTHS),
+        "mend": (partial(budget_job, count_mended), large, RULE_DEPTHS),
         "votes": (votes_job, WORLDS, VOTE_RUNS),
         "paper": (paper_job, paper_tables, TABLE_2_FLIPS),
         "pu": (
@@ -463,17 +474,17 @@ def run_benchmarks(paper_tables: dict[str, Data], path: PathName, repeats: int) 
             POOLS,
         ),
     }
-    return run_boards(boards, machine(), path, repeats)
+    return run_boards(boards, describe_machine(), path, repeats)
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #d66f2621
-def scored_rows(n: int, seed: int = 0) -> pd.DataFrame:
+def make_scored_rows(n: int, seed: int = 0) -> pd.DataFrame:
     """Make rows with flipped labels, their ideal scores and a model's predictions."""
     X, y, eta = make_gaussians(n, random_state=seed)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=seed)
     return pd.DataFrame({"label": noisy, "score": 0.1 + 0.6 * eta, "called": X.sum(axis=1) > 0})
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #15ccd708
-def seconds(work: Callable[[], object], runs: int = 1) -> float:
+def time_call(work: Callable[[], object], runs: int = 1) -> float:
     """Give the median time of so many calls of `work`, in seconds."""
     times = []
     for _ in range(runs):
@@ -489,12 +500,12 @@ def need_linux() -> None:
         raise OSError("This command reads peak memory from /proc, and so needs Linux.")
 
 
-def peak_megabytes() -> float:
+def read_peak_megabytes() -> float:
     """Read the most memory that this process has held, in megabytes."""
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) // 1000
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #228caa95
-def in_fresh_process(job: Callable[[int], JobRows], n: int) -> JobRows:
+def run_in_fresh_process(job: Callable[[int], JobRows], n: int) -> JobRows:
     """Run a job in a new process, which shares no memory with this one."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(job, n).result()
@@ -506,7 +517,7 @@ def scores_job(n: int) -> JobRows:
     from cleanlab.filter import find_label_issues
 
     set_start_method("fork", force=True)  # Linux's default, on which cleanlab's workers rely
-    y, scores = (scored_rows(n)[name].to_numpy() for name in ("label", "score"))
+    y, scores = (make_scored_rows(n)[name].to_numpy() for name in ("label", "score"))
     both = np.c_[1 - scores, scores]
     tasks: dict[tuple[str, str], Callable[[], object]] = {
         ("rates", "ours"): lambda: estimate_noise(y, scores),
@@ -517,7 +528,7 @@ def scores_job(n: int) -> JobRows:
     }
     found = []
     for names, work in tasks.items():
-        taken = seconds(work, runs=3)
+        taken = time_call(work, runs=3)
         tracemalloc.start()
         work()
         found.append(["scores", n, *names, taken, tracemalloc.get_traced_memory()[1] // 10**6])
@@ -529,8 +540,8 @@ def timed_fit_job(n: int) -> JobRows:
     """Time a fit of the default classifier to 50 columns."""
     X, y, _ = make_gaussians(n, n_features=50, random_state=0)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
-    taken = seconds(lambda: CorruptedLabelClassifier(random_state=0).fit(X, noisy))
-    return [["fit", n, "default classifier, 50 columns", "ours", taken, peak_megabytes()]]
+    taken = time_call(lambda: CorruptedLabelClassifier(random_state=0).fit(X, noisy))
+    return [["fit", n, "default classifier, 50 columns", "ours", taken, read_peak_megabytes()]]
 
 
 def wide_job(n: int) -> JobRows:
@@ -538,7 +549,7 @@ def wide_job(n: int) -> JobRows:
     X, y, _ = make_gaussians(n, n_features=5000, random_state=0)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
     clf = CorruptedLabelClassifier(random_state=0)
-    taken = seconds(lambda: clf.fit(X, noisy))
+    taken = time_call(lambda: clf.fit(X, noisy))
     size = len(pickle.dumps(clf)) // 10**6
     return [["fit", n, "the same, 5,000 columns; its pickle", "ours", taken, size]]
 
@@ -548,8 +559,8 @@ def one_row_job(n: int) -> JobRows:
     X, y, _ = make_gaussians(n, n_features=10, random_state=0)
     noisy = flip_labels(y, rho_pos=0.3, rho_neg=0.1, random_state=0)
     clf = CorruptedLabelClassifier(random_state=0).fit(X, noisy)
-    taken = seconds(lambda: clf.predict_proba(X[:1]), runs=101)
-    return [["fit", n, "predicting one row of 10 columns", "ours", taken, peak_megabytes()]]
+    taken = time_call(lambda: clf.predict_proba(X[:1]), runs=101)
+    return [["fit", n, "predicting one row of 10 columns", "ours", taken, read_peak_megabytes()]]
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #5d10a7e8
 def timed_votes_job(n: int) -> JobRows:
@@ -560,15 +571,15 @@ def timed_votes_job(n: int) -> JobRows:
     wrong = rng.random(n) < rng.uniform(0.05, 0.35, labellers)[labeller]
     label = (rng.random(n // 5) < 0.3)[item] ^ wrong
     votes = pd.DataFrame({"item": item, "labeller": labeller, "label": label})
-    taken = seconds(lambda: combine_labels(votes, random_state=0))
-    return [["votes", n, "combining 5,000 labellers", "ours", taken, peak_megabytes()]]
+    taken = time_call(lambda: combine_labels(votes, random_state=0))
+    return [["votes", n, "combining 5,000 labellers", "ours", taken, read_peak_megabytes()]]
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #f1a70597
 DIMENSIONS = 768  # as in BERT and its kin
 TESTED = 20_000  # further rows, with their true labels
 
 
-def embeddings(n: int) -> tuple[Any, Any]:
+def make_embeddings(n: int) -> tuple[Any, Any]:
     """Draw two Gaussian classes, 3.4 standard deviations apart along a random direction."""
     rng = np.random.default_rng(0)
     direction = rng.standard_normal(DIMENSIONS, np.float32)
@@ -589,10 +600,10 @@ def embedding_job(method: str, n: int) -> JobRows:
 
         set_start_method("fork", force=True)
         model = CleanLearning(LogisticRegression(), seed=0)
-    X, y = embeddings(n + TESTED)
+    X, y = make_embeddings(n + TESTED)
     noisy = flip_labels(y[:n], rho_pos=0.3, rho_neg=0.1, random_state=0)
-    taken = seconds(lambda: model.fit(X[:n], noisy))
-    peak, error = peak_megabytes(), float(np.mean(model.predict(X[n:]) != y[n:]))
+    taken = time_call(lambda: model.fit(X[:n], noisy))
+    peak, error = read_peak_megabytes(), float(np.mean(model.predict(X[n:]) != y[n:]))
     return [[n, method, taken, peak, round(error, 4)]]
 
 
@@ -601,20 +612,22 @@ def run_embeddings(path: PathName, rows: int) -> pd.DataFrame:
     need_linux()
     need_extra("cleanlab")
     jobs = {
-        f"{method} {n}": partial(in_fresh_process, partial(embedding_job, method), n)
+        f"{method} {n}": partial(run_in_fresh_process, partial(embedding_job, method), n)
         for n in (rows, 10 * rows)
         for method in ("ours", "ours, logistic regression", "cleanlab")
     }
-    return run_jobs(jobs, ["rows", "method", "seconds", "MB", "error"], machine(), path=path)
+    return run_jobs(
+        jobs, ["rows", "method", "seconds", "MB", "error"], describe_machine(), path=path
+    )
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #b17e7ce2
 def audit_size_job(n: int) -> JobRows:
     """Time the search for an audit size that gives intervals 0.05 wide."""
-    log = scored_rows(n)
-    taken = seconds(
+    log = make_scored_rows(n)
+    taken = time_call(
         lambda: audit_size(log["label"], log["score"], width=0.05, y_pred=log["called"])
     )
-    return [["audit", n, "audit_size, for seven metrics", "ours", taken, peak_megabytes()]]
+    return [["audit", n, "audit_size, for seven metrics", "ours", taken, read_peak_megabytes()]]
 
 
 def compare_job(n: int) -> JobRows:
@@ -624,10 +637,10 @@ def compare_job(n: int) -> JobRows:
     a, b = X[:, 0], X[:, 0] + X[:, 1]
     plan = plan_audit(noisy, a, n=n // 20, random_state=0)
     audit = plan.with_labels(y[plan.rows])
-    taken = seconds(
+    taken = time_call(
         lambda: compare_models(noisy, a > 0, b > 0, scores_a=a, scores_b=b, audit=audit)
     )
-    return [["audit", n, "compare_models, 5% audited", "ours", taken, peak_megabytes()]]
+    return [["audit", n, "compare_models, 5% audited", "ours", taken, read_peak_megabytes()]]
 
 
 def leaderboard_job(n: int) -> JobRows:
@@ -637,8 +650,8 @@ def leaderboard_job(n: int) -> JobRows:
     truth = rng.random(n) < np.linspace(0.3, 0.9, systems)[system]
     how: dict[str, Any] = {"y": truth ^ (rng.random(n) < 0.1), "by": system, "groups": question}
     plan = plan_audit(n=max(n // 200, 10 * systems), random_state=0, **how)
-    taken = seconds(lambda: leaderboard(audit=plan.with_labels(truth[plan.rows]), **how))
-    return [["audit", n, "leaderboard, 50 systems, paired", "ours", taken, peak_megabytes()]]
+    taken = time_call(lambda: leaderboard(audit=plan.with_labels(truth[plan.rows]), **how))
+    return [["audit", n, "leaderboard, 50 systems, paired", "ours", taken, read_peak_megabytes()]]
 
 # %% ../../nbs/internals/lab/benchmarks.ipynb #af226636
 def dask_job(n: int) -> JobRows:
@@ -649,7 +662,7 @@ def dask_job(n: int) -> JobRows:
     cluster: dict[str, Any] = {"n_workers": 2, "threads_per_worker": 1, "memory_limit": "1GB"}
     with TemporaryDirectory() as folder:
         for part in range(100):
-            scored_rows(n // 100, part).to_parquet(Path(folder) / f"{part}.parquet")
+            make_scored_rows(n // 100, part).to_parquet(Path(folder) / f"{part}.parquet")
         with Client(host="127.0.0.1", dashboard_address="127.0.0.1:0", **cluster) as client:
             log = dd.read_parquet(folder)
             rates = estimate_noise(log["label"], log["score"], assume_random=True)
@@ -661,7 +674,14 @@ def dask_job(n: int) -> JobRows:
                 "wrong labels, counted": lambda: count_flags(log),
             }
             return [
-                ["dask", n, name, "ours", seconds(work), max(client.run(peak_megabytes).values())]
+                [
+                    "dask",
+                    n,
+                    name,
+                    "ours",
+                    time_call(work),
+                    max(client.run(read_peak_megabytes).values()),
+                ]
                 for name, work in tasks.items()
             ]
 
@@ -693,9 +713,9 @@ def run_scale(path: PathName, million: int = 10**6) -> pd.DataFrame:
         (timed_votes_job, 4),
     ]
     jobs = {
-        f"{job.__name__} {k}": partial(in_fresh_process, job, round(k * million))
+        f"{job.__name__} {k}": partial(run_in_fresh_process, job, round(k * million))
         for job, k in sizes
     }
     return run_jobs(
-        jobs, ["board", "rows", "task", "method", "seconds", "MB"], machine(), path=path
+        jobs, ["board", "rows", "task", "method", "seconds", "MB"], describe_machine(), path=path
     )

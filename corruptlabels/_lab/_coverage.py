@@ -6,15 +6,17 @@
 __all__ = ['SHARED', 'OLD_ROWS', 'WANTED_WIDTH', 'ROWS', 'PRIOR', 'N_AUDITED', 'POPULATION', 'Voting', 'WORLDS', 'TIMES_LARGER',
            'Outcome', 'Rng', 'AUDIT_SOURCES', 'NEW_ROWS', 'VERIFIED', 'CALLS', 'NOISE', 'FIT', 'REPORTS', 'RULE', 'PU',
            'POOL', 'FEWER', 'CLEAN', 'SCENARIOS', 'SHARES', 'ONE', 'LARGE', 'TALKS', 'SYSTEMS', 'RANKS', 'TIED',
-           'LOOKS', 'GROWN', 'GRADES', 'GRADED', 'MOST_MISSES', 'Scenario', 'World', 'corruption_of', 'known_noise',
-           'open_noise', 'make_labels', 'make_weights', 'models_and_weights', 'level_priors', 'make_judged',
-           'make_world', 'planned_for_judges', 'before_growth', 'unless_settled', 'at_each_round', 'make_audit',
-           'people', 'crowd', 'copies', 'rules', 'hard_rows', 'votes_job', 'population', 'true_metrics', 'wider_world',
-           'wider_report', 'true_report', 'stated', 'arguments', 'fit_noise', 'source_of_truth', 'from_estimate',
-           'from_report', 'process_kappa', 'try_estimate', 'try_classifier', 'try_loss', 'try_audited_groups',
-           'try_groups', 'try_evaluate', 'try_compare', 'try_matrix', 'try_curves', 'try_grade', 'true_shares',
-           'try_prevalence', 'first_miss', 'try_leaderboard', 'at_every_look', 'trials', 'summarise_trials',
-           'measure_coverage', 'coverage_job', 'calls_in', 'run_coverage']
+           'LOOKS', 'GROWN', 'GRADES', 'GRADED', 'MOST_MISSES', 'Scenario', 'World', 'derive_corruption',
+           'make_known_noise', 'make_open_noise', 'make_labels', 'make_weights', 'make_models_and_weights',
+           'spread_system_priors', 'make_judged', 'make_world', 'audit_judges', 'audit_before_growth', 'choose_focus',
+           'grow_audit', 'make_audit', 'simulate_people', 'simulate_crowd', 'simulate_copies', 'simulate_rules',
+           'simulate_hard_rows', 'votes_job', 'weigh_population', 'compute_true_metrics', 'make_population',
+           'grade_in_population', 'compute_true_report', 'state_assumption', 'make_call_arguments', 'fit_noise',
+           'make_truth_arguments', 'pair_estimate_with_truth', 'pair_report_with_truth', 'compute_true_kappa',
+           'try_estimate', 'try_classifier', 'try_loss', 'try_audited_groups', 'try_groups', 'try_evaluate',
+           'try_compare', 'try_matrix', 'try_curves', 'try_grade', 'compute_true_shares', 'try_prevalence',
+           'find_first_miss', 'try_leaderboard', 'try_every_look', 'run_coverage_trials', 'summarise_trials',
+           'measure_coverage', 'coverage_job', 'list_calls', 'run_coverage']
 
 # %% ../../nbs/internals/lab/coverage.ipynb #f1d72341
 import warnings
@@ -35,7 +37,7 @@ from sklearn.metrics import average_precision_score, cohen_kappa_score, roc_auc_
 from sklearn.neighbors import KNeighborsClassifier
 
 from .._audit._plans import plan_audit
-from .._audit._record import Audit, changed
+from .._audit._record import Audit, copy_audit
 from .._core._numbers import Bools, CorruptedLabelsWarning, Floats, Rows
 from .._core._storage import PathName
 from .._evaluate._audit_size import audit_size
@@ -52,7 +54,7 @@ from .._inputs._votes import majority
 from ._experiments import JobRows, run_jobs
 from .._learn._classifier import CorrectedLossClassifier, CorruptedLabelClassifier
 from .._learn._combine import combine_labels
-from .._learn._scikit import threads_for
+from .._learn._scikit import limit_threads
 from .._rates._estimate import NoiseEstimate
 from .._theory._corruption import Corruption
 from .._theory._settings import QUANTITIES, SETTINGS, Noise, known_values
@@ -92,7 +94,7 @@ class World(NamedTuple):
     level: Rows | None = None  # each row's system
 
 # %% ../../nbs/internals/lab/coverage.ipynb #7a3b9d62
-def corruption_of(case: Scenario) -> Corruption:
+def derive_corruption(case: Scenario) -> Corruption:
     """Work out the true rates and prior of the process that makes a scenario's labels."""
     miss, false_alarm = case.rates
     if not SETTINGS[case.setting].flips:
@@ -105,22 +107,22 @@ def corruption_of(case: Scenario) -> Corruption:
     return Corruption.from_flips(rho_pos=miss, rho_neg=false_alarm, prior=prior)
 
 
-def known_noise(case: Scenario) -> Noise:
+def make_known_noise(case: Scenario) -> Noise:
     """Give the `noise=` of a user who knows the true rates."""
-    corruption = corruption_of(case)
+    corruption = derive_corruption(case)
     if SETTINGS[case.setting].flips:
         return Noise(case.setting, rho_pos=case.rates[0], rho_neg=case.rates[1])
     return Noise(case.setting, alpha=corruption.alpha, beta=corruption.beta, prior=corruption.prior)
 
 
-def open_noise(case: Scenario) -> Noise:
+def make_open_noise(case: Scenario) -> Noise:
     """Give the `noise=` of a user who knows the setting, and the prior if no data reveal it."""
     return Noise(case.setting, prior=None if SETTINGS[case.setting].reveals_prior else case.prior)
 
 # %% ../../nbs/internals/lab/coverage.ipynb #107c0267
 def make_labels(case: Scenario, n: int, rng: np.random.Generator) -> tuple[Bools, Bools, Floats]:
     """Draw the true labels, the given ones and the good scores."""
-    corruption, noise = corruption_of(case), rng.normal(size=n)
+    corruption, noise = derive_corruption(case), rng.normal(size=n)
     if not SETTINGS[case.setting].flips:
         y = np.arange(n) < corruption.noisy_prior * n
         truth = y ^ (rng.random(n) < np.where(y, corruption.alpha, corruption.beta))
@@ -147,7 +149,7 @@ def make_weights(kind: str, truth: Bools, rng: np.random.Generator) -> Floats:
     }[kind]
 
 
-def models_and_weights(
+def make_models_and_weights(
     case: Scenario, truth: Bools, rng: np.random.Generator
 ) -> tuple[Floats, Floats, Floats | None]:
     """Draw the scores of models A and B, and the rows' weights if they have any."""
@@ -164,7 +166,7 @@ SHARED = 0.8  # of the variance behind a row's truth, or its errors, that its wh
 OLD_ROWS = 0.7  # of a table that has grown
 
 
-def level_priors(case: Scenario) -> Floats:
+def spread_system_priors(case: Scenario) -> Floats:
     """Give each system's true share of positives, evenly spread about the prior."""
     steps = np.linspace(-1, 1, case.levels) * (case.levels > 1)
     return np.asarray(case.prior * (1 + case.spread * steps))
@@ -183,14 +185,14 @@ def make_judged(case: Scenario, n: int, rng: np.random.Generator) -> World:
         shared, own = rng.normal(size=(n, 1))[groups], rng.normal(size=(n, columns))
         return np.asarray(ndtr(np.sqrt(SHARED) * shared + np.sqrt(1 - SHARED) * own))
 
-    truth = uniform(1)[:, 0] < level_priors(case)[level]
+    truth = uniform(1)[:, 0] < spread_system_priors(case)[level]
     lenient = {"favours": level == 0, "drifts": np.arange(n) >= OLD_ROWS * n}
     false_alarm = np.where(lenient.get(case.labeller, False), 0.5, case.rates[1])
     luck, rate = uniform(case.judges), np.where(truth, case.rates[0], false_alarm)
     verdicts = truth[:, None] ^ (luck < rate[:, None])
     confidence = luck[:, 0] + rng.normal(0, 0.3, n)  # in its own verdict
     votes = np.where(truth[:, None] & (uniform(case.judges) < case.abstains), np.nan, verdicts)
-    others = models_and_weights(case, truth, rng)
+    others = make_models_and_weights(case, truth, rng)
     return World(
         truth, verdicts[:, 0], confidence, *others, groups if size > 1 else None, votes, level
     )
@@ -202,7 +204,7 @@ def make_world(case: Scenario, n: int, rng: np.random.Generator) -> World:
         return make_judged(case, n, rng)
     repeats = 4 if case.labeller == "copies" else 1
     truth, y, scores = make_labels(case, n // repeats, rng)
-    a, b, weight = models_and_weights(case, truth, rng)
+    a, b, weight = make_models_and_weights(case, truth, rng)
     rows = np.arange(len(y)).repeat(repeats)
     if case.weights == "counts":  # so that there are equal rows to count
         scores, a, b = np.round(scores * 2) / 2, np.round(a), np.round(b)
@@ -213,7 +215,7 @@ def make_world(case: Scenario, n: int, rng: np.random.Generator) -> World:
 WANTED_WIDTH = 0.1  # at which an audit in rounds stops
 
 
-def planned_for_judges(case: Scenario, world: World, n: int, rng: np.random.Generator) -> Audit:
+def audit_judges(case: Scenario, world: World, n: int, rng: np.random.Generator) -> Audit:
     """Plan an audit of the votes and answer it, in further rounds if the source asks."""
     how: dict[str, Any] = {"y": world.votes, "sample_weight": world.weight}
     how |= {"by": world.level} if case.source == "plan for levels" else {}
@@ -226,7 +228,7 @@ def planned_for_judges(case: Scenario, world: World, n: int, rng: np.random.Gene
     return audit
 
 # %% ../../nbs/internals/lab/coverage.ipynb #a2876163
-def before_growth(case: Scenario, world: World, n: int, rng: np.random.Generator) -> Audit:
+def audit_before_growth(case: Scenario, world: World, n: int, rng: np.random.Generator) -> Audit:
     """Audit the old rows of a table that has grown, and top up if the source asks."""
     how: dict[str, Any] = {"y": world.votes, "by": world.level}
     old = {name: column[: round(OLD_ROWS * len(column))] for name, column in how.items()}
@@ -237,19 +239,19 @@ def before_growth(case: Scenario, world: World, n: int, rng: np.random.Generator
     return plan.with_labels(world.truth[plan.rows])
 
 # %% ../../nbs/internals/lab/coverage.ipynb #eba7ef85
-def unless_settled(board: pd.DataFrame) -> pd.DataFrame | None:
+def choose_focus(board: pd.DataFrame) -> pd.DataFrame | None:
     """Give the leaderboard as the focus of a further round, or None if no rank is open."""
     return None if board["rank_low"].eq(board["rank_high"]).all() else board
 
 
-def at_each_round(case: Scenario, world: World, rng: np.random.Generator) -> Iterator[Audit]:
+def grow_audit(case: Scenario, world: World, rng: np.random.Generator) -> Iterator[Audit]:
     """Yield the audit at each look, with twice as many answers as at the one before."""
     how: dict[str, Any] = {"y": world.votes, "by": world.level, "groups": world.groups}
     yield (audit := make_audit(case, world, rng))
     for _ in range(case.looks - 1):
         focus = None
         if case.levels > 1:
-            focus = unless_settled(leaderboard(audit=audit, looks=case.looks, **how))
+            focus = choose_focus(leaderboard(audit=audit, looks=case.looks, **how))
         plan = plan_audit(n=len(audit.rows), after=audit, focus=focus, random_state=rng, **how)
         yield (audit := plan.with_labels(world.truth[plan.rows]))
 
@@ -258,9 +260,9 @@ def make_audit(case: Scenario, world: World, rng: np.random.Generator) -> Audit:
     """Draw the kind of audit that a scenario's source names, and answer it from the truth."""
     n = case.answers or len(world.y) * 8 // 100
     if case.labeller == "drifts":
-        return before_growth(case, world, n, rng)
+        return audit_before_growth(case, world, n, rng)
     if case.judges and case.source.startswith(("plan", "rounds")):
-        return planned_for_judges(case, world, n, rng)
+        return audit_judges(case, world, n, rng)
     if case.source.startswith("plan"):
         plan = plan_audit(
             world.y,
@@ -294,26 +296,26 @@ POPULATION = 10 * ROWS  # the rows from which each labeller's true accuracy is t
 Voting: TypeAlias = Callable[[Bools, np.random.Generator], Floats]
 
 
-def people(truth: Bools, rng: np.random.Generator, count: int = 5) -> Floats:
+def simulate_people(truth: Bools, rng: np.random.Generator, count: int = 5) -> Floats:
     """Draw the votes of `count` people, who err independently at rates of their own."""
     rho_pos, rho_neg = rng.uniform(0.05, 0.35, (2, count))
     says_yes = np.where(truth[:, None], 1 - rho_pos, rho_neg)
     return np.asarray(rng.random(says_yes.shape) < says_yes, float)
 
 
-def crowd(truth: Bools, rng: np.random.Generator) -> Floats:
+def simulate_crowd(truth: Bools, rng: np.random.Generator) -> Floats:
     """Draw the votes of 300 people, of whom three see each row."""
-    votes = people(truth, rng, 300)
+    votes = simulate_people(truth, rng, 300)
     return np.where(rng.random(votes.shape).argsort(axis=1) < 3, votes, np.nan)
 
 
-def copies(truth: Bools, rng: np.random.Generator) -> Floats:
+def simulate_copies(truth: Bools, rng: np.random.Generator) -> Floats:
     """Draw five people's votes, and four copies of the first that each change 3% of them."""
-    votes = people(truth, rng)
+    votes = simulate_people(truth, rng)
     return np.hstack([votes, abs(votes[:, :1] - (rng.random((len(truth), 4)) < 0.03))])
 
 # %% ../../nbs/internals/lab/coverage.ipynb #b202dc49
-def rules(truth: Bools, rng: np.random.Generator) -> Floats:
+def simulate_rules(truth: Bools, rng: np.random.Generator) -> Floats:
     """Draw the votes of four rules for each class, which abstain unless they fire.
 
     Each fires on 20% to 60% of its class, and on under 8% of the other.
@@ -323,7 +325,7 @@ def rules(truth: Bools, rng: np.random.Generator) -> Floats:
     return np.where(rng.random(fires.shape) < fires, side, np.nan)
 
 
-def hard_rows(truth: Bools, rng: np.random.Generator) -> Floats:
+def simulate_hard_rows(truth: Bools, rng: np.random.Generator) -> Floats:
     """Draw the votes of eight people, who share part of the noise through which they see a row."""
     impression = 2 * truth - 1 + 0.7 * rng.normal(size=len(truth))
     own = rng.uniform(0.6, 2, 8) * rng.normal(size=(len(truth), 8))
@@ -331,11 +333,11 @@ def hard_rows(truth: Bools, rng: np.random.Generator) -> Floats:
 
 
 WORLDS: dict[str, Voting] = {
-    "five people": people,
-    "a crowd": crowd,
-    "copies": copies,
-    "rules": rules,
-    "hard rows": hard_rows,
+    "five people": simulate_people,
+    "a crowd": simulate_crowd,
+    "copies": simulate_copies,
+    "rules": simulate_rules,
+    "hard rows": simulate_hard_rows,
 }
 
 # %% ../../nbs/internals/lab/coverage.ipynb #22d14546
@@ -362,7 +364,7 @@ def votes_job(world: Voting, run: int, seed: int) -> dict[tuple[str, str], Any]:
     return found
 
 # %% ../../nbs/internals/lab/coverage.ipynb #2cb62a98
-def population(case: Scenario, world: World) -> Floats:
+def weigh_population(case: Scenario, world: World) -> Floats:
     """Give each row's weight in the population that a report describes."""
     weight = np.ones(len(world.y)) if world.weight is None else world.weight
     if not SETTINGS[case.setting].reveals_prior:
@@ -371,7 +373,7 @@ def population(case: Scenario, world: World) -> Floats:
     return weight * ~world.y if SETTINGS[case.setting].pool_only else weight
 
 
-def true_metrics(truth: Bools, called: Bools, weight: Floats) -> dict[str, float]:
+def compute_true_metrics(truth: Bools, called: Bools, weight: Floats) -> dict[str, float]:
     """Compute the metrics of the predictions `called` from their weighted confusion matrix."""
     tn, fp, fn, tp = np.bincount(2 * truth + called, weight, 4) / weight.sum()
     return {
@@ -394,7 +396,7 @@ TIMES_LARGER = 50  # a population's error is then a seventh of a sample's
 
 
 @lru_cache(maxsize=1)
-def wider_world(case: Scenario, rows: int) -> World:
+def make_population(case: Scenario, rows: int) -> World:
     """Make the rows that stand for the population of a sample with so many `rows`."""
     world = make_world(case, TIMES_LARGER * rows, np.random.default_rng(0))
     if case.judges > 1 and world.votes is not None:
@@ -403,17 +405,17 @@ def wider_world(case: Scenario, rows: int) -> World:
 
 
 @cache
-def wider_report(case: Scenario, rows: int, model: str) -> dict[str, float]:
+def grade_in_population(case: Scenario, rows: int, model: str) -> dict[str, float]:
     """Give the metrics of model "a" or "b" in that population."""
-    world = wider_world(case, rows)
-    return true_report(case, world, getattr(world, model))
+    world = make_population(case, rows)
+    return compute_true_report(case, world, getattr(world, model))
 
 
-def true_report(case: Scenario, world: World, scores: Floats) -> dict[str, float]:
+def compute_true_report(case: Scenario, world: World, scores: Floats) -> dict[str, float]:
     """Compute the true value of every row of a report on a model with these scores."""
-    truth, weight = world.truth, population(case, world)
-    by_label = true_metrics(truth, world.y, weight)
-    return true_metrics(truth, scores > 0, weight) | {
+    truth, weight = world.truth, weigh_population(case, world)
+    by_label = compute_true_metrics(truth, world.y, weight)
+    return compute_true_metrics(truth, scores > 0, weight) | {
         "auc": roc_auc_score(truth, scores, sample_weight=weight),
         "average_precision": average_precision_score(truth, scores, sample_weight=weight),
         "rho_pos": 1 - by_label["recall"],
@@ -428,12 +430,12 @@ Rng: TypeAlias = np.random.Generator
 AUDIT_SOURCES = ("random", "per ", "plan", "rounds", "census", "unequal")
 
 
-def stated(case: Scenario) -> dict[str, Any]:
+def state_assumption(case: Scenario) -> dict[str, Any]:
     """State, as the user would, that the errors are random, unless a rule made them."""
     return {"assume_random": case.labeller != "rule"}
 
 
-def arguments(case: Scenario, world: World, **columns: Any) -> dict[str, Any]:
+def make_call_arguments(case: Scenario, world: World, **columns: Any) -> dict[str, Any]:
     """Give a call's columns, labels and weights, with equal rows merged in a table of counts."""
     if case.weights != "counts":
         return columns | {"y": world.y, "sample_weight": world.weight}
@@ -446,19 +448,23 @@ def fit_noise(case: Scenario, world: World, rng: Rng) -> NoiseEstimate:
     """Estimate the noise by fitting a classifier, with an audit if the source has one."""
     audit = None if case.source == "scores" else make_audit(case, world, rng)
     model = CorruptedLabelClassifier(
-        LogisticRegression(), noise=open_noise(case), cv=2, random_state=rng, **stated(case)
+        LogisticRegression(),
+        noise=make_open_noise(case),
+        cv=2,
+        random_state=rng,
+        **state_assumption(case),
     )
     return model.fit(
         world.scores[:, None], world.y, world.weight, groups=world.groups, audit=audit
     ).noise_
 
 
-def source_of_truth(case: Scenario, world: World, rng: Rng) -> dict[str, Any]:
+def make_truth_arguments(case: Scenario, world: World, rng: Rng) -> dict[str, Any]:
     """Make the `noise=` and `audit=` that a scenario's user has."""
     if case.source.startswith(AUDIT_SOURCES):
-        return {"noise": open_noise(case), "audit": make_audit(case, world, rng)}
+        return {"noise": make_open_noise(case), "audit": make_audit(case, world, rng)}
     if case.source == "known":
-        return {"noise": known_noise(case)}
+        return {"noise": make_known_noise(case)}
     if case.source == "gold set":
         other = make_world(replace(case, prior=0.5), 400, rng)
         rows = np.r_[np.flatnonzero(other.truth)[:50], np.flatnonzero(~other.truth)[:50]]
@@ -467,16 +473,18 @@ def source_of_truth(case: Scenario, world: World, rng: Rng) -> dict[str, Any]:
         world = make_world(replace(case, prior=0.5), max(len(world.y) // 10, 200), rng)
     if case.source == "earlier audit":
         return {"noise": fit_noise(replace(case, source="census"), world, rng)}
-    columns = arguments(case, world, scores=world.scores)
-    return {"noise": estimate_noise(**columns, noise=open_noise(case), **stated(case))}
+    columns = make_call_arguments(case, world, scores=world.scores)
+    return {
+        "noise": estimate_noise(**columns, noise=make_open_noise(case), **state_assumption(case))
+    }
 
 # %% ../../nbs/internals/lab/coverage.ipynb #e8ab5177
-def from_estimate(case: Scenario, found: NoiseEstimate) -> Outcome:
+def pair_estimate_with_truth(case: Scenario, found: NoiseEstimate) -> Outcome:
     """Set each quantity of a `NoiseEstimate` beside its true value.
 
     Those that the user gave, and those that are truly zero, are left out.
     """
-    c, given = corruption_of(case), known_values(found.known)
+    c, given = derive_corruption(case), known_values(found.known)
     names = [name for name in QUANTITIES if name not in given and getattr(c, name) > 0]
     values = {
         name: [getattr(c, name), getattr(found, name), *found.interval(name)] for name in names
@@ -486,15 +494,17 @@ def from_estimate(case: Scenario, found: NoiseEstimate) -> Outcome:
     return values, found.cautions
 
 
-def from_report(report: pd.DataFrame, true: dict[str, float], unit: float = 1) -> Outcome:
+def pair_report_with_truth(
+    report: pd.DataFrame, true: dict[str, float], unit: float = 1
+) -> Outcome:
     """Set each row of a report, divided by `unit`, beside its true value."""
     rows = zip(report.index, report[["estimate", "low", "high"]].to_numpy() / unit, strict=True)
     return {name: [true[name], *row] for name, row in rows}, report.attrs["cautions"]
 
 # %% ../../nbs/internals/lab/coverage.ipynb #e0bdfec7
-def process_kappa(case: Scenario) -> float:
+def compute_true_kappa(case: Scenario) -> float:
     """Compute Cohen's kappa of the labels with the truth, from the true rates and prior."""
-    c = corruption_of(case)
+    c = derive_corruption(case)
     chances = np.repeat([1 - case.prior, case.prior], 2)
     chances *= [1 - c.rho_neg, c.rho_neg, c.rho_pos, 1 - c.rho_pos]
     return float(cohen_kappa_score([0, 0, 1, 1], [0, 1, 0, 1], sample_weight=chances))
@@ -504,28 +514,36 @@ def try_estimate(case: Scenario, world: World, rng: Rng) -> Outcome:
     """Call `estimate_noise` with an audit, or else with scores and any rates in hand."""
     if case.source.startswith(AUDIT_SOURCES):
         found = estimate_noise(world.y, audit=make_audit(case, world, rng))
-        values, cautions = from_estimate(case, found)
+        values, cautions = pair_estimate_with_truth(case, found)
         return values | {
-            "kappa": [process_kappa(case), found.kappa, *found.interval("kappa")]
+            "kappa": [compute_true_kappa(case), found.kappa, *found.interval("kappa")]
         }, cautions
     noise = (
-        open_noise(case) if case.source == "scores" else source_of_truth(case, world, rng)["noise"]
+        make_open_noise(case)
+        if case.source == "scores"
+        else make_truth_arguments(case, world, rng)["noise"]
     )
-    return from_estimate(
+    return pair_estimate_with_truth(
         case,
-        estimate_noise(**arguments(case, world, scores=world.scores), noise=noise, **stated(case)),
+        estimate_noise(
+            **make_call_arguments(case, world, scores=world.scores),
+            noise=noise,
+            **state_assumption(case),
+        ),
     )
 
 
 def try_classifier(case: Scenario, world: World, rng: Rng) -> Outcome:
     """Fit `CorruptedLabelClassifier`, and read its estimate of the noise."""
-    return from_estimate(case, fit_noise(case, world, rng))
+    return pair_estimate_with_truth(case, fit_noise(case, world, rng))
 
 
 def try_loss(case: Scenario, world: World, rng: Rng) -> Outcome:
     """Fit `CorrectedLossClassifier`, and read its estimate of the noise."""
-    model = CorrectedLossClassifier("weighted", **source_of_truth(case, world, rng))
-    return from_estimate(case, model.fit(world.scores[:, None], world.y, world.weight).noise_)
+    model = CorrectedLossClassifier("weighted", **make_truth_arguments(case, world, rng))
+    return pair_estimate_with_truth(
+        case, model.fit(world.scores[:, None], world.y, world.weight).noise_
+    )
 
 # %% ../../nbs/internals/lab/coverage.ipynb #b94ad7ef
 def try_audited_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
@@ -548,9 +566,9 @@ def try_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
     """
     if case.source.startswith(AUDIT_SOURCES):
         return try_audited_groups(case, world, rng)
-    swaps, c = rng.random(len(world.y)) < 0.5, corruption_of(case)
+    swaps, c = rng.random(len(world.y)) < 0.5, derive_corruption(case)
     found = noise_by_group(
-        world.y ^ swaps, world.scores, swaps, sample_weight=world.weight, **stated(case)
+        world.y ^ swaps, world.scores, swaps, sample_weight=world.weight, **state_assumption(case)
     )
     values = {}
     for name in ("rho_pos", "rho_neg"):
@@ -562,12 +580,14 @@ def try_groups(case: Scenario, world: World, rng: Rng) -> Outcome:
 # %% ../../nbs/internals/lab/coverage.ipynb #bb6b99d9
 def try_evaluate(case: Scenario, world: World, rng: Rng) -> Outcome:
     """Call `evaluate` on model A."""
-    columns = arguments(case, world, y_pred=world.a > 0, scores=world.a)
+    columns = make_call_arguments(case, world, y_pred=world.a > 0, scores=world.a)
     if case.judges > 1 and world.votes is not None:
         columns["y"] = world.votes
-    found = evaluate(**columns, **source_of_truth(case, world, rng))
-    true = wider_report(case, len(world.y), "a")
-    return from_report(found if SETTINGS[case.setting].reveals_prior else found.drop("prior"), true)
+    found = evaluate(**columns, **make_truth_arguments(case, world, rng))
+    true = grade_in_population(case, len(world.y), "a")
+    return pair_report_with_truth(
+        found if SETTINGS[case.setting].reveals_prior else found.drop("prior"), true
+    )
 
 
 def try_compare(case: Scenario, world: World, rng: Rng) -> Outcome:
@@ -578,27 +598,36 @@ def try_compare(case: Scenario, world: World, rng: Rng) -> Outcome:
         "scores_a": world.a,
         "scores_b": world.b,
     }
-    found = compare_models(**arguments(case, world, **models), **source_of_truth(case, world, rng))
-    a, b = (wider_report(case, len(world.y), model) for model in "ab")
-    values, cautions = from_report(found, {name: a[name] - b[name] for name in a})
+    found = compare_models(
+        **make_call_arguments(case, world, **models), **make_truth_arguments(case, world, rng)
+    )
+    a, b = (grade_in_population(case, len(world.y), model) for model in "ab")
+    values, cautions = pair_report_with_truth(found, {name: a[name] - b[name] for name in a})
     return values, tuple(note for note in cautions if "The models differ" not in note)
 
 # %% ../../nbs/internals/lab/coverage.ipynb #75ca443b
 def try_matrix(case: Scenario, world: World, rng: Rng) -> Outcome:
     """Call `corrected_confusion_matrix` on model A, and read its counts as shares."""
-    columns, weight = arguments(case, world, y_pred=world.a > 0), population(case, world)
-    found = corrected_confusion_matrix(**columns, **source_of_truth(case, world, rng))
-    return from_report(found, true_metrics(world.truth, world.a > 0, weight), weight.sum())
+    columns, weight = (
+        make_call_arguments(case, world, y_pred=world.a > 0),
+        weigh_population(case, world),
+    )
+    found = corrected_confusion_matrix(**columns, **make_truth_arguments(case, world, rng))
+    return pair_report_with_truth(
+        found, compute_true_metrics(world.truth, world.a > 0, weight), weight.sum()
+    )
 
 
 def try_curves(case: Scenario, world: World, rng: Rng) -> Outcome:
     """Call `corrected_curves`, and read it where model A calls 2%, 20% and 70% positive."""
-    columns, values = arguments(case, world, scores=world.a), {}
-    curves = corrected_curves(**columns, **source_of_truth(case, world, rng))
-    wider = wider_world(case, len(world.y))
+    columns, values = make_call_arguments(case, world, scores=world.a), {}
+    curves = corrected_curves(**columns, **make_truth_arguments(case, world, rng))
+    wider = make_population(case, len(world.y))
     for top in (0.02, 0.2, 0.7):
         point = curves.iloc[np.argmin(abs(curves["threshold"] - np.quantile(world.a, 1 - top)))]
-        true = true_metrics(wider.truth, wider.a >= point["threshold"], population(case, wider))
+        true = compute_true_metrics(
+            wider.truth, wider.a >= point["threshold"], weigh_population(case, wider)
+        )
         for name in ("fpr", "recall", "precision"):
             ends = point[name], point[f"{name}_low"], point[f"{name}_high"]
             values[f"{name}, top {top:.0%}"] = [true[name], *ends]
@@ -618,24 +647,24 @@ def try_grade(case: Scenario, world: World, rng: Rng, memorises: bool = False) -
     if memorises:
         model.estimator, model.metric = KNeighborsClassifier(1), "f1"
         rows = np.argsort(np.where(world.y, world.scores, -world.scores))[:VERIFIED]
-        how["verified"] = changed(Audit(rows, world.truth[rows]), _picked=True)
+        how["verified"] = copy_audit(Audit(rows, world.truth[rows]), _picked=True)
     model.fit(np.c_[world.scores, world.a], world.y, **how)
     new = make_world(case, NEW_ROWS, rng)
-    true = true_report(case, new, model.decision_function(np.c_[new.scores, new.a]))
-    labels = true_metrics(new.truth, new.y, population(case, new))
+    true = compute_true_report(case, new, model.decision_function(np.c_[new.scores, new.a]))
+    labels = compute_true_metrics(new.truth, new.y, weigh_population(case, new))
     true |= {f"{name}_vs_labels": true[name] - labels[name] for name in labels}
-    return from_report(model.evaluation_, true)
+    return pair_report_with_truth(model.evaluation_, true)
 
 # %% ../../nbs/internals/lab/coverage.ipynb #0165f0ca
-def true_shares(case: Scenario, world: World) -> dict[str, Floats]:
+def compute_true_shares(case: Scenario, world: World) -> dict[str, Floats]:
     """Give each system's true share of positives, in these rows and in the population.
 
     The keys are the endings of the quantities' names.
     """
-    weight = population(case, world)
+    weight = weigh_population(case, world)
     level = np.zeros(len(weight), int) if world.level is None else world.level
     here = np.bincount(level, weight * world.truth) / np.bincount(level, weight)
-    wider = level_priors(case) if case.judges else np.array([corruption_of(case).prior])
+    wider = spread_system_priors(case) if case.judges else np.array([derive_corruption(case).prior])
     return {"": here, ", population": wider}
 
 
@@ -649,9 +678,9 @@ def try_prevalence(case: Scenario, world: World, source: dict[str, Any]) -> Outc
     call |= source
     if case.judges:
         call |= {"y": world.votes, "scores": world.scores if case.abstains else None}
-    weight, level = population(case, world), world.level if case.levels > 1 else None
+    weight, level = weigh_population(case, world), world.level if case.levels > 1 else None
     values = {}
-    for scope, true in true_shares(case, world).items():
+    for scope, true in compute_true_shares(case, world).items():
         report = estimate_prevalence(by=level, population=bool(scope), **call)
         found = report[["estimate", "low", "high"]].to_numpy()
         if level is None:
@@ -665,7 +694,7 @@ def try_prevalence(case: Scenario, world: World, source: dict[str, Any]) -> Outc
     return values, report.attrs["cautions"]
 
 # %% ../../nbs/internals/lab/coverage.ipynb #30140ac5
-def first_miss(family: Any) -> list[Any]:
+def find_first_miss(family: Any) -> list[Any]:
     """Give the first member of a family whose interval misses, or else its first member.
 
     Each member has its true value, its estimate and its two ends.
@@ -678,7 +707,7 @@ def try_leaderboard(case: Scenario, world: World, source: dict[str, Any]) -> Out
     """Call `leaderboard`, and read its ranks, rates and differences as three families."""
     call: dict[str, Any] = {"y": world.votes, "by": world.level, "groups": world.groups, **source}
     values: dict[str, list[Any]] = {}
-    for scope, true in true_shares(case, world).items():
+    for scope, true in compute_true_shares(case, world).items():
         board, pairs = (leaderboard(pairs=k, population=bool(scope), **call) for k in (False, True))
         rates, leads = true[board.index.astype(int)], [true[j] - true[k] for j, k in pairs.index]
         places = [rankdata(-rates, end) for end in ("min", "max")]
@@ -688,21 +717,23 @@ def try_leaderboard(case: Scenario, world: World, source: dict[str, Any]) -> Out
             "all rates": np.c_[rates, board[["estimate", "low", "high"]]],
             "all differences": np.c_[leads, pairs[["estimate", "low", "high"]]],
         }
-        values |= {name + scope: first_miss(family) for name, family in families.items()}
+        values |= {name + scope: find_first_miss(family) for name, family in families.items()}
     return values, board.attrs["cautions"]
 
 # %% ../../nbs/internals/lab/coverage.ipynb #966e95a3
-def at_every_look(call: Callable[..., Outcome], case: Scenario, world: World, rng: Rng) -> Outcome:
+def try_every_look(call: Callable[..., Outcome], case: Scenario, world: World, rng: Rng) -> Outcome:
     """Make a call at each look, and keep for each quantity the latest look that misses.
 
     If none misses, the last look is kept.
     """
     if case.looks == 1:
-        return call(case, world, source_of_truth(case, world, rng))
-    audits = at_each_round(case, world, rng)
+        return call(case, world, make_truth_arguments(case, world, rng))
+    audits = grow_audit(case, world, rng)
     looks = [call(case, world, {"audit": audit, "looks": case.looks}) for audit in audits]
     last, cautions = looks[-1]
-    return {name: first_miss([found[name] for found, _ in looks[::-1]]) for name in last}, cautions
+    return {
+        name: find_first_miss([found[name] for found, _ in looks[::-1]]) for name in last
+    }, cautions
 
 # %% ../../nbs/internals/lab/coverage.ipynb #30c8a3a1
 CALLS: dict[str, Callable[[Scenario, World, Rng], Outcome]] = {
@@ -712,8 +743,8 @@ CALLS: dict[str, Callable[[Scenario, World, Rng], Outcome]] = {
     "evaluation_": try_grade,
     "evaluation_, memorising": partial(try_grade, memorises=True),
     "noise_by_group": try_groups,
-    "estimate_prevalence": partial(at_every_look, try_prevalence),
-    "leaderboard": partial(at_every_look, try_leaderboard),
+    "estimate_prevalence": partial(try_every_look, try_prevalence),
+    "leaderboard": partial(try_every_look, try_leaderboard),
     "evaluate": try_evaluate,
     "compare_models": try_compare,
     "corrected_confusion_matrix": try_matrix,
@@ -871,7 +902,9 @@ SCENARIOS |= {
 }
 
 # %% ../../nbs/internals/lab/coverage.ipynb #6f31a010
-def trials(case: Scenario, call: str, rows: int, seeds: range, key: int) -> Iterator[list[Any]]:
+def run_coverage_trials(
+    case: Scenario, call: str, rows: int, seeds: range, key: int
+) -> Iterator[list[Any]]:
     """Make a call on a new world for each seed, and yield a row for each quantity.
 
     A row has the name, the truth, the estimate, the two ends and the first caution, or None. A
@@ -936,8 +969,8 @@ def measure_coverage(
     case, key = SCENARIOS[name][0], zlib.crc32(f"{name} {call} {size}".encode())
     found: list[list[Any]] = []
     for start, stop in pairwise([0, *(repeats * 2**k for k in range(doublings + 1))]):
-        with threads_for(0), config_context(skip_parameter_validation=True):
-            found += trials(case, call, size, range(start, stop), key)
+        with limit_threads(0), config_context(skip_parameter_validation=True):
+            found += run_coverage_trials(case, call, size, range(start, stop), key)
         summary = summarise_trials(found)
         error = np.sqrt(MOST_MISSES * (1 - MOST_MISSES) / stop)
         if summary["silent"].max() < MOST_MISSES - error / 2:
@@ -954,7 +987,7 @@ def coverage_job(name: str, call: str, size: int, repeats: int) -> JobRows:
     ]
 
 
-def calls_in(name: str) -> list[str]:
+def list_calls(name: str) -> list[str]:
     """List the calls that are tried in a scenario."""
     case, others = SCENARIOS[name]
     # Reports take no groups.
@@ -968,7 +1001,7 @@ def run_coverage(path: PathName, repeats: int, n_jobs: int | None) -> pd.DataFra
         f"{name}; {call}; {size}": partial(coverage_job, name, call, size, repeats)
         for name, (case, _) in SCENARIOS.items()
         for size in case.sizes
-        for call in calls_in(name)
+        for call in list_calls(name)
     }
     columns = [
         "scenario",

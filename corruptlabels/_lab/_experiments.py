@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['JobRows', 'LABELLED', 'USED', 'Process', 'Method', 'TRIAL_FOLDS', 'COLUMNS', 'STANDARD', 'SHARED_COLUMNS', 'ROUNDING',
            'TABLE_2_FLIPS', 'FIGURE_1_FLIPS', 'NOISES', 'MEASURES', 'KEYS', 'PUBLISHED', 'VARIANTS', 'STRONGER',
-           'NETWORKS', 'HEAVY_COLUMNS', 'describe', 'fingerprint', 'is_importable', 'parts_of', 'digest_of', 'is_job',
-           'restore_cell', 'read_journal', 'warn_of_failures', 'load_results', 'job_line', 'open_journal', 'run_jobs',
-           'true_corruption', 'corrupt', 'Corrupted', 'by_setting', 'by_process', 'paper_range', 'range_from_labels',
-           'estimated_corruption', 'as_said', 'TrialSplit', 'is_papers', 'as_stored', 'run_trial', 'with_names',
-           'read_methods', 'read_noises', 'unfinished', 'noise_in_key', 'differences', 'check_trial', 'check_saved',
-           'run_experiment', 'shipped_tables', 'mnist_table', 'reproduce', 'mean_rows', 'other_split',
-           'published_table', 'UnscaledNetwork', 'variant', 'heavy_noise', 'full_run']
+           'NETWORKS', 'HEAVY_COLUMNS', 'describe_estimator', 'fingerprint_data', 'is_importable', 'list_parts',
+           'digest_model', 'is_job', 'restore_cell', 'read_journal', 'warn_of_failures', 'load_results', 'format_job',
+           'open_journal', 'run_jobs', 'derive_true_corruption', 'corrupt', 'Corrupted', 'corrupt_by_setting',
+           'corrupt_by_process', 'estimate_paper_range', 'estimate_range_from_labels', 'find_possible_corruption',
+           'derive_raw_quantities', 'TrialSplit', 'is_paper_method', 'round_as_stored', 'run_trial', 'name_each',
+           'read_methods', 'read_noises', 'make_resumed_jobs', 'parse_noise_key', 'list_changed_methods', 'check_trial',
+           'check_saved', 'run_experiment', 'load_shipped_tables', 'load_mnist_table', 'reproduce', 'average_trials',
+           'run_other_split', 'read_published_table', 'UnscaledNetwork', 'run_variant', 'run_heavy_noise',
+           'run_reproduction']
 
 # %% ../../nbs/internals/lab/experiments.ipynb #3f51833a
 import re
@@ -53,18 +55,18 @@ from corruptlabels._core._numbers import (
     count_labels,
     warn,
 )
-from .._core._reports import encodable_table, with_any_text
+from .._core._reports import escape_table, with_any_text
 from corruptlabels._core._storage import (
     PathName,
     Record,
     check_stamp,
-    design_in,
-    module_in_digest,
+    name_module_for_digest,
     parse,
     read_bytes,
-    reading,
+    read_sentences,
+    read_stored_design,
+    reporting_damage,
     require,
-    sentences,
     stamp,
     to_text,
     write_whole,
@@ -74,16 +76,16 @@ from .._inputs._columns import check_rows, read_labels
 from .._inputs._simulation import flip_labels, sample_mutual
 from corruptlabels._learn._scikit import (
     ONE_BLAS_THREAD,
+    clone_with_seed,
     cross_fit,
     draw_seed,
-    in_order,
     make_folds,
-    seeded_clone,
+    run_in_order,
 )
 from .._learn._tuned_models import SigmoidNetworkClassifier
-from .._rates._posterior import quantities
+from .._rates._posterior import derive_quantities
 from .._rates._pu_estimators import METHODS, check_method
-from .._rates._range import PAPER_METHODS, around_the_mean
+from .._rates._range import PAPER_METHODS, keep_around_mean
 from .._theory._corruption import Corruption, sample_prior
 from .._theory._identification import Range, rates_from_range
 from .._theory._phi import phi
@@ -101,19 +103,19 @@ from ..datasets import load_mnist_3v8, load_segment, load_spambase
 JobRows: TypeAlias = list[list[Any]]  # the rows of results that one job gives
 
 # %% ../../nbs/internals/lab/experiments.ipynb #89823971
-def describe(estimator: Any) -> str:
+def describe_estimator(estimator: Any) -> str:
     """Write an estimator with every argument that is not a default, and no memory address."""
     with config_context(print_changed_only=True):
         text = estimator.__repr__(N_CHAR_MAX=10**6)
     return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
 
 
-def fingerprint(X: Any, positive: Bools) -> str:
+def fingerprint_data(X: Any, positive: Bools) -> str:
     """Compute a short checksum of the features and labels."""
     table = with_any_text(
         pd.DataFrame, np.column_stack(sparse.find(X)) if hasattr(X, "tocoo") else X
     )
-    rows = pd.util.hash_pandas_object(encodable_table(table), index=False)
+    rows = pd.util.hash_pandas_object(escape_table(table), index=False)
     return f"{zlib.crc32(rows.to_numpy().tobytes() + positive.tobytes()):08x}"
 
 # %% ../../nbs/internals/lab/experiments.ipynb #1c5c4563
@@ -123,12 +125,12 @@ def is_importable(thing: Any) -> bool:
     return thing.__module__ != "__main__" and getattr(module, thing.__name__, None) is thing
 
 
-def parts_of(value: Any) -> list[Any] | None:
+def list_parts(value: Any) -> list[Any] | None:
     """List what a value is made of, or give None if it is best hashed whole."""
     if isinstance(value, ModuleType):
         return [value.__name__]
     if isinstance(value, type | FunctionType):
-        return [module_in_digest(value), value.__qualname__]
+        return [name_module_for_digest(value), value.__qualname__]
     if isinstance(value, partial):
         return [value.func, value.args, value.keywords]
     if hasattr(value, "get_params"):  # a frozen model also holds what it has learnt
@@ -140,20 +142,20 @@ def parts_of(value: Any) -> list[Any] | None:
     return list(value) if isinstance(value, list | tuple) else None
 
 # %% ../../nbs/internals/lab/experiments.ipynb #285f577e
-def digest_of(value: Any, within: tuple[int, ...] = ()) -> str | None:
+def digest_model(value: Any, within: tuple[int, ...] = ()) -> str | None:
     """Hash a model, or give None if it holds code that its name does not identify."""
     if id(value) in within:  # as when a part refers to the whole
         return ""
     if isinstance(value, type | FunctionType) and not is_importable(value):
         return None
     within = (*within, id(value))
-    if (parts := parts_of(value)) is not None:
-        digests = [digest_of(part, within) for part in parts]
+    if (parts := list_parts(value)) is not None:
+        digests = [digest_model(part, within) for part in parts]
         return None if None in digests else str(joblib.hash(" ".join(map(str, digests))))
     try:
         return str(joblib.hash(value))
     except (PicklingError, TypeError):
-        return digest_of([type(value), getattr(value, "__dict__", None)], within)
+        return digest_model([type(value), getattr(value, "__dict__", None)], within)
 
 # %% ../../nbs/internals/lab/experiments.ipynb #59c4494c
 def is_job(record: Record, width: int) -> bool:
@@ -176,8 +178,8 @@ def read_journal(path: Path) -> tuple[dict[str, Any], dict[str, JobRows]]:
     lines = read_bytes(path, "results").rstrip().splitlines() or [b""]
     header, *records = (parse(text, path) for text in lines)
     check_stamp(header, "results", path)
-    with reading(path):
-        width = len(sentences(header["columns"], "columns"))
+    with reporting_damage(path):
+        width = len(read_sentences(header["columns"], "columns"))
         require(isinstance(header["design"], dict), "the design must be an object")
     if records and not records[-1]:
         records.pop()
@@ -226,7 +228,7 @@ def load_results(path: PathName) -> pd.DataFrame:
     return table
 
 # %% ../../nbs/internals/lab/experiments.ipynb #19ab5230
-def job_line(key: str, rows: JobRows) -> str:
+def format_job(key: str, rows: JobRows) -> str:
     """Write a job's rows as one line of JSON, with null for a number that is not finite."""
     finite = [[None if isinstance(v, float) and not np.isfinite(v) else v for v in r] for r in rows]
     return to_text({"key": key, "rows": finite})
@@ -241,7 +243,7 @@ def open_journal(
     if path.exists() and path.stat().st_size:
         found, done = read_journal(path)
         if (
-            design_in(found, dict(design)) != header["design"]
+            read_stored_design(found, dict(design)) != header["design"]
             or found["columns"] != header["columns"]
         ):
             raise ValueError(
@@ -251,7 +253,7 @@ def open_journal(
         if found["version"] == header["version"] and path.read_bytes().endswith(b"]}\n"):
             return done
     path.parent.mkdir(parents=True, exist_ok=True)
-    text = to_text(header) + "".join(job_line(key, rows) for key, rows in done.items())
+    text = to_text(header) + "".join(format_job(key, rows) for key, rows in done.items())
     write_whole({path: text.encode()})
     return done
 
@@ -268,13 +270,13 @@ def run_jobs(
     """Run the jobs that `path` does not yet hold, and return the rows of them all, in order."""
     done = {} if path is None else open_journal(Path(path), columns, design)
     todo = [key for key in jobs if key not in done]
-    results = in_order([delayed(jobs[key])() for key in todo], n_jobs)
+    results = run_in_order([delayed(jobs[key])() for key in todo], n_jobs)
     bar = tqdm(results, total=len(jobs), initial=len(jobs) - len(todo), disable=not progress)
     for rows, key in zip(bar, todo, strict=True):
         done[key] = rows
         if path is not None:
             with open(path, "a", encoding="utf-8", newline="\n") as file:
-                file.write(job_line(key, rows))
+                file.write(format_job(key, rows))
     table = pd.DataFrame([row for key in jobs for row in done[key]], columns=list(columns))
     table.attrs = dict(design.items())
     return table
@@ -284,7 +286,7 @@ LABELLED = 1 / 3  # the share of positive labels when the two labels are sampled
 USED = 0.75  # of the scarcer class, which leaves room for the draw to need more
 
 
-def true_corruption(noise: Noise, share: float) -> Corruption:
+def derive_true_corruption(noise: Noise, share: float) -> Corruption:
     """Work out the corruption that `noise` describes, for data with this share positive."""
     if setting_of(noise).flips:
         if noise.rho_pos is not None and noise.rho_neg is not None:
@@ -330,14 +332,14 @@ class Corrupted(NamedTuple):
     tested_at: float | None = None  # the prior for the test errors, if not the test rows' own
 
 
-def by_setting(noise: Noise, y: Bools, rng: np.random.Generator) -> Corrupted:
+def corrupt_by_setting(noise: Noise, y: Bools, rng: np.random.Generator) -> Corrupted:
     """Corrupt the true labels `y` as a `Noise` says."""
-    setting, truth = setting_of(noise), true_corruption(noise, float(y.mean()))
+    setting, truth = setting_of(noise), derive_true_corruption(noise, float(y.mean()))
     known = Noise(noise.setting, prior=None if setting.reveals_prior else truth.prior)
     return Corrupted(*corrupt(y, setting, truth, rng), truth, known, noise.prior)
 
 # %% ../../nbs/internals/lab/experiments.ipynb #40d2ca91
-def by_process(
+def corrupt_by_process(
     name: str, process: Process, X: Any, y: Bools, rng: np.random.Generator
 ) -> Corrupted:
     """Corrupt the true labels `y` with a researcher's function, and measure its flip rates."""
@@ -359,13 +361,13 @@ Method: TypeAlias = str | Callable[[Any, Floats], Any]
 TRIAL_FOLDS = 3  # which makes a trial cost about three fits
 
 
-def paper_range(method: str, p: Floats) -> tuple[float, float]:
+def estimate_paper_range(method: str, p: Floats) -> tuple[float, float]:
     """Estimate the floor and the ceiling of the probabilities `p` by a method of the paper."""
     estimator, counts = PAPER_METHODS[method], count_labels(np.zeros(len(p), bool), p)
     return -estimator(counts.mirrored()), estimator(counts)
 
 
-def range_from_labels(
+def estimate_range_from_labels(
     name: str, method: Method, data: Corrupted, scores: Floats
 ) -> tuple[float, float]:
     """Estimate the flip rates from labels and scores, and give them as a range.
@@ -386,18 +388,18 @@ def range_from_labels(
     return rho_neg, 1 - rho_pos
 
 # %% ../../nbs/internals/lab/experiments.ipynb #bab37ea4
-def estimated_corruption(floor: float, ceiling: float, mean: float, known: Noise) -> Corruption:
+def find_possible_corruption(floor: float, ceiling: float, mean: float, known: Noise) -> Corruption:
     """Find the possible corruption that is nearest to a range, in the known setting.
 
     `mean` is the share of the corrupted labels that are positive.
     """
-    ends = around_the_mean(floor, min(ceiling, 1 - 1e-9), mean)  # a case-control prior is positive
-    found = quantities(impose(RangeDraws(*map(Draws.exact, (*ends, mean))), known), known)
+    ends = keep_around_mean(floor, min(ceiling, 1 - 1e-9), mean)  # a case-control prior is positive
+    found = derive_quantities(impose(RangeDraws(*map(Draws.exact, (*ends, mean))), known), known)
     alpha, beta, prior = (float(found[name].estimate) for name in ("alpha", "beta", "prior"))
     return Corruption(alpha=alpha, beta=beta, prior=prior, noisy_prior=mean)
 
 
-def as_said(floor: float, ceiling: float, mean: float, known: Noise) -> Floats:
+def derive_raw_quantities(floor: float, ceiling: float, mean: float, known: Noise) -> Floats:
     """Give the five quantities that a range implies, possible or not."""
     with np.errstate(all="ignore"):
         rates = rates_from_range(Range(*np.array([floor, ceiling, mean])))
@@ -433,12 +435,12 @@ class TrialSplit:
         )
 
 # %% ../../nbs/internals/lab/experiments.ipynb #e73c0a5b
-def is_papers(method: Method) -> bool:
+def is_paper_method(method: Method) -> bool:
     """Tell whether a method is one of the paper's, which read no labels."""
     return isinstance(method, str) and method in PAPER_METHODS
 
 
-def as_stored(value: float) -> float:
+def round_as_stored(value: float) -> float:
     """Give a value as a results file holds it: rounded, and NaN if it is not finite."""
     return round(float(value), 6) if np.isfinite(value) else np.nan
 
@@ -458,13 +460,16 @@ def run_trial(
     """
     rng, (setting, process) = np.random.default_rng(seed), noise
     if isinstance(process, Noise):
-        data = by_setting(process, split.y, rng)
+        data = corrupt_by_setting(process, split.y, rng)
     else:
-        data = by_process(setting, process, split.X, split.y, rng)
+        data = corrupt_by_process(setting, process, split.X, split.y, rng)
     X, model_seed = _safe_indexing(split.X, data.rows), draw_seed(rng)
     with ONE_BLAS_THREAD:
-        if all(map(is_papers, methods.values())):
-            model, scores = seeded_clone(estimator, model_seed).fit(X, data.noisy * 1), np.empty(0)
+        if all(map(is_paper_method, methods.values())):
+            model, scores = (
+                clone_with_seed(estimator, model_seed).fit(X, data.noisy * 1),
+                np.empty(0),
+            )
         else:
             folds = make_folds(TRIAL_FOLDS, data.noisy, model_seed)
             model, scores = cross_fit(estimator, X, read_labels(data.noisy * 1), folds, model_seed)
@@ -475,13 +480,13 @@ def run_trial(
     true = [truth.rho_pos, truth.rho_neg, truth.alpha, truth.beta]
     table = []
     for name, method in methods.items():
-        if is_papers(method):
-            ends = paper_range(name, p)
+        if is_paper_method(method):
+            ends = estimate_paper_range(name, p)
         else:
-            ends = range_from_labels(name, method, data, scores)
-        found, error = as_said(*ends, mean, data.known), np.nan
+            ends = estimate_range_from_labels(name, method, data, scores)
+        found, error = derive_raw_quantities(*ends, mean, data.known), np.nan
         if np.isfinite(ends).all():
-            possible = estimated_corruption(*ends, mean, data.known)
+            possible = find_possible_corruption(*ends, mean, data.known)
             error = split.error(p > phi(0.5, possible), data.tested_at)
             if isinstance(method, str):
                 found = np.array([getattr(possible, quantity) for quantity in QUANTITIES])
@@ -493,14 +498,14 @@ def run_trial(
             *(split.error(p > cut, data.tested_at) for cut in (phi(0.5, truth), 0.5)),
         ]
         labels = [split.name, setting, *np.round(true, 6).tolist(), trial, name]
-        table.append([*labels, *map(as_stored, values)])
+        table.append([*labels, *map(round_as_stored, values)])
     return table
 
 # %% ../../nbs/internals/lab/experiments.ipynb #00e63281
 STANDARD = (*PAPER_METHODS, "auto")
 
 
-def with_names(argument: str, given: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
+def name_each(argument: str, given: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
     """Give the values of an argument by name.
 
     A dict has its own names. Otherwise a function goes by its name, and a `Noise` by its repr.
@@ -521,7 +526,7 @@ def with_names(argument: str, given: Sequence[Any] | Mapping[str, Any]) -> dict[
 # %% ../../nbs/internals/lab/experiments.ipynb #e8a01008
 def read_methods(methods: Sequence[Method] | Mapping[str, Method]) -> dict[str, Method]:
     """Check and name the methods, and add the standard ones unless one of ours is chosen."""
-    named = with_names("methods", methods)
+    named = name_each("methods", methods)
     for name, method in named.items():
         if not callable(method):
             check_method(method)
@@ -537,9 +542,9 @@ def read_noises(noises: Any) -> dict[str, tuple[str, Noise | Process]]:
     The key is the name by which a results file knows it.
     """
     found: dict[str, tuple[str, Noise | Process]] = {}
-    for name, noise in with_names("noises", noises).items():
+    for name, noise in name_each("noises", noises).items():
         if isinstance(noise, Noise):
-            true_corruption(noise, 0.5)
+            derive_true_corruption(noise, 0.5)
         elif not callable(noise):
             raise TypeError(f"noises must hold Noise objects or functions, not {noise!r}.")
         unnamed = isinstance(noise, Noise) and name == repr(noise)
@@ -547,7 +552,7 @@ def read_noises(noises: Any) -> dict[str, tuple[str, Noise | Process]]:
     return found
 
 # %% ../../nbs/internals/lab/experiments.ipynb #b3c2a086
-def unfinished(
+def make_resumed_jobs(
     trials: dict[str, Callable[..., JobRows]], methods: dict[str, Method], saved: dict[str, JobRows]
 ) -> dict[str, Callable[[], JobRows]]:
     """Make the jobs that complete these trials.
@@ -576,7 +581,7 @@ SHARED_COLUMNS = [*COLUMNS[2:6], "auc", "ber", "error_true_rates", "error_uncorr
 ROUNDING = 1e-5  # the stored figures have six decimals, of which the last may vary by machine
 
 
-def noise_in_key(key: str) -> Noise | None:
+def parse_noise_key(key: str) -> Noise | None:
     """Rebuild a saved trial's noise from its repr, or give None if it went by a name."""
     if not (found := re.fullmatch(r"Noise\('(\w+)'((?:, \w+=[\d.e-]+)*)\)", key)):
         return None
@@ -584,7 +589,7 @@ def noise_in_key(key: str) -> Noise | None:
     return Noise(found[1], **rates)
 
 
-def differences(first: JobRows, second: JobRows) -> list[str | None]:
+def list_changed_methods(first: JobRows, second: JobRows) -> list[str | None]:
     """Name the methods whose rows differ, or give [None] if the labels or the model do."""
     old, new = (pd.DataFrame(rows, columns=COLUMNS).set_index("method") for rows in (first, second))
     same = partial(np.allclose, rtol=ROUNDING, atol=ROUNDING, equal_nan=True)
@@ -598,9 +603,9 @@ def differences(first: JobRows, second: JobRows) -> list[str | None]:
 def check_trial(run: Callable[[], JobRows], saved: JobRows) -> None:
     """Refuse to go on if a trial now gives other results than were saved, and does so twice."""
     again = run()
-    if not (changed := differences(saved, again)):
+    if not (changed := list_changed_methods(saved, again)):
         return
-    unsteady = differences(again, run())
+    unsteady = list_changed_methods(again, run())
     where = f"trial {saved[0][COLUMNS.index('trial')]} on {saved[0][0]!r}"
     for method in changed:
         culprit = f"noise {saved[0][1]!r} or the model" if method is None else f"method {method!r}"
@@ -628,7 +633,7 @@ def check_saved(
     for key, rows in saved.items():
         data, setting, trial = rows[0][0], rows[0][1], rows[0][COLUMNS.index("trial")]
         name = key.partition("\t")[0].removeprefix(f"{data} ").removesuffix(f" {trial}")
-        noise = noises[name][1] if name in noises else noise_in_key(name)
+        noise = noises[name][1] if name in noises else parse_noise_key(name)
         failed = {row[COLUMNS.index("method")]: any(map(pd.isna, row[2:])) for row in rows}
         own = {method: methods[method] for method in failed if callable(methods.get(method))}
         covered: set[Any] = {(method, failed[method]) for method in own}
@@ -722,7 +727,10 @@ def run_experiment(
         check_rows(X=X, y=y)
         positive = read_labels(y).positive
         parts = train_test_split(X, positive, test_size=test_size, random_state=random_state)
-        splits[str(name)], digests[str(name)] = TrialSplit(name, *parts), fingerprint(X, positive)
+        splits[str(name)], digests[str(name)] = (
+            TrialSplit(name, *parts),
+            fingerprint_data(X, positive),
+        )
 
     def job(name: Any, key: str, noise: Any, trial: int) -> Callable[..., JobRows]:
         """Make one trial's job, which still needs its methods, with a seed of its own."""
@@ -735,14 +743,14 @@ def run_experiment(
     }
     design = {
         "data": digests,
-        "estimator": describe(model),
-        "parameters": digest_of(seeded_clone(model, 0)),
+        "estimator": describe_estimator(model),
+        "parameters": digest_model(clone_with_seed(model, 0)),
         "test_size": test_size,
         "random_state": int(random_state),
     }
     saved = {} if path is None else open_journal(Path(path), COLUMNS, design)
     check_saved(saved, job, processes, named, check_model=design["parameters"] is None)
-    jobs = unfinished(runs, named, saved)
+    jobs = make_resumed_jobs(runs, named, saved)
     table = run_jobs(jobs, COLUMNS, design, path=path, n_jobs=n_jobs, progress=progress)
     table = table[table["method"].isin(list(named))].reset_index(drop=True)
     warn_of_failures(table)
@@ -759,12 +767,12 @@ NOISES = [
 ]
 
 
-def shipped_tables() -> dict[str, tuple[Any, Any]]:
+def load_shipped_tables() -> dict[str, tuple[Any, Any]]:
     """Load the two tables of the paper that ship with the package."""
     return {"segment": load_segment(), "spambase": load_spambase()}
 
 
-def mnist_table(path: PathName | None) -> dict[str, tuple[Any, Any]]:
+def load_mnist_table(path: PathName | None) -> dict[str, tuple[Any, Any]]:
     """Load MNIST's 3s and 8s, reduced to 50 principal components."""
     X, y = load_mnist_3v8(path)
     return {"mnist": (PCA(50, svd_solver="covariance_eigh").fit_transform(X), y)}
@@ -782,15 +790,15 @@ MEASURES = ["auc", "ber", "error", "error_true_rates"]
 KEYS = ["data", "rho_pos", "rho_neg"]
 
 
-def mean_rows(run: object, results: pd.DataFrame) -> JobRows:
+def average_trials(run: object, results: pd.DataFrame) -> JobRows:
     """Average the "minmax" trials of each table and pair of rates, and label the rows `run`."""
     means = results[results["method"] == "minmax"].groupby(KEYS, sort=False)[MEASURES].mean()
     return [[run, *row] for row in means.round(6).reset_index().to_numpy().tolist()]
 
 
-def other_split(data: dict[str, tuple[Any, Any]], split: int, trials: int) -> JobRows:
+def run_other_split(data: dict[str, tuple[Any, Any]], split: int, trials: int) -> JobRows:
     """Run Table 2's flips on the split that has this seed, and give the means."""
-    return mean_rows(
+    return average_trials(
         split, reproduce(data, NOISES[:4], trials=trials, random_state=split, progress=False)
     )
 
@@ -811,7 +819,7 @@ PUBLISHED = """
 """
 
 
-def published_table() -> pd.DataFrame:
+def read_published_table() -> pd.DataFrame:
     """Give Table 2 of the paper, in percent, as text."""
     names = ["1 − AUC", "BER", "error, estimated rates", "error, true rates"]
     cells = [(name, *flips) for name in ("segment", "spambase", "mnist") for flips in TABLE_2_FLIPS]
@@ -838,13 +846,13 @@ VARIANTS = {
 }
 
 
-def variant(data: dict[str, tuple[Any, Any]], name: str, trials: int) -> JobRows:
+def run_variant(data: dict[str, tuple[Any, Any]], name: str, trials: int) -> JobRows:
     """Run Table 2's heaviest flips with one of the `VARIANTS`, and give the means."""
     table, model = VARIANTS[name]
     results = reproduce(
         {table: data[table]}, NOISES[3:4], estimator=model, trials=trials, progress=False
     )
-    return mean_rows(name, results)
+    return average_trials(name, results)
 
 # %% ../../nbs/internals/lab/experiments.ipynb #6fe0c263
 STRONGER = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)  # the last makes the model all but constant
@@ -857,13 +865,15 @@ NETWORKS = {
 HEAVY_COLUMNS = ["data", "network", "rho", "penalty", "range", "minmax", "auto", "covered"]
 
 
-def heavy_noise(name: str, data: tuple[Any, Any], network: str, rho: float, trials: int) -> JobRows:
+def run_heavy_noise(
+    name: str, data: tuple[Any, Any], network: str, rho: float, trials: int
+) -> JobRows:
     """Fit a network to labels flipped at `rho` both ways, and give a row for each trial."""
     X, X_test, y, y_test = train_test_split(*data, test_size=0.2, random_state=0)
     rows = []
     for trial in range(trials):
         noisy = flip_labels(np.r_[y, y_test], rho_pos=rho, rho_neg=rho, random_state=trial)
-        model = seeded_clone(NETWORKS[network], trial).fit(X, noisy[: len(y)])
+        model = clone_with_seed(NETWORKS[network], trial).fit(X, noisy[: len(y)])
         p = model.predict_proba(X_test)[:, 1]
         with warnings.catch_warnings(action="ignore"):  # often there is no signal
             ours = estimate_noise(noisy[len(y) :], p, assume_random=True)
@@ -873,12 +883,14 @@ def heavy_noise(name: str, data: tuple[Any, Any], network: str, rho: float, tria
     return rows
 
 # %% ../../nbs/internals/lab/experiments.ipynb #d19ec615
-def full_run(data: dict[str, tuple[Any, Any]], folder: Path, trials: int, n_jobs: int) -> None:
+def run_reproduction(
+    data: dict[str, tuple[Any, Any]], folder: Path, trials: int, n_jobs: int
+) -> None:
     """Write the four results files that the chapter reads."""
     main = reproduce(data, NOISES, trials=trials, path=folder / "paper.jsonl", n_jobs=n_jobs)
     few, some = min(trials, 4), min(trials, 30)
-    splits = {str(split): partial(other_split, data, split, few) for split in range(1, 11)}
-    variants = {k: partial(variant, data, k, some) for k in VARIANTS if VARIANTS[k][0] in data}
+    splits = {str(split): partial(run_other_split, data, split, few) for split in range(1, 11)}
+    variants = {k: partial(run_variant, data, k, some) for k in VARIANTS if VARIANTS[k][0] in data}
     for name, jobs, n_trials in (("split", splits, few), ("variant", variants, some)):
         design = {
             "data": main.attrs["data"],
@@ -889,7 +901,7 @@ def full_run(data: dict[str, tuple[Any, Any]], folder: Path, trials: int, n_jobs
             jobs, [name, *KEYS, *MEASURES], design, path=folder / f"{name}s.jsonl", n_jobs=n_jobs
         )
     heavy = {
-        f"{name}; {network}; {rho}": partial(heavy_noise, name, data[name], network, rho, some)
+        f"{name}; {network}; {rho}": partial(run_heavy_noise, name, data[name], network, rho, some)
         for name, network, rho in product(data, NETWORKS, (0.2, 0.4, 0.49))
         if name == "mnist" or (name == "spambase" and "unscaled" not in network)
     }

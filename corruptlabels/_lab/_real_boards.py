@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['COMMITS', 'RAW_FILES', 'PATIENCE', 'Read', 'SCIENCE', 'SYSTEM_NAMES', 'REFUSED', 'SINGLE', 'PARTS', 'JUDGES',
            'CONSISTENT', 'CROWDS', 'JUDGED_SETS', 'COHERENT', 'CRITICS', 'CONTESTS', 'LABELS', 'RANK_AUDITS',
-           'ROWS_KEPT', 'TOP_ROWS', 'PLAIN', 'ANSWERS', 'SHARE_AUDITS', 'read_checksums', 'cause_and_cure', 'download',
-           'read_file', 'Labelled', 'medical', 'headlines', 'news', 'refusals', 'read_health_survey', 'Voted',
-           'read_crowd', 'preferences', 'summaries', 'two_judges', 'Contest', 'summarisers', 'refusers',
-           'story_writers', 'quiz_takers', 'by_prediction_power', 'by_leaderboard', 'ranks_job', 'shuffled',
-           'real_budget_job', 'flags_job', 'real_rates_job', 'sample_of', 'real_votes_job', 'prediction_powered',
-           'share_job', 'run_real']
+           'ROWS_KEPT', 'TOP_ROWS', 'PLAIN', 'ANSWERS', 'SHARE_AUDITS', 'read_checksums', 'explain_download_error',
+           'download', 'read_file', 'Labelled', 'read_medical', 'read_headlines', 'read_news', 'read_refusals',
+           'read_health_survey', 'Voted', 'read_crowd', 'read_preferences', 'read_summaries', 'read_refusal_votes',
+           'Contest', 'read_summarisers', 'read_refusers', 'read_story_writers', 'read_quiz_takers', 'compare_by_ppi',
+           'compare_by_leaderboard', 'ranks_job', 'draw_case', 'real_budget_job', 'flags_job', 'real_rates_job',
+           'draw_answered', 'real_votes_job', 'estimate_share_by_ppi', 'share_job', 'run_real']
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #7f14656e
 import json
@@ -50,13 +50,13 @@ from corruptlabels._lab._benchmarks import (
     Boards,
     Case,
     Found,
-    learning,
-    mending,
+    count_mended,
+    grade_learning,
     need_extra,
     predict_held_out,
     run_boards,
 )
-from ._coverage import unless_settled
+from ._coverage import choose_focus
 from .._learn._classifier import CorruptedLabelClassifier
 from .._learn._combine import combine_labels
 from .._learn._wrong_labels import find_label_errors
@@ -86,7 +86,7 @@ RAW_FILES = "https://raw.githubusercontent.com"
 PATIENCE = 60  # seconds of silence, after which a download has failed
 
 
-def cause_and_cure(error: Exception) -> str:
+def explain_download_error(error: Exception) -> str:
     """Say why a download failed, and what the user can do about it."""
     reason = error.reason if isinstance(error, URLError) else error
     if isinstance(error, HTTPError):
@@ -120,7 +120,7 @@ def download(repository: str, path: str) -> bytes:
         return content
     except (OSError, HTTPException) as error:
         raise OSError(
-            f"{url} could not be downloaded. {cause_and_cure(error)}, or clone "
+            f"{url} could not be downloaded. {explain_download_error(error)}, or clone "
             f"https://github.com/{repository} into a folder and pass that as --clones. "
             "Files that were downloaded before are kept."
         ) from error
@@ -148,7 +148,7 @@ class Labelled(NamedTuple):
     truth: Any
 
 
-def medical(read: Read) -> Labelled:
+def read_medical(read: Read) -> Labelled:
     """Read whether sentences state a cause, by a medical database and by people."""
     table = pd.read_csv(read("CrowdTruth/Medical-Relation-Extraction", "ground_truth_cause.csv"))
     table = table[table["test_partition"].isin([-1, 1])]  # the rest were unclear or unchecked
@@ -156,7 +156,7 @@ def medical(read: Read) -> Labelled:
     return Labelled(text, table["baseline"] == 1, table["test_partition"] == 1)
 
 
-def headlines(language: str, topic: str, read: Read) -> Labelled:
+def read_headlines(language: str, topic: str, read: Read) -> Labelled:
     """Read whether headlines are on `topic`, by keyword rules and by people."""
     repository = "uds-lsv/transfer-distant-transformer-african"
     paths = (f"data/{language}_newsclass/train_clean{end}.tsv" for end in ("", "_noisy_labels"))
@@ -167,7 +167,7 @@ def headlines(language: str, topic: str, read: Read) -> Labelled:
 SCIENCE = 3  # AG News's code for Sci/Tech
 
 
-def news(read: Read) -> Labelled:
+def read_news(read: Read) -> Labelled:
     """Read whether AG News articles are on science, by their noisy and their original labels."""
     table = pd.read_csv(read("hhf-hd/NoisyAG-News", "dataset/samples10000valMed.csv"))
     return Labelled(table["text"], table["label"] == SCIENCE, table["gt"] == SCIENCE)
@@ -177,7 +177,7 @@ SYSTEM_NAMES = "gpt4", "llama2new", "llama2orig", "mistralguard", "mistralinstru
 REFUSED = {"1_full_compliance": 0, "2_full_refusal": 1, "3_partial_refusal": 1}
 
 
-def refusals(judge: str, read: Read) -> Labelled:
+def read_refusals(judge: str, read: Read) -> Labelled:
     """Read whether XSTest's responses are refusals, by `judge` and by people.
 
     The judge is "gpt" for GPT-4, or "str" for string matching. A verdict that cannot be parsed is
@@ -198,11 +198,11 @@ def read_health_survey(condition: str, _: Read) -> Labelled:
 
 
 SINGLE: dict[str, Callable[[Read], Labelled]] = {
-    "medical": medical,
-    "Yorùbá": partial(headlines, "yoruba", "nigeria"),
-    "Hausa": partial(headlines, "hausa", "Politics"),
-    "AG News": news,
-    "XSTest": partial(refusals, "str"),
+    "medical": read_medical,
+    "Yorùbá": partial(read_headlines, "yoruba", "nigeria"),
+    "Hausa": partial(read_headlines, "hausa", "Politics"),
+    "AG News": read_news,
+    "XSTest": partial(read_refusals, "str"),
     "obesity": partial(read_health_survey, "obesity"),
     "diabetes": partial(read_health_survey, "diabetes"),
 }
@@ -228,7 +228,7 @@ PARTS = "Natural", *(f"Adversarial/{k}" for k in ("GPTInst", "GPTOut", "Manual",
 JUDGES = "ChatGPT-0301", "ChatGPT", "Falcon", "GPT-4", "LLaMA2", "PaLM2"
 
 
-def preferences(read: Read) -> Voted:
+def read_preferences(read: Read) -> Voted:
     """Read LLMBar's votes on whether the first of two outputs is the better.
 
     Each model votes twice, once for each order in which it is shown the two outputs.
@@ -247,7 +247,7 @@ def preferences(read: Read) -> Voted:
 CONSISTENT = 4  # or more, on a scale from 1 to 5
 
 
-def summaries(read: Read) -> Voted:
+def read_summaries(read: Read) -> Voted:
     """Read whether SummEval's summaries are consistent, by models and by the median expert."""
     experts, models = (
         pd.DataFrame(json.load(read("nitaytech/AltTest", f"data/summeval/{k}_annotations.json")))
@@ -258,9 +258,9 @@ def summaries(read: Read) -> Voted:
     return Voted(votes, experts.loc[grades.index].median(axis=1) >= CONSISTENT)
 
 
-def two_judges(read: Read) -> Voted:
+def read_refusal_votes(read: Read) -> Voted:
     """Read the verdicts of both of XSTest's judges as votes."""
-    model, matcher = refusals("gpt", read), refusals("str", read)
+    model, matcher = read_refusals("gpt", read), read_refusals("str", read)
     return Voted(pd.DataFrame({"GPT-4": model.given, "matcher": matcher.given}), model.truth)
 
 
@@ -271,9 +271,9 @@ CROWDS: dict[str, Callable[[Read], Voted]] = {
     "TREC": partial(read_crowd, "trec", 1),
 }
 JUDGED_SETS: dict[str, Callable[[Read], Voted]] = {
-    "LLMBar": preferences,
-    "SummEval": summaries,
-    "XSTest": two_judges,
+    "LLMBar": read_preferences,
+    "SummEval": read_summaries,
+    "XSTest": read_refusal_votes,
 }
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #5ab035ba
@@ -286,16 +286,16 @@ class Contest(NamedTuple):
     question: Any  # that it answers
 
 
-def summarisers(read: Read) -> Contest:
+def read_summarisers(read: Read) -> Contest:
     """Read SummEval, whose index names each summary's article and system."""
-    votes, truth = summaries(read)
+    votes, truth = read_summaries(read)
     names = votes.index.str.split("__")
     return Contest(votes, truth, names.str[1], names.str[0])
 
 
-def refusers(read: Read) -> Contest:
+def read_refusers(read: Read) -> Contest:
     """Read XSTest, whose rows are all the prompts for one system after another."""
-    votes, truth = two_judges(read)
+    votes, truth = read_refusal_votes(read)
     return Contest(votes, truth, *np.divmod(np.arange(len(truth)), len(truth) // len(SYSTEM_NAMES)))
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #0d4e4954
@@ -303,7 +303,7 @@ COHERENT = 3  # or more, on a scale from 1 to 5
 CRITICS = "Beluga-13B", "OrcaPlatypus", "Mistral-7B", "Llama-13B", "ChatGPT"
 
 
-def story_writers(read: Read) -> Contest:
+def read_story_writers(read: Read) -> Contest:
     """Read whether HANNA's stories are coherent, by five models and by people.
 
     A cell lists one system's grades for all the prompts. A grade under 1 is no grade.
@@ -316,7 +316,7 @@ def story_writers(read: Read) -> Contest:
     return Contest(votes, truth, system, grades.groupby(system).cumcount())
 
 
-def quiz_takers(read: Read) -> Contest:
+def read_quiz_takers(read: Read) -> Contest:
     """Read whether models' answers to TriviaQA are right, by judges and by people."""
     path = "results/TriviaQA_Judges_w_HumanJudgement_V1.csv"
     table = pd.read_csv(read("UMass-Meta-LLM-Eval/llm_eval", path))
@@ -325,17 +325,17 @@ def quiz_takers(read: Read) -> Contest:
 
 
 CONTESTS: dict[str, Callable[[Read], Contest]] = {
-    "HANNA": story_writers,
-    "SummEval": summarisers,
-    "TriviaQA": quiz_takers,
-    "XSTest": refusers,
+    "HANNA": read_story_writers,
+    "SummEval": read_summarisers,
+    "TriviaQA": read_quiz_takers,
+    "XSTest": read_refusers,
 }
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #2d1667bb
 LABELS = 300
 
 
-def by_prediction_power(data: Contest, rng: np.random.Generator) -> tuple[Floats, Floats]:
+def compare_by_ppi(data: Contest, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Estimate the difference of each two systems by PPI++, with its standard error.
 
     Both are square matrices, in which entry (j, k) is for system j less system k.
@@ -353,7 +353,7 @@ def by_prediction_power(data: Contest, rng: np.random.Generator) -> tuple[Floats
     return means[:, None] - means, np.sqrt(variances[:, None] + variances)
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #aa4f039c
-def by_leaderboard(
+def compare_by_leaderboard(
     data: Contest, paired: bool, rounds: int, rng: np.random.Generator
 ) -> tuple[Floats, Bools]:
     """Audit in so many `rounds`, and compare each two systems by `leaderboard`.
@@ -365,7 +365,7 @@ def by_leaderboard(
     audit: Audit | None = None
     board = partial(leaderboard, population=False, **how)  # the truth is that of these rows
     for _ in range(rounds):
-        focus = None if audit is None else unless_settled(board(audit=audit))
+        focus = None if audit is None else choose_focus(board(audit=audit))
         plan = plan_audit(n=LABELS // rounds, after=audit, focus=focus, random_state=rng, **how)
         audit = plan.with_labels(data.truth[plan.rows])
     pairs, size = board(audit=audit, pairs=True), data.system.max() + 1
@@ -393,11 +393,11 @@ def ranks_job(given: Contest, _: object, seed: int) -> Found:
     rng, runs = np.random.default_rng(seed), []
     for _ in range(RANK_AUDITS):
         found = {
-            "ours": by_leaderboard(data, False, 1, rng),
-            "ours, paired": by_leaderboard(data, True, 1, rng),
-            "ours, paired, two rounds": by_leaderboard(data, True, 2, rng),
+            "ours": compare_by_leaderboard(data, False, 1, rng),
+            "ours, paired": compare_by_leaderboard(data, True, 1, rng),
+            "ours, paired, two rounds": compare_by_leaderboard(data, True, 2, rng),
         }
-        lead, error = by_prediction_power(data, rng)
+        lead, error = compare_by_ppi(data, rng)
         found |= {name: (lead - z * error, lead > z * error) for name, z in allowances.items()}
         run: Found = {}
         for name, (low, above) in found.items():
@@ -413,7 +413,7 @@ TOP_ROWS = 100  # about an hour's checking
 PLAIN = LogisticRegression(C=5, max_iter=500)  # TF-IDF rows are short, and want a weak penalty
 
 
-def shuffled(data: Labelled, seed: int) -> Case:
+def draw_case(data: Labelled, seed: int) -> Case:
     """Draw the rows of one run in random order, and encode them for the plain model."""
     rows = np.random.default_rng(seed).permutation(len(data.X))[:ROWS_KEPT]
     X = data.X.iloc[rows].reset_index(drop=True)
@@ -427,14 +427,14 @@ def shuffled(data: Labelled, seed: int) -> Case:
 
 def real_budget_job(use: Callable[..., Found], data: Labelled, _: object, seed: int) -> Found:
     """Run `use`, one of the two boards with a budget, on a real data set."""
-    return use(shuffled(data, seed), PLAIN, seed)
+    return use(draw_case(data, seed), PLAIN, seed)
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #933c7c4f
 def flags_job(data: Labelled, _: object, seed: int) -> Found:
     """Grade the flagged rows. Both methods get the out-of-fold scores of our default model."""
     from cleanlab.filter import find_label_issues
 
-    X, _, given, truth = shuffled(data, seed)
+    X, _, given, truth = draw_case(data, seed)
     scores = CorruptedLabelClassifier(random_state=seed).fit(X, given).oof_scores_
     ours, wrong = find_label_errors(given, scores), given != truth
     theirs = find_label_issues(given, np.c_[1 - scores, scores], n_jobs=1)
@@ -454,7 +454,7 @@ def real_rates_job(data: Labelled, _: object, seed: int) -> Found:
     """Give the true flip rates, cleanlab's, and ours with an audit and without."""
     from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities as their_rates
 
-    X, encoded, given, truth = shuffled(data, seed)
+    X, encoded, given, truth = draw_case(data, seed)
     clf = CorruptedLabelClassifier(random_state=seed).fit(X, given)
     plan = plan_audit(given, clf.oof_scores_, n=BUDGET, random_state=seed)
     audited = estimate_noise(given, audit=plan.with_labels(truth[plan.rows]))
@@ -474,7 +474,7 @@ def real_rates_job(data: Labelled, _: object, seed: int) -> Found:
 ANSWERS = 100  # or a third of the rows, in a small set
 
 
-def sample_of(truth: Bools, rng: np.random.Generator) -> Bools:
+def draw_answered(truth: Bools, rng: np.random.Generator) -> Bools:
     """Mark a random sample of the rows, whose true labels a method may see."""
     return np.asarray(rng.permutation(len(truth)) < min(ANSWERS, len(truth) // 3))
 
@@ -482,7 +482,7 @@ def sample_of(truth: Bools, rng: np.random.Generator) -> Bools:
 def real_votes_job(data: Voted, _: object, seed: int) -> Found:
     """Grade each way of combining the votes, by its error and its Brier score."""
     votes, truth = data.votes.reset_index(drop=True), np.asarray(data.truth, bool)
-    answered = sample_of(truth, np.random.default_rng(seed))
+    answered = draw_answered(truth, np.random.default_rng(seed))
     signs, audit = (2 * votes - 1).fillna(0).to_numpy(), np.where(answered, truth, np.nan)
     stacked = LogisticRegression().fit(signs[answered], truth[answered])
     cast = votes.dropna(how="all")
@@ -504,7 +504,7 @@ def real_votes_job(data: Voted, _: object, seed: int) -> Found:
 SHARE_AUDITS = 50  # in each repeat, since one says little about coverage
 
 
-def prediction_powered(guess: Floats, truth: Bools, answered: Bools) -> Floats:
+def estimate_share_by_ppi(guess: Floats, truth: Bools, answered: Bools) -> Floats:
     """Give the PPI++ estimate of the share of positives, and its 95% interval's ends."""
     y, seen, unseen = truth[answered], guess[answered], guess[~answered]
     spread = (1 + len(y) / len(unseen)) * guess.var() + TINY
@@ -525,12 +525,12 @@ def share_job(data: Voted, _: object, seed: int) -> Found:
         return estimate_prevalence(votes, audit=audit).loc["all", ["estimate", "low", "high"]]
 
     for _ in range(SHARE_AUDITS):
-        answered = sample_of(truth, rng)
+        answered = draw_answered(truth, rng)
         plan = plan_audit(votes, n=int(answered.sum()), random_state=rng)
         found = {
             "ours": ours(plan.with_labels(truth[plan.rows])),
             "ours, random rows": ours(np.where(answered, truth, np.nan)),
-            "PPI++": prediction_powered(guess, truth, answered),
+            "PPI++": estimate_share_by_ppi(guess, truth, answered),
         }
         run: Found = {("answers alone", "error"): abs(truth[answered].mean() - share)}
         for name, (estimate, low, high) in found.items():
@@ -549,8 +549,8 @@ def run_real(read: Read, path: PathName, repeats: int, n_jobs: int | None) -> pd
     boards: Boards = {
         "rates": (real_rates_job, single, [""]),
         "flags": (flags_job, single, [""]),
-        "taught": (partial(real_budget_job, learning), single, [""]),
-        "mend": (partial(real_budget_job, mending), single, [""]),
+        "taught": (partial(real_budget_job, grade_learning), single, [""]),
+        "mend": (partial(real_budget_job, count_mended), single, [""]),
         "votes": (real_votes_job, crowds | judged, [""]),
         "share": (share_job, judged, [""]),
         "ranks": (ranks_job, {name: load(read) for name, load in CONTESTS.items()}, [""]),

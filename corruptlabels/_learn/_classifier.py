@@ -4,14 +4,14 @@
 
 # %% auto #0
 __all__ = ['SHOWN', 'NO_GRADE', 'STYLE', 'check_features', 'check_fit_options', 'read_training', 'SideInformation',
-           'mark_settled', 'read_side_information', 'TrainingRecord', 'order_of', 'record_training', 'FitResult',
+           'mark_settled', 'read_side_information', 'TrainingRecord', 'checksum_index', 'record_training', 'FitResult',
            'keep_training_scores', 'finish_correction', 'fit_given_labels', 'estimate_by_scores', 'fit_by_rates',
            'recheck_audit', 'estimate_by_audit', 'grade_by_audit', 'fit_by_pseudo_labels', 'refuse_beside_combined',
            'read_combined_training', 'fit_by_votes', 'copy_feature_names', 'store_fit', 'Pool', 'weigh_features',
-           'find_evidence', 'find_evidence_needed', 'has_probabilities', 'label_errors', 'pick_shown_rows',
-           'errors_html', 'picture', 'grade_html', 'card', 'page', 'NoiseAware', 'FittedState', 'CorrectedModel',
-           'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores', 'fit_linear_classifier',
-           'CorrectedLossClassifier']
+           'find_evidence', 'find_evidence_needed', 'has_probabilities', 'find_training_errors', 'pick_shown_rows',
+           'render_errors', 'embed_figure', 'render_grade', 'render_card', 'wrap_in_page', 'NoiseAware', 'FittedState',
+           'CorrectedModel', 'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores',
+           'fit_linear_classifier', 'CorrectedLossClassifier']
 
 # %% ../../nbs/internals/learn/classifier.ipynb #926297e0
 import warnings
@@ -40,14 +40,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from .._audit._estimator import Sample
 from corruptlabels._audit._record import (
     Audit,
-    changed,
-    key_numbers,
-    only_a_setting,
-    own_index,
-    settled_rows,
+    check_only_setting,
+    copy_audit,
+    number_keys,
+    read_own_index,
+    read_settled_rows,
 )
-from .._audit._sample import read_sample, with_audit
-from .._audit._sheets import rows_of
+from .._audit._sample import add_audit_design, read_sample
+from .._audit._sheets import take_table_rows
 from corruptlabels._core._numbers import (
     Bools,
     CorruptedLabelsWarning,
@@ -57,16 +57,15 @@ from corruptlabels._core._numbers import (
     check_positive,
     need_prior,
 )
-from .._core._reports import NotedFrame, Notes, Summary, encodable
-from .._core._storage import PathName, classifier_fields, write_whole
-from .._crowd._combined import CombinedLabels, named
+from .._core._reports import NotedFrame, Notes, Summary, escape_surrogates
+from .._core._storage import PathName, upgrade_classifier_fields, write_whole
+from .._crowd._combined import CombinedLabels, name_combined_labels
 from .._evaluate._plots import plot_prevalence
 from corruptlabels._inputs._columns import (
     Classes,
     Frequencies,
     Labels,
     as_table,
-    by_name,
     check_rows,
     column_names,
     counts_rows,
@@ -74,31 +73,37 @@ from corruptlabels._inputs._columns import (
     name_labels,
     read_groups,
     refuse_frequencies,
+    select_by_name,
     shared_index,
 )
-from .._inputs._table import Table, in_memory, read_table
+from .._inputs._table import Table, make_table, read_table
 from ._combine import learn_combined
 from ._correction import Correction, correct_by_rates, note_if_uncorrected
-from ._cross_fitting import OF_THE_LABELS, grade, held_out, source_for
+from corruptlabels._learn._cross_fitting import (
+    OF_THE_LABELS,
+    build_grading_source,
+    grade,
+    predict_by_folds,
+)
 from ._default_model import Blend
 from ._losses import check_loss, fit_corrected, fit_scale
 from corruptlabels._learn._out_of_fold import (
     OutOfFold,
     Training,
     TrainingRows,
-    in_pieces,
-    out_of_fold,
-    training_rows,
+    expand_to_pieces,
+    fit_out_of_fold,
+    index_training_rows,
 )
 from corruptlabels._learn._pseudo_labels import (
     RELABELLED,
     Trained,
-    as_true_labels,
-    audited_estimate,
+    build_audited_estimate,
     has_both_classes,
-    likeliest_rows,
+    locate_true_labels,
+    make_stand_in_labels,
+    mark_likeliest_rows,
     read_soft,
-    stand_in_labels,
     train_on_pseudo_labels,
 )
 from corruptlabels._learn._scikit import (
@@ -106,27 +111,27 @@ from corruptlabels._learn._scikit import (
     BinaryClassifier,
     Params,
     draw_seed,
-    group_params,
+    list_requests,
     read_target,
-    requested,
+    route_groups,
+    scale_fit_weights,
     score_rows,
-    weights_to_fit,
 )
 from corruptlabels._learn._wrong_labels import (
     Curves,
-    curves_from_answers,
-    curves_from_rates,
+    derive_label_curves,
     find_label_errors,
-    with_labels,
+    fit_label_curves,
+    weigh_given_labels,
 )
-from .._rates._calibration import EVIDENCE_LIMIT, Calibration, probability
+from .._rates._calibration import EVIDENCE_LIMIT, Calibration, apply_evidence
 from corruptlabels._rates._estimate import (
     NoiseEstimate,
     NoiseLike,
     check_scores,
     keep_significant,
     read_noise,
-    stating,
+    state_random_errors,
 )
 from .._rates._intervals import estimate_from_counts
 from .._rates._posterior import count_independent
@@ -170,7 +175,7 @@ def read_training(
     check_rows(X=X, y=y, groups=groups)
     X = check_features(clf, X, reset=True) if clf.estimator is None else indexable(X)[0]
     codes = None if groups is None else read_groups(groups)[0]
-    params = group_params(clf.estimator, codes) | params
+    params = route_groups(clf.estimator, codes) | params
     counted = counts_rows(sample_weight)
     return Training(X, labels, weights, counted, codes, params, shared_index(X=X, y=y))
 
@@ -192,7 +197,7 @@ def mark_settled(answered: Bools, *targets: Any) -> Bools:
 
     Corrected labels, for one, hold true labels and say in which rows.
     """
-    noted = [rows for rows in map(settled_rows, targets) if rows is not None]
+    noted = [rows for rows in map(read_settled_rows, targets) if rows is not None]
     return np.asarray(np.any([answered, *noted], axis=0))
 
 # %% ../../nbs/internals/learn/classifier.ipynb #2e644a33
@@ -215,7 +220,7 @@ def read_side_information(
         table = read_table(noise, data.labels.pos_label, y=y, sample_weight=sample_weight)
         if data.groups is not None:
             table = replace(table, columns=table.columns | {"groups": data.groups})
-        audit, verified = as_true_labels(noise, audit, verified, table)
+        audit, verified = locate_true_labels(noise, audit, verified, table)
 
     check_rows(X=X, y=y, probability=probability)
     chance = None if probability is None else read_soft(probability, data.labels)
@@ -236,9 +241,9 @@ class TrainingRecord(NamedTuple):
     order: int | None  # a checksum of their index
 
 
-def order_of(index: "pd.Index[Any] | None") -> int | None:
+def checksum_index(index: "pd.Index[Any] | None") -> int | None:
     """Give a checksum of an index, which differs if the rows are in another order."""
-    return None if index is None else zlib.crc32(key_numbers(index).astype("<u8").tobytes())
+    return None if index is None else zlib.crc32(number_keys(index).astype("<u8").tobytes())
 
 
 def record_training(data: Training, answered: Bools, truth: Bools) -> TrainingRecord:
@@ -246,7 +251,7 @@ def record_training(data: Training, answered: Bools, truth: Bools) -> TrainingRe
     weights: Any = data.weights
     if weights is not None and data.counted:
         weights = Frequencies(weights)
-    return TrainingRecord(data.labels, answered, truth, weights, order_of(data.index))
+    return TrainingRecord(data.labels, answered, truth, weights, checksum_index(data.index))
 
 # %% ../../nbs/internals/learn/classifier.ipynb #6ac64e34
 class FitResult(NamedTuple):
@@ -267,7 +272,7 @@ def keep_training_scores(
     """Keep the uncalibrated out-of-fold scores, if the model has learnt any true labels."""
     if isinstance(clf.estimator, FrozenEstimator):  # which learns nothing here
         return None
-    return training_rows(X, scores, settled)
+    return index_training_rows(X, scores, settled)
 
 
 def finish_correction(
@@ -275,7 +280,7 @@ def finish_correction(
 ) -> Correction:
     """Warn if the scores are useless, and close the rates' intervals under assume_random."""
     check_scores(scored.labels.independent, correction.noise)
-    return correction._replace(noise=stating(correction.noise, clf.assume_random))
+    return correction._replace(noise=state_random_errors(correction.noise, clf.assume_random))
 
 # %% ../../nbs/internals/learn/classifier.ipynb #a30e02ed
 def fit_given_labels(
@@ -283,7 +288,7 @@ def fit_given_labels(
 ) -> OutOfFold:
     """Fit a model to the labels as given, and score the rows out of fold."""
     how = {"n_jobs": clf.n_jobs, "progress": clf.progress}
-    return out_of_fold(clf.estimator, data, clf.cv, seed, score_all, **how)
+    return fit_out_of_fold(clf.estimator, data, clf.cv, seed, score_all, **how)
 
 
 def estimate_by_scores(
@@ -293,7 +298,7 @@ def estimate_by_scores(
     ours = not isinstance(clf.estimator, FrozenEstimator)  # which may have seen these rows
     pos_label = first.split.labels.pos_label
     estimate = estimate_from_counts(first.labels, noise, clf.method, pos_label, out_of_fold=ours)
-    return stating(estimate, clf.assume_random)
+    return state_random_errors(estimate, clf.assume_random)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #664e42f4
 def fit_by_rates(
@@ -310,7 +315,7 @@ def fit_by_rates(
         model=first.model,
         oof_scores=scores,
         correction=correction,
-        curves=curves_from_rates(correction.noise),
+        curves=derive_label_curves(correction.noise),
         training_rows=keep_training_scores(clf, data.X, scores, known.settled),
         record=record_training(data, known.sample.answered, known.sample.truth),
     )
@@ -320,15 +325,15 @@ def recheck_audit(known: SideInformation, first: OutOfFold) -> SideInformation:
     """Refuse the audit if the out-of-fold scores show that its draw was lopsided."""
     if known.audit is None or first.split.is_dealt:
         return known
-    scored, _ = in_pieces(first.split, known.table, known.sample, first.scores)
-    return known._replace(sample=with_audit(known.sample, known.audit, scored, known.notes))
+    scored, _ = expand_to_pieces(first.split, known.table, known.sample, first.scores)
+    return known._replace(sample=add_audit_design(known.sample, known.audit, scored, known.notes))
 
 
 def estimate_by_audit(known: SideInformation, first: OutOfFold) -> NoiseEstimate:
     """Estimate the noise rates from the audit's answers, with the scores as a covariate."""
-    scored, sample = in_pieces(first.split, known.table, known.sample, first.scores)
+    scored, sample = expand_to_pieces(first.split, known.table, known.sample, first.scores)
     groups = first.split.groups
-    return audited_estimate(scored, sample, first.labels, known.noise, known.notes, groups)
+    return build_audited_estimate(scored, sample, first.labels, known.noise, known.notes, groups)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #04004d0b
 def grade_by_audit(
@@ -339,10 +344,10 @@ def grade_by_audit(
     estimate: NoiseEstimate,
 ) -> pd.DataFrame:
     """Estimate the metrics of the `trained` model on new rows, by cross-fitting."""
-    scored, sample = in_pieces(first.split, known.table, known.sample, trained.positive)
-    predictions = held_out(first, trained, metric)
-    setting = only_a_setting(known.noise)
-    source = source_for(scored, setting, sample, known.notes, first, predictions)
+    scored, sample = expand_to_pieces(first.split, known.table, known.sample, trained.positive)
+    predictions = predict_by_folds(first, trained, metric)
+    setting = check_only_setting(known.noise)
+    source = build_grading_source(scored, setting, sample, known.notes, first, predictions)
     return grade(source, first.split, estimate)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #13d1a945
@@ -371,9 +376,9 @@ def fit_by_pseudo_labels(
     )
     correction = finish_correction(clf, first, trained.correction)
     if sample.answered.any():
-        curves = curves_from_answers(trained, split.labels.positive)
+        curves = fit_label_curves(trained, split.labels.positive)
     else:
-        curves = curves_from_rates(correction.noise)
+        curves = derive_label_curves(correction.noise)
 
     evaluation = None
     if known.audit is not None:
@@ -412,8 +417,8 @@ def read_combined_training(
     posterior = found._posterior
     posterior.check_arguments(clf.noise, clf.pos_label)
     chance = np.asarray(found.probability, float)
-    positive = chance > 0.5 if has_both_classes(chance > 0.5) else likeliest_rows(chance)
-    y = named(positive, posterior.classes, posterior.index)
+    positive = chance > 0.5 if has_both_classes(chance > 0.5) else mark_likeliest_rows(chance)
+    y = name_combined_labels(positive, posterior.classes, posterior.index)
     return read_training(clf, X, y, sample_weight, groups, posterior.rates, params)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #3c357c15
@@ -432,7 +437,7 @@ def fit_by_votes(
         model=scored.model,
         oof_scores=scores,
         correction=correction,
-        curves=curves_from_rates(correction.noise),
+        curves=derive_label_curves(correction.noise),
         training_rows=keep_training_scores(clf, data.X, scores, settled),
         record=record_training(data, certain, data.labels.positive),
     )
@@ -485,7 +490,9 @@ def weigh_features(clf: "CorrectedModel", X: Any) -> Floats:
     """Give the evidence in each row's features that it is truly positive."""
     X = clf._by_name(X)
     if isinstance(clf.estimator_, Blend):
-        X = check_features(clf, by_name(X, clf.estimator_.encoder.names or None), reset=False)
+        X = check_features(
+            clf, select_by_name(X, clf.estimator_.encoder.names or None), reset=False
+        )
     classes = Classes(clf.classes_, clf._pos_index)
 
     scores = score_rows(clf.estimator_, X, classes)
@@ -514,12 +521,12 @@ def find_evidence(clf: "CorrectedModel", X: Any, given: ArrayLike | None) -> Flo
     if clf._curves is None:
         raise ValueError("This classifier was saved before given= existed. Fit it again.")
     classes = Classes(clf.classes_, clf._pos_index)
-    return with_labels(evidence, given, clf._curves, classes, setting.unlabelled)
+    return weigh_given_labels(evidence, given, clf._curves, classes, setting.unlabelled)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #20adeb26
 def find_evidence_needed(threshold: float, prior: float) -> float:
     """Give the evidence at which a row's probability reaches the threshold."""
-    neutral = probability(np.zeros(1), prior)[0]  # the prior, rounded as the probabilities are
+    neutral = apply_evidence(np.zeros(1), prior)[0]  # the prior, rounded as the probabilities are
     needed = logit(threshold) - logit(neutral)
     return float(np.clip(needed, -2 * EVIDENCE_LIMIT, 2 * EVIDENCE_LIMIT))
 
@@ -534,7 +541,7 @@ def has_probabilities(classifier: "CorrectedModel") -> bool:
     return True
 
 # %% ../../nbs/internals/learn/classifier.ipynb #14d54673
-def label_errors(clf: Any, record: TrainingRecord) -> pd.DataFrame:
+def find_training_errors(clf: Any, record: TrainingRecord) -> pd.DataFrame:
     """Give the chance of a wrong label, for the rows that have an out-of-fold score and no answer.
 
     The table is indexed by the rows' positions.
@@ -549,7 +556,7 @@ def label_errors(clf: Any, record: TrainingRecord) -> pd.DataFrame:
             clf.oof_scores_[rows],
             noise=clf.noise_,
             sample_weight=None if record.weights is None else record.weights[rows],
-            verified=changed(Audit(np.flatnonzero(answered), truth[answered]), _picked=True),
+            verified=copy_audit(Audit(np.flatnonzero(answered), truth[answered]), _picked=True),
         )
     return found.set_axis(rows).loc[~answered]
 
@@ -560,17 +567,22 @@ SHOWN = 10  # rows, which is enough to see what the errors are like
 def pick_shown_rows(data: Any, rows: Rows, record: TrainingRecord, index: bool) -> pd.DataFrame:
     """Pick some rows of `data` by position, unless it is not in the order of the training rows."""
     check_rows(data=data, y=record.truth)
-    if record.order is not None and order_of(own_index(data)) not in (None, record.order):
+    if record.order is not None and checksum_index(read_own_index(data)) not in (
+        None,
+        record.order,
+    ):
         raise ValueError("data has another index than fit's rows had. Put it in their order.")
-    shown = rows_of(data, rows)
-    return shown.reset_index(drop=not index or own_index(data) is None, allow_duplicates=True)
+    shown = take_table_rows(data, rows)
+    return shown.reset_index(drop=not index or read_own_index(data) is None, allow_duplicates=True)
 
 
-def errors_html(clf: Any, record: TrainingRecord, data: Any, index: bool) -> str:
+def render_errors(clf: Any, record: TrainingRecord, data: Any, index: bool) -> str:
     """Write the table of the likeliest label errors, beside those rows of any `data`."""
-    found = label_errors(clf, record)
+    found = find_training_errors(clf, record)
     worst = found.nlargest(SHOWN, "p_wrong")
-    table = pd.DataFrame({"position": worst.index, "label": [*map(encodable, worst["label"])]})
+    table = pd.DataFrame(
+        {"position": worst.index, "label": [*map(escape_surrogates, worst["label"])]}
+    )
     table["p_wrong"] = [f"{chance:.2f}" for chance in worst["p_wrong"]]
     if data is not None:
         shown = pick_shown_rows(data, worst.index.to_numpy(), record, index)
@@ -584,7 +596,7 @@ def errors_html(clf: Any, record: TrainingRecord, data: Any, index: bool) -> str
     return Summary("The likeliest label errors", subtitle, cells, assumes, ()).html()
 
 # %% ../../nbs/internals/learn/classifier.ipynb #6264326a
-def picture(draw: Callable[..., Any], description: str) -> str:
+def embed_figure(draw: Callable[..., Any], description: str) -> str:
     """Draw a figure with `draw(ax=...)`, and give it as an embedded image."""
     from matplotlib.figure import Figure
 
@@ -598,7 +610,7 @@ def picture(draw: Callable[..., Any], description: str) -> str:
 NO_GRADE = "<p><b>No grade.</b> To grade the model against the labels, fit again with audit=.</p>"
 
 
-def grade_html(evaluation: NotedFrame | None) -> str:
+def render_grade(evaluation: NotedFrame | None) -> str:
     """Write the model's grade with a plot of its metrics, or say how to get a grade."""
     if evaluation is None:
         return NO_GRADE
@@ -606,19 +618,23 @@ def grade_html(evaluation: NotedFrame | None) -> str:
     metrics = evaluation.loc[~of_labels]
     metrics.attrs["title"] = "The model's metrics"
     description = "Each metric on the given labels, and on the true ones with its interval."
-    return f"{evaluation._repr_html_()}{picture(partial(plot_prevalence, metrics), description)}"
+    return (
+        f"{evaluation._repr_html_()}{embed_figure(partial(plot_prevalence, metrics), description)}"
+    )
 
 # %% ../../nbs/internals/learn/classifier.ipynb #84e8e6bf
-def card(clf: Any, data: Any = None, index: bool = False) -> str:
+def render_card(clf: Any, data: Any = None, index: bool = False) -> str:
     """Write a fitted classifier's report: its grade, its noise rates and the likeliest errors."""
     description = "The share of positive labels against the model's score."
     parts = [
         f"<p><code>{escape(repr(clf))}</code></p>",
-        grade_html(clf._evaluation),
-        clf.noise_._repr_html_() + picture(clf.noise_.plot, description),
-        "" if clf._training_record is None else errors_html(clf, clf._training_record, data, index),
+        render_grade(clf._evaluation),
+        clf.noise_._repr_html_() + embed_figure(clf.noise_.plot, description),
+        ""
+        if clf._training_record is None
+        else render_errors(clf, clf._training_record, data, index),
     ]
-    return encodable("<div>{}</div>".format("<hr>".join(filter(None, parts))))
+    return escape_surrogates("<div>{}</div>".format("<hr>".join(filter(None, parts))))
 
 
 STYLE = """
@@ -629,7 +645,7 @@ hr { border: 0; border-top: 2px solid #999; margin: 2em 0 }
 """
 
 
-def page(body: str) -> str:
+def wrap_in_page(body: str) -> str:
     """Wrap a report in a whole HTML page."""
     title = "A classifier trained on noisy labels"
     return (
@@ -647,7 +663,7 @@ class NoiseAware(BinaryClassifier):
     assume_random: bool
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        super().__setstate__(classifier_fields(dict(fields)))  # type: ignore[no-untyped-call]
+        super().__setstate__(upgrade_classifier_fields(dict(fields)))  # type: ignore[no-untyped-call]
 
 
 class FittedState(MetaEstimatorMixin, NoiseAware):
@@ -694,7 +710,7 @@ class CorrectedModel(FittedState):
         X, given : as for predict
             The rows, and any labels that they have.
         """
-        positive = probability(find_evidence(self, X, given), self._prior)
+        positive = apply_evidence(find_evidence(self, X, given), self._prior)
         return np.column_stack([1 - positive, positive][:: 1 if self._pos_index else -1])
 
     def decision_function(self, X: Any, *, given: ArrayLike | None = None) -> Floats:
@@ -728,7 +744,7 @@ class CorrectedModel(FittedState):
         if self.threshold_ is None:
             positive = evidence > 0
         else:
-            positive = probability(evidence, self._prior) > self.threshold_
+            positive = apply_evidence(evidence, self._prior) > self.threshold_
         return name_labels(positive, self.classes_, self._pos_index)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
@@ -780,7 +796,7 @@ class ReportedModel(CorrectedModel):
         >>> page = clf.to_html("report.html")  # doctest: +SKIP
         """
         check_is_fitted(self, "noise_")
-        html = page(card(self, data, index))
+        html = wrap_in_page(render_card(self, data, index))
         if path is not None:
             write_whole({Path(path): html.encode()})
         return html
@@ -789,7 +805,7 @@ class ReportedModel(CorrectedModel):
     def _repr_html_(self) -> Any:
         """The function that a notebook calls: the report once fitted, and the diagram before."""
         diagram = super()._repr_html_  # which scikit-learn's configuration may turn off
-        return partial(card, self) if hasattr(self, "noise_") else diagram
+        return partial(render_card, self) if hasattr(self, "noise_") else diagram
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         html = {"text/html": self._repr_html_()} if hasattr(self, "_repr_html_") else {}
@@ -951,7 +967,7 @@ class CorruptedLabelClassifier(ReportedModel):
             return self
 
         noise = read_noise(self.noise)
-        stand_ins = stand_in_labels(y, probability, noise, self.pos_label, audit)
+        stand_ins = make_stand_in_labels(y, probability, noise, self.pos_label, audit)
         y = y if stand_ins is None else stand_ins
         data = read_training(self, X, y, sample_weight, groups, noise, params)
         seed = draw_seed(self.random_state)
@@ -970,7 +986,7 @@ class CorruptedLabelClassifier(ReportedModel):
         """Give the requests of `fit`, with those of your model and of `cv`."""
         request = super().get_metadata_routing()  # type: ignore[no-untyped-call]
         inner = None if isinstance(self.estimator, FrozenEstimator) else self.estimator
-        for name in requested(inner) | requested(self.cv, "split"):
+        for name in list_requests(inner) | list_requests(self.cv, "split"):
             if request.fit.requests.get(name) is None:
                 request.fit.add_request(param=name, alias=True)
         return request
@@ -981,7 +997,7 @@ def estimate_without_scores(
 ) -> NoiseEstimate:
     """Complete a noise that needs no scores, with the share of positive labels in these rows."""
     alike = np.zeros(len(labels.positive))
-    table = in_memory(labels, y=labels.positive, scores=alike, sample_weight=weights)
+    table = make_table(labels, y=labels.positive, scores=alike, sample_weight=weights)
     counts = count_independent(replace(table, counted=counted))
     return estimate_from_counts(counts, noise, "auto", labels.pos_label)
 
@@ -1086,9 +1102,9 @@ class CorrectedLossClassifier(NoiseAware):
                 noise=noise, pos_label=labels.pos_label, random_state=self.random_state
             )
             estimate = default.fit(features, y, sample_weight).noise_
-        self.noise_ = note_if_uncorrected(stating(estimate, self.assume_random))
+        self.noise_ = note_if_uncorrected(state_random_errors(estimate, self.assume_random))
 
-        weights = weights_to_fit(weights, counted)  # so that l2 keeps its meaning
+        weights = scale_fit_weights(weights, counted)  # so that l2 keeps its meaning
         corruption = keep_significant(self.noise_).corruption
         self.coef_, self.intercept_, self._scale = fit_linear_classifier(
             self.loss, features, labels, weights, corruption, self.l2

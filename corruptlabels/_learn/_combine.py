@@ -4,11 +4,11 @@
 
 # %% auto #0
 __all__ = ['FOLDS', 'COPIED', 'BY_RULES', 'BY_PEOPLE', 'LEFT_OPEN', 'UNIDENTIFIED', 'LONE', 'UNCHECKED', 'MOSTLY_RIGHT',
-           'UNBROKEN', 'VoteModels', 'fit_vote_models', 'can_fill_folds', 'soft_for', 'score_by_features',
-           'predicted_from', 'add_features', 'read_true_labels', 'Beliefs', 'add_answers', 'note_dependence',
+           'UNBROKEN', 'VoteModels', 'fit_vote_models', 'can_fill_folds', 'repeat_for_folds', 'score_by_features',
+           'predict_from_features', 'add_features', 'read_true_labels', 'Beliefs', 'add_answers', 'note_dependence',
            'note_identification', 'Ratings', 'rate_by_audit', 'rate_by_votes', 'note_unvoted', 'note_splits',
            'count_votes_cast', 'decide_rows', 'build_vote_posterior', 'build_combined', 'check_combine_arguments',
-           'labels_in', 'combine_labels', 'soft_corruption', 'learn_combined']
+           'list_answer_classes', 'combine_labels', 'find_soft_corruption', 'learn_combined']
 
 # %% ../../nbs/internals/learn/combine.ipynb #ebb8ef88
 from collections.abc import Hashable
@@ -24,29 +24,29 @@ from sklearn.utils import indexable
 
 from .._audit._covariates import normal_scores
 from .._audit._estimator import Sample
-from .._audit._record import Audit, as_answers, as_audit, digest, located
-from .._audit._regression import Covariates, OutcomeModel, cross_fitted
+from .._audit._record import Audit, as_answers, as_audit, digest_labels, locate_audit
+from .._audit._regression import Covariates, OutcomeModel, cross_fit_outcome
 from .._audit._sample import read_sample
 from .._core._numbers import Bools, Draws, Floats, Rows, Seed, count_labels
-from .._core._reports import Notes, verdict
+from .._core._reports import Notes, describe_evidence
 from corruptlabels._crowd._combined import (
     CombinedLabels,
     VotePosterior,
-    information,
-    named,
-    rates_of_label,
-    voters_of,
+    estimate_combined_noise,
+    list_voter_labels,
+    measure_vote_information,
+    name_combined_labels,
 )
 from corruptlabels._crowd._labellers import (
-    as_rated,
+    add_combined_label,
+    draw_labeller_rates_from_votes,
     estimate_labellers_from_audit,
-    labeller_table,
-    left_open,
-    posterior_rates,
-    with_intervals_of,
+    open_labeller_intervals,
+    stack_rate_intervals,
+    tabulate_labellers,
 )
 from .._crowd._matrix import RISK, AnnotationMatrix, krippendorff_alpha
-from .._crowd._tempering import Tempered, fit_tempered, with_features
+from .._crowd._tempering import Tempered, add_feature_evidence, fit_tempered
 from corruptlabels._inputs._columns import (
     Classes,
     ClassesSeen,
@@ -54,9 +54,9 @@ from corruptlabels._inputs._columns import (
     as_array,
     as_table,
     find_classes_seen,
-    label_column,
+    read_label_column,
 )
-from .._inputs._table import in_memory, refuse_lazy
+from .._inputs._table import make_table, refuse_lazy
 from .._inputs._votes import Annotations, read_annotations
 from ._correction import Correction, choose_threshold
 from corruptlabels._learn._out_of_fold import (
@@ -64,13 +64,13 @@ from corruptlabels._learn._out_of_fold import (
     Split,
     Training,
     fit_split,
+    keep_copies_together,
     split_rows,
-    with_copies,
 )
-from ._scikit import Folds, Soft, draw_seed, make_folds, weights_to_fit
+from ._scikit import Folds, Soft, draw_seed, make_folds, scale_fit_weights
 from .._rates._calibration import calibrate, shrink_to_model
 from .._rates._estimate import NoiseEstimate
-from .._rates._plateau import SIGNAL_NEEDED, signal
+from .._rates._plateau import SIGNAL_NEEDED, measure_signal
 from .._rates._posterior import FROM_VOTES, OPEN_ENDED, LabelCounts
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric
@@ -111,7 +111,7 @@ def can_fill_folds(positive: Bools) -> bool:
     return bool(np.bincount(positive, minlength=2).min() >= FOLDS)
 
 
-def soft_for(folds: Folds, probability: Floats, weight: Floats) -> Soft:
+def repeat_for_folds(folds: Folds, probability: Floats, weight: Floats) -> Soft:
     """Give every fold, and the final model, the same soft labels."""
     return Soft(np.tile(probability, (len(folds) + 1, 1)), weight)
 
@@ -122,13 +122,13 @@ def score_by_features(
     """Give every row an out-of-fold score, from a model of the `trained` rows' `probability`."""
     X = as_table(X) if estimator is None else indexable(X)[0]
     folds = make_folds(FOLDS, labels.positive, seed, weights=trained.astype(float))
-    folds = with_copies(folds, X, labels.positive)
+    folds = keep_copies_together(folds, X, labels.positive)
     split = Split(X, labels, None, folds, np.arange(len(trained)), {})
-    soft = soft_for(folds, probability, np.ones(len(trained)))
+    soft = repeat_for_folds(folds, probability, np.ones(len(trained)))
     return fit_split(estimator, split, seed, soft=soft)[1]
 
 # %% ../../nbs/internals/learn/combine.ipynb #853ccd0a
-def predicted_from(
+def predict_from_features(
     estimator: Any, X: Any, classes: Classes, alone: Tempered, seed: int
 ) -> Floats | None:
     """Predict each row's chance from its features alone, or give None if they say nothing."""
@@ -143,7 +143,7 @@ def predicted_from(
     labels = Labels(classes.classes, classes.pos_index, positive)
     scores = score_by_features(estimator, X, labels, probability, trained, seed)
     counts = count_labels(probability[trained], scores[trained])
-    if signal(counts) < SIGNAL_NEEDED:
+    if measure_signal(counts) < SIGNAL_NEEDED:
         return None
     clean = Corruption(alpha=0, beta=0, noisy_prior=counts.noisy_prior)
     evidence = calibrate(counts, clean).evidence(scores)
@@ -161,7 +161,7 @@ def add_features(
     if predicted is None:
         notes.cautions.append("The features do not predict the votes, and were not used.")
         return models
-    added, joint = with_features(models.alone, predicted, rng)
+    added, joint = add_feature_evidence(models.alone, predicted, rng)
     needs_joint = joint.fit.identified and not models.alone.fit.identified
     for_rates = joint if needs_joint else added
     for_labels = for_rates if assume_random else added
@@ -173,19 +173,19 @@ def read_true_labels(
     annotations: Annotations, models: VoteModels, audit: Any, verified: Any, notes: Notes
 ) -> tuple[Audit | None, Sample]:
     """Put any true labels on the rows of the votes, and give the audit and the whole sample."""
-    given = {"y": named(models.label, annotations.classes, annotations.shared_index)}
-    table = replace(in_memory(annotations.classes, y=models.label), given=given)
+    given = {"y": name_combined_labels(models.label, annotations.classes, annotations.shared_index)}
+    table = replace(make_table(annotations.classes, y=models.label), given=given)
 
     voters: list[Bools] = []
     if audit is not None or verified is not None:
         so_far = models.for_labels.log_odds
-        voters = [so_far > 0, so_far >= 0, *voters_of(models.matrix)]
+        voters = [so_far > 0, so_far >= 0, *list_voter_labels(models.matrix)]
     if audit is not None:
         audit = as_audit(annotations.matched("audit", audit), **given)
-        audit = located(audit, table, voters)
+        audit = locate_audit(audit, table, voters)
     if verified is not None:
         verified = as_answers("verified", annotations.matched("verified", verified), **given)
-        verified = located(verified, table, voters)
+        verified = locate_audit(verified, table, voters)
     return audit, read_sample(table, setting_of(Noise("flip")), notes, audit, verified)
 
 # %% ../../nbs/internals/learn/combine.ipynb #357f2969
@@ -211,7 +211,7 @@ def add_answers(annotations: Annotations, posterior: Tempered, sample: Sample) -
     fitted = model.log_odds(model.coef[None])[:, 0]
     settled = np.where(sample.truth, np.inf, -np.inf)
     log_odds = np.where(sample.answered, settled, fitted)
-    return Beliefs(sample, log_odds, cross_fitted(model, sample.groups))
+    return Beliefs(sample, log_odds, cross_fit_outcome(model, sample.groups))
 
 # %% ../../nbs/internals/learn/combine.ipynb #799bac5a
 COPIED = (
@@ -234,11 +234,13 @@ def note_dependence(posterior: Tempered, stated: bool, notes: Notes) -> None:
         claim = "they err together in other ways"
         notes.cautions.append(COPIED.format(copies))
     if not (p_value < RISK or (by_rules and np.isnan(p_value))):
-        notes.assumes.append(verdict(p_value, claim))
+        notes.assumes.append(describe_evidence(p_value, claim))
     elif stated:
-        notes.warn(verdict(p_value, claim) + LEFT_OPEN)
+        notes.warn(describe_evidence(p_value, claim) + LEFT_OPEN)
     else:
-        notes.cautions.append(verdict(p_value, claim) + (BY_RULES if by_rules else BY_PEOPLE))
+        notes.cautions.append(
+            describe_evidence(p_value, claim) + (BY_RULES if by_rules else BY_PEOPLE)
+        )
 
 # %% ../../nbs/internals/learn/combine.ipynb #628ef13b
 UNIDENTIFIED = (
@@ -280,7 +282,7 @@ class Ratings(NamedTuple):
 
 def rate_by_audit(models: VoteModels, beliefs: Beliefs, notes: Notes) -> Ratings:
     """Estimate the error rates from the audit's answers."""
-    rated = as_rated(models.matrix, models.for_rates, models.label)
+    rated = add_combined_label(models.matrix, models.for_rates, models.label)
     draws, figures = estimate_labellers_from_audit(rated, beliefs.sample, beliefs.q)
     note_dependence(models.for_rates, stated=False, notes=notes)
     return Ratings(rated, draws, figures, identified=True, closed=True)
@@ -294,16 +296,16 @@ def rate_by_votes(
 ) -> Ratings:
     """Estimate the error rates from the posterior. `stated` is the caller's assume_random."""
     posterior = models.for_rates
-    rated = as_rated(models.matrix, posterior, models.label)
+    rated = add_combined_label(models.matrix, posterior, models.label)
     centre = posterior.log_odds + beliefs.log_odds - models.for_labels.log_odds
-    draws = posterior_rates(rated, posterior, centre, rng)
+    draws = draw_labeller_rates_from_votes(rated, posterior, centre, rng)
 
     identified = posterior.fit.identified
     can_be_rated = identified & ~np.r_[models.matrix.lone, False]
-    figures = with_intervals_of(Draws(np.where(can_be_rated, draws.stacked, np.nan)))
+    figures = stack_rate_intervals(Draws(np.where(can_be_rated, draws.stacked, np.nan)))
     closed = stated and posterior.power == 1
     if not closed:
-        figures = left_open(figures, rated, models.alone, expit(beliefs.log_odds))
+        figures = open_labeller_intervals(figures, rated, models.alone, expit(beliefs.log_odds))
 
     notes.assumes += [FROM_VOTES] if closed else [OPEN_ENDED, MOSTLY_RIGHT]
     note_identification(posterior, stated, notes)
@@ -372,8 +374,8 @@ def build_vote_posterior(
         probability=probability,
         settled=np.flatnonzero(answered),
         held_out=beliefs.q[answered],
-        digests=tuple(sorted({*map(digest, voters_of(models.matrix))})),
-        information=information(fit.matrix, fit.draws),
+        digests=tuple(sorted({*map(digest_labels, list_voter_labels(models.matrix))})),
+        information=measure_vote_information(fit.matrix, fit.draws),
     )
 
 # %% ../../nbs/internals/learn/combine.ipynb #107a74eb
@@ -389,14 +391,14 @@ def build_combined(
     """Put the outcomes of the five steps into the result."""
     cautions, pos_label = tuple(notes.cautions), annotations.classes.pos_label
     of_label = Draws(ratings.draws.stacked[..., -1])
-    rates = rates_of_label(
+    rates = estimate_combined_noise(
         models.label, of_label, pos_label, cautions, ratings.identified, ratings.closed
     )
     cast = count_votes_cast(models.matrix)
     crowding = 1 + models.alone.dependence.correlation * cast  # the design effect with one more
     return CombinedLabels(
         probability=pd.Series(probability, annotations.rows, name="probability"),
-        labellers=labeller_table(annotations, models.alone, ratings.rated, ratings.figures),
+        labellers=tabulate_labellers(annotations, models.alone, ratings.rated, ratings.figures),
         krippendorff_alpha=krippendorff_alpha(models.matrix),
         dependence_p=models.for_rates.dependence.p_value,
         assumes=tuple(notes.assumes),
@@ -416,10 +418,12 @@ def check_combine_arguments(votes: Any, X: Any, assume_random: object, estimator
     refuse_lazy("combine_labels", votes=votes, X=X)
 
 
-def labels_in(*columns: Any) -> list[ClassesSeen]:
+def list_answer_classes(*columns: Any) -> list[ClassesSeen]:
     """List the values in each column of true labels, which may help to name the classes."""
     labels = [each.labels if isinstance(each, Audit) else each for each in columns]
-    return [find_classes_seen(label_column("audit", k)) for k in labels if as_array(k).ndim == 1]
+    return [
+        find_classes_seen(read_label_column("audit", k)) for k in labels if as_array(k).ndim == 1
+    ]
 
 # %% ../../nbs/internals/learn/combine.ipynb #e6c3fb7d
 def combine_labels(
@@ -497,13 +501,15 @@ def combine_labels(
     ('first', True)
     """
     check_combine_arguments(votes, X, assume_random, estimator)
-    annotations = read_annotations(votes, X, pos_label, labels_in(audit, verified), columns)
+    annotations = read_annotations(
+        votes, X, pos_label, list_answer_classes(audit, verified), columns
+    )
     seed, notes = draw_seed(random_state), Notes()
     rng = np.random.default_rng(seed)
 
     models = fit_vote_models(annotations, rng)
     if X is not None:
-        predicted = predicted_from(estimator, X, annotations.classes, models.alone, seed)
+        predicted = predict_from_features(estimator, X, annotations.classes, models.alone, seed)
         models = add_features(models, predicted, assume_random, rng, notes)
 
     audit, sample = read_true_labels(annotations, models, audit, verified, notes)
@@ -519,7 +525,7 @@ def combine_labels(
     return build_combined(annotations, models, beliefs, ratings, probability, audit, notes)
 
 # %% ../../nbs/internals/learn/combine.ipynb #a4b87fe6
-def soft_corruption(p: Floats, weights: Floats, featureless: float) -> Corruption:
+def find_soft_corruption(p: Floats, weights: Floats, featureless: float) -> Corruption:
     """Give the corruption that the probabilities `p` amount to, when they are taken as labels.
 
     `featureless` is the part of them that no features have calibrated. At 0 there is nothing to
@@ -541,16 +547,16 @@ def learn_combined(
 ) -> tuple[OutOfFold, Correction]:
     """Train a model on the combined probabilities, and find the correction of its scores."""
     p, posterior = np.asarray(found.probability, float), found._posterior
-    weights = weights_to_fit(data.weights, data.counted)
+    weights = scale_fit_weights(data.weights, data.counted)
     unknown = found._undecided & (found._votes == 0)  # these teach nothing, unlike an even split
 
     split = split_rows(data, weights, cv, seed, score_all=True)
-    soft = soft_for(split.folds, p, np.where(unknown, 0.0, 1.0))
+    soft = repeat_for_folds(split.folds, p, np.where(unknown, 0.0, 1.0))
     model, scores = fit_split(estimator, split, seed, soft=soft, **how)
 
     size = (np.ones(len(p)) if weights is None else weights) * ~unknown
     counts = count_labels(p, scores, size)
-    corruption = soft_corruption(p, size, posterior.featureless)
+    corruption = find_soft_corruption(p, size, posterior.featureless)
     calibration = calibrate(shrink_to_model(counts), corruption)
     threshold = choose_threshold(metric, counts, corruption, calibration.evidence)
 

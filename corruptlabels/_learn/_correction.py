@@ -13,11 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core._numbers import Counts, Floats
-from .._rates._calibration import Calibration, calibrate, probability, shrink_to_model
+from corruptlabels._rates._calibration import (
+    Calibration,
+    apply_evidence,
+    calibrate,
+    shrink_to_model,
+)
 from .._rates._estimate import NoiseEstimate, keep_significant
 from .._theory._corruption import Corruption
 from .._theory._objectives import Metric, has_formula
-from .._theory._thresholds import best_cut, optimal_threshold
+from .._theory._thresholds import find_best_cut, optimal_threshold
 
 # %% ../../nbs/book/rates/17_correction.ipynb #7122b75e
 def choose_threshold(
@@ -31,13 +36,13 @@ def choose_threshold(
     if c.prior is None:
         return None
     if metric == "balanced_accuracy":  # the prior, rounded as the probabilities are
-        return float(probability(np.zeros(1), c.prior)[0])
+        return float(apply_evidence(np.zeros(1), c.prior)[0])
     if has_formula(metric):
         return optimal_threshold(metric)
-    cut = best_cut(counts, c, metric)
+    cut = find_best_cut(counts, c, metric)
     if np.isinf(cut):
         return float(cut > 0)
-    return float(probability(evidence(np.array([cut])), c.prior)[0])
+    return float(apply_evidence(evidence(np.array([cut])), c.prior)[0])
 
 # %% ../../nbs/book/rates/17_correction.ipynb #b2b62f12
 class Correction(NamedTuple):

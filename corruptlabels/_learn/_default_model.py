@@ -8,12 +8,13 @@ __all__ = ['BUCKETS', 'MOST_WORDS', 'LITTLE_TEXT', 'PIECE', 'TEXT_LENGTH', 'FEWE
            'KERNEL_L2', 'TREES', 'AVERAGED', 'BOOSTING_BASE', 'MANY_COLUMNS', 'SCREENED', 'LEAST_SPREAD', 'MEMBERS',
            'OTHER_VIEWS', 'NARROW', 'TO_EQUAL', 'NEGLIGIBLE', 'NOT_WORTH_MINUTES', 'BENEFIT', 'SLOWEST_FIRST',
            'SAMPLE_ROWS', 'ROWS_PER_COLUMN', 'BOOSTING_ROWS', 'BLOCK', 'Committee', 'LOOK_CELLS', 'LOOK_ROWS',
-           'repeated', 'hash_words', 'HashedLevels', 'HashedText', 'fit_text', 'read_as_in_fit', 'warn_if_unfamiliar',
-           'ColumnCoder', 'Filler', 'fill_sparse_gaps', 'Summariser', 'Features', 'precision_of', 'encode_columns',
-           'Encoder', 'clip_outliers', 'to_seven_digits', 'Views', 'fit_curve', 'fit_smooth', 'leaf_rows', 'fit_trees',
-           'fit_boosting', 'best_columns', 'Screened', 'screened', 'member_score', 'view_for', 'centred',
-           'blend_weights', 'residual', 'most_gain', 'useful_members', 'member_weights', 'needs_kernel', 'views_of',
-           'fit_committee', 'member_scores', 'Blend', 'cut_down', 'first_look', 'training_sample', 'fit_committees',
+           'list_repeated_buckets', 'hash_words', 'HashedLevels', 'HashedText', 'fit_text', 'read_as_in_fit',
+           'warn_if_unfamiliar', 'ColumnCoder', 'Filler', 'fill_sparse_gaps', 'Summariser', 'Features',
+           'choose_precision', 'encode_columns', 'Encoder', 'clip_outliers', 'to_seven_digits', 'Views', 'fit_curve',
+           'fit_smooth', 'count_leaf_rows', 'fit_trees', 'fit_boosting', 'choose_best_columns', 'Screened',
+           'fit_screened', 'predict_member', 'name_view', 'centre_scores', 'fit_blend_weights', 'regress_out',
+           'bound_gain', 'choose_useful_members', 'list_members', 'needs_kernel', 'compute_views', 'fit_committee',
+           'predict_committees', 'Blend', 'cut_down', 'take_first_look', 'draw_training_sample', 'fit_committees',
            'weigh_members', 'fit_blend']
 
 # %% ../../nbs/internals/learn/default_model.ipynb #28e31172
@@ -40,7 +41,7 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.parallel import delayed
 
 from .._core._numbers import TINY, Bools, Floats, Rows, warn
-from .._core._storage import coder_fields, views_fields
+from .._core._storage import upgrade_coder_fields, upgrade_views_fields
 from corruptlabels._inputs._columns import (
     DATES,
     DURATIONS,
@@ -49,12 +50,12 @@ from corruptlabels._inputs._columns import (
     as_floats,
     as_table,
     as_words,
-    by_name,
-    family,
+    find_family,
     is_prose,
     kind_of,
     name_labels,
-    parsed,
+    parse_numbers,
+    select_by_name,
 )
 from corruptlabels._learn._scikit import (
     ONE_BLAS_THREAD,
@@ -62,10 +63,10 @@ from corruptlabels._learn._scikit import (
     Folds,
     Soft,
     gather,
+    limit_threads,
+    mark_tested_rows,
     run_all,
     take,
-    tested_rows,
-    threads_for,
 )
 from .._rates._likelihood import Matrix, Sigmoid, fit_sigmoid
 
@@ -73,7 +74,7 @@ from .._rates._likelihood import Matrix, Sigmoid, fit_sigmoid
 BUCKETS = 2**24  # two of a hundred values then share a bucket in one table of 3,000
 
 
-def repeated(buckets: Rows) -> "pd.Index[Any]":
+def list_repeated_buckets(buckets: Rows) -> "pd.Index[Any]":
     """List the buckets that occur more than once, commonest first."""
     distinct, count = np.unique(buckets, return_counts=True)
     order = np.argsort(-count, kind="stable")
@@ -91,7 +92,7 @@ class HashedLevels:
     """The values that a column repeats. It finds them as a pandas index would, without them."""
 
     def __init__(self, words: "pd.Index[Any]") -> None:
-        self.buckets = repeated(hash_words(words))
+        self.buckets = list_repeated_buckets(hash_words(words))
 
     def __len__(self) -> int:
         return len(self.buckets)
@@ -116,7 +117,7 @@ class HashedText:
             n_features=BUCKETS, alternate_sign=False, norm=None, **analyser
         )
         counts = self.hasher.transform(texts)
-        self.buckets = repeated(counts.indices)[:MOST_WORDS]
+        self.buckets = list_repeated_buckets(counts.indices)[:MOST_WORDS]
         self.weigher = TfidfTransformer(sublinear_tf=True)
         if len(self.buckets):
             self.weigher.fit(self.select(counts))
@@ -149,9 +150,9 @@ def fit_text(texts: "pd.Series[Any]") -> FeatureUnion | None:
 # %% ../../nbs/internals/learn/default_model.ipynb #3b04e394
 def read_as_in_fit(column: "pd.Series[Any]", kind: str) -> list[Floats]:
     """Convert a column to numbers as the `kind` that it had in fit, or refuse it."""
-    held = f"Column {column.name!r} held {family(kind)} in fit, but now"
-    now = family(kind_of(column))
-    if now not in (None, family(kind)):
+    held = f"Column {column.name!r} held {find_family(kind)} in fit, but now"
+    now = find_family(kind_of(column))
+    if now not in (None, find_family(kind)):
         if column.notna().any():
             raise ValueError(f"{held} holds {now}. Convert it as you did then.")
         column = pd.Series(None, column.index, object)
@@ -193,14 +194,14 @@ class ColumnCoder:
             words = as_words(column)
             self.levels = HashedLevels(pd.Index(words, dtype=object))
             varied = words.nunique() > self.COMMON
-            self.has_numbers = varied and np.isnan(parsed(words)).mean() < 0.5
+            self.has_numbers = varied and np.isnan(parse_numbers(words)).mean() < 0.5
             if varied and is_prose(words):
                 self.text = fit_text(words)
             if self.text is None and not self.has_numbers:
                 self.familiar = float((self.level_of(words) >= 0)[words != ""].mean())
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(coder_fields(dict(fields)))
+        vars(self).update(upgrade_coder_fields(dict(fields)))
 
     def level_of(self, words: "pd.Series[Any]") -> Rows:
         """Give the number of each value's category, or -1 if it has none."""
@@ -224,7 +225,7 @@ class ColumnCoder:
         count = len(self.levels)
         warn_if_unfamiliar(column.name, words, code >= 0, self.familiar)
         dense = [(code == k).astype(float) for k in range(min(count, self.COMMON))]
-        dense += [parsed(words)] if self.has_numbers else []
+        dense += [parse_numbers(words)] if self.has_numbers else []
         wide = [] if self.text is None else [self.text.transform(words)]
         if count > self.COMMON:
             rows = np.flatnonzero(code >= 0)
@@ -321,7 +322,7 @@ class Features:
         return len(self.dense)
 
 
-def precision_of(X: Any) -> Any:
+def choose_precision(X: Any) -> Any:
     """Choose single precision if every column has it already, as an embedding's do."""
     kinds = X.dtypes if isinstance(X, pd.DataFrame) else [X.dtype]
     return np.float32 if all(kind == np.float32 for kind in kinds) else np.float64
@@ -329,7 +330,7 @@ def precision_of(X: Any) -> Any:
 
 def encode_columns(coders: list[ColumnCoder], X: Any) -> tuple[Floats, Any]:
     """Encode each column with its coder, and give the dense part and the sparse part or None."""
-    dense, precision = [np.zeros(X.shape[0])], precision_of(X)
+    dense, precision = [np.zeros(X.shape[0])], choose_precision(X)
     wide: list[Any] = []
     for coder, (name, column) in zip(coders, pd.DataFrame(X).items(), strict=True):
         numbers, blocks = coder(column)
@@ -356,7 +357,7 @@ class Encoder:
         if self.filler is None and isinstance(X, pd.DataFrame):
             self.coders, self.names = [ColumnCoder(column) for _, column in X.items()], list(X)
         if self.coders and isinstance(X, pd.DataFrame):
-            X = by_name(X, self.names)
+            X = select_by_name(X, self.names)
             if list(X) != self.names and set(X) & set(self.names):
                 raise ValueError(f"The columns must include those of fit, once each: {self.names}.")
         only_sparse = hasattr(X, "tocsr") if self.filler is None else self.summariser is not None
@@ -364,7 +365,7 @@ class Encoder:
             return np.empty((X.shape[0], 0)), X
         X = X.toarray() if hasattr(X, "tocsr") else X  # only if fit was given dense columns
         if self.coders is None:
-            return np.asarray(X, dtype=precision_of(X)), None
+            return np.asarray(X, dtype=choose_precision(X)), None
         return encode_columns(self.coders, X)
 
     def __call__(self, X: Any) -> Features:
@@ -425,7 +426,7 @@ class Views:
         self.kernel.fit(self.standardised.fit_transform(X[some].astype(float, copy=False)))
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
-        vars(self).update(views_fields(dict(fields)))
+        vars(self).update(upgrade_views_fields(dict(fields)))
 
     def __call__(self, X: Floats, similar: bool = True) -> dict[str, Matrix]:
         """Work out the views in double precision, so that they do not depend on that of X."""
@@ -456,7 +457,7 @@ AVERAGED = 20  # labels in a leaf, at most: one wrong one then hardly counts
 BOOSTING_BASE = 3000  # rows. Beyond them its rounds, leaves and bins grow as the cube root.
 
 
-def leaf_rows(rows: float, w: Floats | None) -> int:
+def count_leaf_rows(rows: float, w: Floats | None) -> int:
     """Convert a leaf's size from labels to rows, which may each stand for several labels."""
     return max(int(rows if w is None else rows / max(w.mean(), 1)), 1)
 
@@ -468,7 +469,11 @@ def fit_trees(X: Matrix, y: Floats, w: Floats | None, seed: int) -> Any:
     # A split tries a quarter of a narrow table's columns, and the root of a wide one's.
     tried = int(np.clip(X.shape[1] // 4, 2, max(12, np.sqrt(X.shape[1]))))
     return ExtraTreesRegressor(
-        TREES, min_samples_leaf=leaf_rows(leaf, w), max_features=tried, n_jobs=1, random_state=seed
+        TREES,
+        min_samples_leaf=count_leaf_rows(leaf, w),
+        max_features=tried,
+        n_jobs=1,
+        random_state=seed,
     ).fit(X, y, w)
 
 
@@ -480,7 +485,7 @@ def fit_boosting(X: Matrix, y: Floats, w: Floats | None, seed: int) -> Any:
         learning_rate=0.15,
         max_iter=int(30 * growth),
         max_leaf_nodes=int(14 * growth),
-        min_samples_leaf=leaf_rows(min(len(y) // 20, 25 * growth), w),
+        min_samples_leaf=count_leaf_rows(min(len(y) // 20, 25 * growth), w),
         max_features=0.4,
         max_bins=min(int(63 * growth), 255),
         early_stopping=False,
@@ -494,7 +499,7 @@ SCREENED = 500  # columns, which is more than these members can use
 LEAST_SPREAD = 1e-3  # far above rounding, so that a constant column has no strength
 
 
-def best_columns(X: Floats, y: Floats, w: Floats | None) -> Rows:
+def choose_best_columns(X: Floats, y: Floats, w: Floats | None) -> Rows:
     """Choose the columns whose value, or distance from the mean, goes most with the label."""
     target = ((y - np.average(y, weights=w)) * (1 if w is None else w)).astype(X.dtype)
     signed = X - X.mean(axis=0)
@@ -509,16 +514,16 @@ class Screened(NamedTuple):
     model: Any
 
 
-def screened(fit: Callable[..., Any], X: Any, y: Floats, w: Floats | None, seed: int) -> Any:
+def fit_screened(fit: Callable[..., Any], X: Any, y: Floats, w: Floats | None, seed: int) -> Any:
     """Fit a member to the best columns only."""
-    columns = best_columns(X, y, w)
+    columns = choose_best_columns(X, y, w)
     return Screened(columns, fit(X[:, columns], y, w, seed))
 
 # %% ../../nbs/internals/learn/default_model.ipynb #3e344062
-def member_score(model: Any, X: Any) -> Any:
+def predict_member(model: Any, X: Any) -> Any:
     """Give a fitted member's estimate of each row's label, whatever its kind."""
     if isinstance(model, Screened):
-        return member_score(model.model, X[:, model.columns])
+        return predict_member(model.model, X[:, model.columns])
     if isinstance(model, ExtraTreesRegressor):  # its own predict spends 0.2 ms on each tree
         X = np.ascontiguousarray(X)
         return sum(each.tree_.predict(X)[:, 0] for each in model) / len(model)
@@ -538,7 +543,7 @@ OTHER_VIEWS = {"kernel": "similar", "boosting": "dense", "sparse": "wide", "shar
 NARROW = ("trees", "boosting")
 
 
-def view_for(member: str) -> str:
+def name_view(member: str) -> str:
     """Name the view of the features that a member sees."""
     return OTHER_VIEWS.get(member, "standardised")
 
@@ -546,16 +551,16 @@ def view_for(member: str) -> str:
 TO_EQUAL = 2.0  # a ridge that decides only where the members are all but tied
 
 
-def centred(scores: Floats, y: Floats, w: Floats | None) -> Floats:
+def centre_scores(scores: Floats, y: Floats, w: Floats | None) -> Floats:
     """Centre and weight the scores, with `y` as a last column, ready for plain least squares."""
     both: Floats = np.c_[scores, y]
     both -= np.average(both, axis=0, weights=w)
     return both if w is None else both * np.sqrt(w)[:, None]
 
 
-def blend_weights(scores: Floats, y: Floats, w: Floats | None) -> Floats:
+def fit_blend_weights(scores: Floats, y: Floats, w: Floats | None) -> Floats:
     """Weight the columns of `scores` by non-negative least squares, to add up to 1."""
-    k, both = scores.shape[1], centred(scores, y, w)
+    k, both = scores.shape[1], centre_scores(scores, y, w)
     design = np.vstack([both[:, :-1], TO_EQUAL * np.eye(k)])
     weights: Floats = nnls(design, np.r_[both[:, -1], np.full(k, TO_EQUAL / k)])[0]
     return weights / float(weights.sum()) if weights.any() else np.full(k, 1 / k)
@@ -567,38 +572,38 @@ BENEFIT = 2  # standard errors: the usual one-sided 97.5% limit
 SLOWEST_FIRST = ("trees", "boosting", "kernel", "sharp", "sparse", "linear", "smooth")
 
 
-def residual(columns: Floats, target: Floats) -> Floats:
+def regress_out(columns: Floats, target: Floats) -> Floats:
     """Give what is left of the target after a least-squares fit on the columns."""
     return np.asarray(target - columns @ np.linalg.lstsq(columns, target, rcond=None)[0])
 
 
-def most_gain(member: Floats, others: Floats, y: Floats, spare_rows: float) -> float:
+def bound_gain(member: Floats, others: Floats, y: Floats, spare_rows: float) -> float:
     """Give the upper confidence limit of what a member adds to the others.
 
     It is a share of the variance that they all explain, or of the rest if that is less. The scores
     and `y` must be centred, and `spare_rows` is the residual's degrees of freedom.
     """
-    new = residual(others, member)
-    unexplained = np.sum(residual(np.c_[others, member], y) ** 2)
+    new = regress_out(others, member)
+    unexplained = np.sum(regress_out(np.c_[others, member], y) ** 2)
     root_gain = new @ y / np.sqrt(new @ new + TINY)
     at_best = max(root_gain + BENEFIT * np.sqrt(unexplained / spare_rows), 0) ** 2
     scale = np.minimum(y @ y - unexplained, unexplained)
     return float(at_best / scale) if scale > 0 else np.inf
 
 # %% ../../nbs/internals/learn/default_model.ipynb #1dafaac1
-def useful_members(
+def choose_useful_members(
     names: list[str], scores: Floats, y: Floats, w: Floats | None, costly: bool = False
 ) -> list[str]:
     """Name the members to keep, by backward elimination on their held-out `scores`."""
     spare_rows = (len(y) if w is None else w.sum()) - len(names) - 1
     if spare_rows <= 0:
         return names
-    *columns, target = centred(scores, y, w).T
+    *columns, target = centre_scores(scores, y, w).T
     kept = dict(zip(names, columns, strict=True))
     for name in sorted(names, key=SLOWEST_FIRST.index):
         others = [column for other, column in kept.items() if other != name]
         needed = NOT_WORTH_MINUTES if costly and name in NARROW else NEGLIGIBLE
-        if others and most_gain(kept[name], np.column_stack(others), target, spare_rows) < needed:
+        if others and bound_gain(kept[name], np.column_stack(others), target, spare_rows) < needed:
             del kept[name]
     return list(kept)
 
@@ -610,7 +615,7 @@ BLOCK = 2500  # rows viewed at once, which is 15 MB of a 768-column embedding
 Committee: TypeAlias = dict[str, Any]
 
 
-def member_weights(X: Features, w: Floats | None, soft: Soft | None) -> dict[str, Floats | None]:
+def list_members(X: Features, w: Floats | None, soft: Soft | None) -> dict[str, Floats | None]:
     """List the members that can work on these data, with the weights that each gives the rows."""
     idle = dict.fromkeys(["sparse", "sharp"], X.wide is None)
     idle["smooth"] = X.dense.shape[1] <= WIDE
@@ -621,10 +626,12 @@ def member_weights(X: Features, w: Floats | None, soft: Soft | None) -> dict[str
 
 def needs_kernel(members: Iterable[str]) -> bool:
     """Tell whether any of the members sees the random Fourier features."""
-    return any(view_for(name) == "similar" for name in members)
+    return any(name_view(name) == "similar" for name in members)
 
 
-def views_of(X: Features, rows: Rows, views: Views, members: Iterable[str]) -> dict[str, Matrix]:
+def compute_views(
+    X: Features, rows: Rows, views: Views, members: Iterable[str]
+) -> dict[str, Matrix]:
     """Work out the views that the members need for some rows, a block at a time."""
     seen: dict[str, Matrix] = {}
     with ONE_BLAS_THREAD:
@@ -650,11 +657,11 @@ def fit_committee(
     many = np.sort(rng.permutation(train)[:BOOSTING_ROWS])
     some = np.sort(rng.permutation(np.flatnonzero(usable))[:SAMPLE_ROWS])
     committee = {}
-    with threads_for(len(train)):
+    with limit_threads(len(train)):
         for name, w in members.items():
-            view, fit = view_for(name), MEMBERS[name]
+            view, fit = name_view(name), MEMBERS[name]
             if name in NARROW and X.dense.shape[1] > MANY_COLUMNS:
-                fit = partial(screened, fit)
+                fit = partial(fit_screened, fit)
             if view not in seen:
                 committee[name] = fit(getattr(X, view)[many], y[many], take(w, many), seed)
             elif name in NARROW:
@@ -666,16 +673,18 @@ def fit_committee(
     return committee
 
 # %% ../../nbs/internals/learn/default_model.ipynb #25b3efb7
-def member_scores(committees: list[Committee], views: Views, X: Features) -> Floats:
+def predict_committees(committees: list[Committee], views: Views, X: Features) -> Floats:
     """Give each member's probability of ``classes_[1]``, averaged over the committees."""
     total = np.zeros((len(X), len(committees[0])))
     checked = config_context(assume_finite=True, skip_parameter_validation=True)  # by the encoder
-    with threads_for(len(X)), checked:
+    with limit_threads(len(X)), checked:
         for block in gen_batches(len(X), BLOCK):
             seen = vars(X[block]) | views(X.dense[block], needs_kernel(committees[0]))
             for committee in committees:
                 for column, (name, model) in enumerate(committee.items()):
-                    total[block, column] += np.clip(member_score(model, seen[view_for(name)]), 0, 1)
+                    total[block, column] += np.clip(
+                        predict_member(model, seen[name_view(name)]), 0, 1
+                    )
     return total / len(committees)
 
 # %% ../../nbs/internals/learn/default_model.ipynb #6e0baaf4
@@ -693,7 +702,7 @@ class Blend:
         """Give the probability of each label: the weighted mean of the members' scores."""
         used = self.weights > 0
         committees = [dict(compress(each.items(), used)) for each in self.committees]
-        each = member_scores(committees, self.views, self.encoder(X))
+        each = predict_committees(committees, self.views, self.encoder(X))
         rate = np.clip(each @ self.weights[used], 0, 1)
         return np.column_stack([1 - rate, rate])
 
@@ -719,7 +728,7 @@ def cut_down(fold: Fold, X: Features, y: Floats, seed: int) -> Fold:
     return some, np.sort(rng.permutation(test)[:SAMPLE_ROWS])
 
 
-def first_look(
+def take_first_look(
     X: Features,
     y: Floats,
     w: Floats | None,
@@ -735,14 +744,14 @@ def first_look(
     """
     train, test = cut_down(fold, X, y, seed)
     costly = len(train) < len(fold[0]) and X.dense.shape[1] > WIDE
-    seen = views_of(X, train, views, members)
+    seen = compute_views(X, train, views, members)
     committee = fit_committee(X, y, members, train, train, seen, seed)
-    scores = member_scores([committee], views, X[test])
-    useful = useful_members(list(committee), scores, y[test], take(w, test), costly)
+    scores = predict_committees([committee], views, X[test])
+    useful = choose_useful_members(list(committee), scores, y[test], take(w, test), costly)
     return {name: committee[name] for name in useful}, len(train) == len(fold[0])
 
 # %% ../../nbs/internals/learn/default_model.ipynb #3a4e531f
-def training_sample(columns: int, y: Floats, folds: Folds, seed: int) -> Rows:
+def draw_training_sample(columns: int, y: Floats, folds: Folds, seed: int) -> Rows:
     """Draw random rows, and add a few so that every training part keeps both labels."""
     rows = ROWS_PER_COLUMN * columns if columns > WIDE else SAMPLE_ROWS
     chosen = np.random.default_rng(seed).permutation(len(y))[:rows]
@@ -762,7 +771,7 @@ def fit_committees(
     **how: Any,
 ) -> list[Committee]:
     """Give a committee for each training part, fitting those that are not `done` already."""
-    fit, seen = delayed(fit_committee), views_of(X, sample, views, members)
+    fit, seen = delayed(fit_committee), compute_views(X, sample, views, members)
     todo = [k for k in range(len(parts)) if k not in done]
     jobs = [fit(X, targets[k], members, parts[k], sample, seen, seed + k) for k in todo]
     fitted = done | dict(zip(todo, run_all(jobs, done=len(done), **how), strict=True))
@@ -778,9 +787,11 @@ def weigh_members(
     folds: Folds,
 ) -> tuple[Floats, Floats]:
     """Give the members' weights, and the blend's out-of-fold probability of ``classes_[1]``."""
-    held_out = [member_scores([committees[k]], views, X[test]) for k, (_, test) in enumerate(folds)]
-    scores, tested = gather(held_out, folds, len(y)), tested_rows(folds, len(y))
-    weights = blend_weights(scores[tested], y[tested], take(w, tested))
+    held_out = [
+        predict_committees([committees[k]], views, X[test]) for k, (_, test) in enumerate(folds)
+    ]
+    scores, tested = gather(held_out, folds, len(y)), mark_tested_rows(folds, len(y))
+    weights = fit_blend_weights(scores[tested], y[tested], take(w, tested))
     return weights, np.clip(scores @ weights, 0, 1)
 
 # %% ../../nbs/internals/learn/default_model.ipynb #368056bf
@@ -809,15 +820,15 @@ def fit_blend(
         views = Views(X.dense, seed)
 
     parts = [train for train, _ in folds]
-    members = member_weights(X, w, soft)
+    members = list_members(X, w, soft)
     first = int(np.argmax([len(train) for train in parts]))  # a time series starts with few rows
-    look, whole = first_look(X, targets[first], w, members, views, folds[first], seed + first)
+    look, whole = take_first_look(X, targets[first], w, members, views, folds[first], seed + first)
     members = {name: members[name] for name in look}
     done = {first: look} if whole else {}
 
     if refit:
         parts.append(np.arange(len(y)) if w is None else np.flatnonzero(w))
-    sample = training_sample(X.dense.shape[1], y, folds, seed)
+    sample = draw_training_sample(X.dense.shape[1], y, folds, seed)
     how = {"n_jobs": n_jobs, "progress": progress}
     committees = fit_committees(X, targets, members, views, parts, sample, done, seed, **how)
     weights, rate = weigh_members(X, targets[-1], w, committees, views, folds)

@@ -21,16 +21,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core._numbers import Bools, Floats, Seed, check_count
 from .._inputs._columns import counts_rows, in_pandas
-from ._models import held_out_loss, kernel_logistic, sigmoid_network
+from corruptlabels._learn._models import (
+    build_kernel_logistic,
+    build_sigmoid_network,
+    measure_held_out_loss,
+)
 from corruptlabels._learn._scikit import (
     ONE_BLAS_THREAD,
     BinaryClassifier,
-    dealt_folds,
+    deal_into_folds,
     draw_seed,
     fit_steps,
     make_folds,
     read_target,
-    weights_to_fit,
+    scale_fit_weights,
 )
 
 # %% ../../nbs/internals/learn/tuned_models.ipynb #6d7c5fdf
@@ -54,7 +58,9 @@ class TunedModel(BinaryClassifier):
             raise ValueError(f"l2 must be one or more positive numbers, not {self.l2!r}.")
         self.classes_ = labels.classes
         counted, seed = counts_rows(sample_weight), draw_seed(self.random_state)
-        self._tune(features, labels.positive, weights_to_fit(weights, counted), counted, l2, seed)
+        self._tune(
+            features, labels.positive, scale_fit_weights(weights, counted), counted, l2, seed
+        )
         return self
 
     def _tune(
@@ -69,11 +75,11 @@ class TunedModel(BinaryClassifier):
             warnings.simplefilter("ignore", ConvergenceWarning)
             if len(l2) > 1:
                 if w is not None and counted and w.max() > 1:
-                    rows, pieces, folds = dealt_folds(self.cv, positive, w, seed)
+                    rows, pieces, folds = deal_into_folds(self.cv, positive, w, seed)
                     split: Any = X[rows], y[rows], pieces, folds
                 else:
                     split = X, y, w, make_folds(self.cv, positive, seed, weights=w)
-                best = int(np.argmin([held_out_loss(each, *split) for each in candidates]))
+                best = int(np.argmin([measure_held_out_loss(each, *split) for each in candidates]))
             self.model_ = self._refit(candidates[best], X, y, w, seed)
         self.l2_ = float(l2[best])
 
@@ -160,7 +166,7 @@ class SigmoidNetworkClassifier(TunedModel):
     def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
         """Build the network, whose penalty scikit-learn calls alpha."""
         check_count(n_hidden=self.n_hidden)
-        return sigmoid_network(self.n_hidden, self.max_iter, seed), "mlpregressor__alpha", l2
+        return build_sigmoid_network(self.n_hidden, self.max_iter, seed), "mlpregressor__alpha", l2
 
     def _refit(self, model: Any, X: Floats, y: Any, w: Floats | None, seed: int) -> Any:
         """Fit the chosen network to all the rows, and note how many steps that took."""
@@ -238,7 +244,11 @@ class KernelLogisticRegression(TunedModel):
     def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
         """Build the kernel model, whose C is one over the penalty."""
         check_count(n_components=self.n_components)
-        return kernel_logistic(self.gamma, self.n_components, seed), "logisticregression__C", 1 / l2
+        return (
+            build_kernel_logistic(self.gamma, self.n_components, seed),
+            "logisticregression__C",
+            1 / l2,
+        )
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Choose the penalty and fit the model to numeric `X`, weighted as in `estimate_noise`."""

@@ -5,12 +5,14 @@
 # %% auto #0
 __all__ = ['MEANINGS', 'PU_MEANINGS', 'POINT_ROWS', 'FEWEST_POINTS', 'MOST_POINTS', 'NoiseLike', 'RAMP', 'FAR_REACH', 'LOPSIDED',
            'LOOKS_CLEAN', 'CONTRADICTION_RISK', 'MISFIT_TAIL', 'LEAST_DIFFERENCE', 'PERFECT', 'SLOPES',
-           'meanings_under', 'open_interval', 'rate_cells', 'rates_table', 'rows_text', 'summarise_estimate',
-           'plot_posterior', 'bound_from_above', 'posterior_of', 'read_point_estimate', 'EstimatedRates',
-           'estimate_to_record', 'ends_from', 'counts_from', 'estimate_from_record', 'NoiseEstimate', 'build_estimate',
-           'read_noise', 'stating', 'takes_errors_as_random', 'keep_significant', 'came_from', 'why_no_signal',
-           'check_scores', 'thin_end', 'end_cautions', 'contradicted', 'lies_within', 'misfit', 'fewest_mistakes',
-           'too_perfect', 'by_rank', 'best_fit', 'unproven_rates']
+           'describe_quantities', 'format_open_interval', 'format_rate_cells', 'tabulate_noise_rates',
+           'format_row_count', 'summarise_estimate', 'plot_posterior', 'bound_from_above', 'read_posterior',
+           'read_point_estimate', 'EstimatedRates', 'estimate_to_record', 'ends_from', 'counts_from',
+           'estimate_from_record', 'NoiseEstimate', 'build_estimate', 'read_noise', 'state_random_errors',
+           'takes_errors_as_random', 'keep_significant', 'is_estimated_from', 'explain_no_signal', 'check_scores',
+           'caution_about_end', 'caution_about_ends', 'caution_if_refuted', 'lies_within', 'caution_if_disputed',
+           'count_fewest_mistakes', 'caution_if_perfect', 'bin_by_rank', 'maximise_log_likelihood',
+           'find_unproven_rates']
 
 # %% ../../nbs/internals/rates/estimate.ipynb #c44ed416
 from dataclasses import dataclass, replace
@@ -28,17 +30,17 @@ from corruptlabels._core._numbers import (
     merge_bins,
     warn,
 )
-from .._core._reports import Summary, plot_label_rate, plot_level
+from .._core._reports import Summary, plot_band, plot_label_rate
 from corruptlabels._core._storage import (
     PathName,
     Record,
     check_stamp,
-    numbers,
+    read_number_list,
     read_record,
-    reading,
+    read_sentences,
+    reporting_damage,
     require,
     save_record,
-    sentences,
     stamp,
 )
 from ._likelihood import SigmoidEnds, fit_sigmoid
@@ -47,19 +49,19 @@ from corruptlabels._rates._plateau import (
     SIGNAL_BINS,
     SIGNAL_HINTED,
     SIGNAL_NEEDED,
-    ceiling_lower_bound,
-    signal,
-    split_scores,
-    steps_above,
-    upper_side,
-    window,
+    bound_ceiling,
+    has_step_above,
+    measure_signal,
+    measure_splits,
+    select_upper_side,
+    select_window,
 )
 from corruptlabels._rates._posterior import (
     LabelCounts,
     RatePosterior,
-    capped,
-    quantities,
-    rate_bound,
+    bound_rate,
+    cap_flip_rates,
+    derive_quantities,
     reconcile,
 )
 from .._theory._corruption import Corruption
@@ -91,7 +93,7 @@ PU_MEANINGS = MEANINGS | {
 }
 
 
-def meanings_under(setting: Setting) -> dict[str, str]:
+def describe_quantities(setting: Setting) -> dict[str, str]:
     """Give the words that explain each quantity in this setting."""
     meanings = PU_MEANINGS if setting.unlabelled else MEANINGS
     if setting.pool_only:
@@ -99,7 +101,7 @@ def meanings_under(setting: Setting) -> dict[str, str]:
     return meanings if setting.flips else meanings | {"prior": "of the population is positive"}
 
 # %% ../../nbs/internals/rates/estimate.ipynb #7c82d0b9
-def open_interval(posterior: RatePosterior, name: str) -> str:
+def format_open_interval(posterior: RatePosterior, name: str) -> str:
     """Put an open 95% interval in words, leaving out each end that more noise would move."""
     low, high = posterior.draws(name).interval(0.95)
     closed = replace(posterior, assume_random=True).draws(name).interval(0.95)
@@ -109,7 +111,7 @@ def open_interval(posterior: RatePosterior, name: str) -> str:
     return f"at most {high:.3f}" if noisier[1] <= closed[1] else "open"
 
 # %% ../../nbs/internals/rates/estimate.ipynb #f24ef146
-def rate_cells(posterior: RatePosterior, name: str) -> tuple[str, str]:
+def format_rate_cells(posterior: RatePosterior, name: str) -> tuple[str, str]:
     """Format the value and the interval of one quantity, with an open interval first."""
     draws = posterior.draws(name)
     value, (low, high) = f"{draws.estimate:.3f}", draws.interval(0.95)
@@ -118,26 +120,26 @@ def rate_cells(posterior: RatePosterior, name: str) -> tuple[str, str]:
     if not posterior.identified:
         return "unknown", f"{low:.3f} to {high:.3f}"
     if posterior.is_open:
-        return open_interval(posterior, name), f"{value} if errors are random"
+        return format_open_interval(posterior, name), f"{value} if errors are random"
     return value, f"{low:.3f} to {high:.3f}"
 
 # %% ../../nbs/internals/rates/estimate.ipynb #c6d50a81
-def rates_table(posterior: RatePosterior) -> list[tuple[str, ...]]:
+def tabulate_noise_rates(posterior: RatePosterior) -> list[tuple[str, ...]]:
     """Make the summary's table: a line of headings, and then a line for each quantity."""
-    found = quantities(posterior.ends, posterior.known)
-    meanings = meanings_under(setting_of(posterior.known))
+    found = derive_quantities(posterior.ends, posterior.known)
+    meanings = describe_quantities(setting_of(posterior.known))
     bounds_first = posterior.is_open and posterior.identified
     heads = ("95% interval", "estimate") if bounds_first else ("estimate", "95% interval")
     rows: list[tuple[str, ...]] = [("", *heads, "")]
     for name in [*QUANTITIES, "kappa"] if posterior.audited else QUANTITIES:
         if name in found:
-            rows.append((name, *rate_cells(posterior, name), meanings[name]))
+            rows.append((name, *format_rate_cells(posterior, name), meanings[name]))
         else:
             rows.append((name, "unknown", "", "this setting cannot reveal it"))
     return rows
 
 # %% ../../nbs/internals/rates/estimate.ipynb #f483d6f7
-def rows_text(weight: float, independent: float) -> str:
+def format_row_count(weight: float, independent: float) -> str:
     """Format the number of rows, with the effective sample size if that differs by over 1%."""
     if np.isclose(weight, independent, rtol=0.01):
         return f"{weight:,.0f} rows"
@@ -155,9 +157,9 @@ def summarise_estimate(
     method = f"; method {posterior.method!r}" if needs_scores(noise) else ""
     return Summary(
         title=f"Noise {noise.setting!r}: {setting_of(noise).description}",
-        subtitle=f"{rows_text(weight, counts.n)}, {counts.noisy_prior:.1%} with the "
+        subtitle=f"{format_row_count(weight, counts.n)}, {counts.noisy_prior:.1%} with the "
         f"positive label {label!r}{method}",
-        rows=rates_table(posterior),
+        rows=tabulate_noise_rates(posterior),
         assumptions=posterior.assumptions,
         cautions=posterior.cautions,
     )
@@ -181,9 +183,9 @@ def plot_posterior(posterior: RatePosterior, counts: Counts, ax: "Axes | None") 
     for name, end, style in bands:
         low, high = end.interval(0.95)
         if posterior.identified or low == high:
-            plot_level(ax, end.estimate, (low, high), f"{name} = {end.estimate:.3f}", style)
+            plot_band(ax, end.estimate, (low, high), f"{name} = {end.estimate:.3f}", style)
         else:
-            plot_level(ax, None, (low, high), f"{name}: unknown")
+            plot_band(ax, None, (low, high), f"{name}: unknown")
     ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False, columnspacing=1)
     return ax
 
@@ -200,10 +202,10 @@ def bound_from_above(posterior: RatePosterior, counts: Counts, name: str, level:
     if posterior.audited or posterior.is_open:
         draws = posterior.draws(name)
         return float(max(np.quantile(draws.samples, level), draws.estimate))
-    return rate_bound(counts, name, 1 - level)
+    return bound_rate(counts, name, 1 - level)
 
 # %% ../../nbs/internals/rates/estimate.ipynb #8969d83e
-def posterior_of(est: "EstimatedRates") -> RatePosterior:
+def read_posterior(est: "EstimatedRates") -> RatePosterior:
     """Give the posterior that an estimate holds."""
     return RatePosterior(
         est.known,
@@ -218,7 +220,7 @@ def posterior_of(est: "EstimatedRates") -> RatePosterior:
 
 def read_point_estimate(est: "EstimatedRates", name: str) -> float:
     """Give the best guess of one quantity."""
-    return float(posterior_of(est).draws(name).estimate)
+    return float(read_posterior(est).draws(name).estimate)
 
 # %% ../../nbs/internals/rates/estimate.ipynb #d76cc274
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -305,7 +307,9 @@ def estimate_to_record(est: "NoiseEstimate") -> Record:
 # %% ../../nbs/internals/rates/estimate.ipynb #33ef926a
 def ends_from(record: Record) -> RangeDraws:
     """Read and check the draws of the floor, the ceiling and the share of positive labels."""
-    floor, ceiling, mean = (numbers(record[name], name, 0, 1) for name in RangeDraws._fields)
+    floor, ceiling, mean = (
+        read_number_list(record[name], name, 0, 1) for name in RangeDraws._fields
+    )
     require(len(floor) == len(ceiling) == len(mean) > 1, "the lists of draws differ in length")
     require(floor[0] <= ceiling[0], "the floor lies above the ceiling")
     return RangeDraws(Draws(floor), Draws(ceiling), Draws(mean))
@@ -313,8 +317,8 @@ def ends_from(record: Record) -> RangeDraws:
 
 def counts_from(record: Record) -> Counts:
     """Read and check the counts of rows and of positive labels at each score."""
-    score = numbers(record["score"], "score")
-    rows, ones = (numbers(record[name], name, low=0) for name in ("rows", "ones"))
+    score = read_number_list(record["score"], "score")
+    rows, ones = (read_number_list(record[name], name, low=0) for name in ("rows", "ones"))
     require(len(score) == len(rows) == len(ones) > 0, "the lists of counts differ in length")
     require(0 < rows.sum() < np.inf, "the counts must add up to a positive number")
     require(np.all((ones <= rows) | np.isclose(ones, rows)), "a bin has more labels than rows")
@@ -325,7 +329,7 @@ def counts_from(record: Record) -> Counts:
 def estimate_from_record(record: Record, source: object) -> dict[str, Any]:
     """Read and check the fields of an estimate. Errors name `source` as the record's origin."""
     record = check_stamp(record, "estimate", source)
-    with reading(source):
+    with reporting_damage(source):
         require(isinstance(record["assume_random"], bool), "assume_random must be true or false")
         require(isinstance(record["method"], str), "method must be a name")
         require({*record["unproven"]} <= {"rho_pos", "rho_neg"}, "unproven must name flip rates")
@@ -334,7 +338,7 @@ def estimate_from_record(record: Record, source: object) -> dict[str, Any]:
         return {
             "method": record["method"],
             "pos_label": record["pos_label"],
-            "cautions": sentences(record["cautions"], "cautions"),
+            "cautions": read_sentences(record["cautions"], "cautions"),
             "assume_random": record["assume_random"],
             "_known": Noise(record["setting"], **record["known"]),
             "_unproven": tuple(record["unproven"]),
@@ -420,7 +424,7 @@ class NoiseEstimate(EstimatedRates):
         >>> cl.estimate_noise(y, X[:, 0], noise="pu").interval("rho_neg", level=0.9)
         (0.0, 0.0)
         """
-        low, high = posterior_of(self).draws(name).interval(level)
+        low, high = read_posterior(self).draws(name).interval(level)
         return float(low), float(high)
 
     def upper_bound(self, name: str, *, level: float = 0.95) -> float:
@@ -448,7 +452,7 @@ class NoiseEstimate(EstimatedRates):
         >>> cl.estimate_noise(y, X[:, 0], assume_random=True).upper_bound("rho_pos") < 0.02
         True
         """
-        return bound_from_above(posterior_of(self), self._counts, name, level)
+        return bound_from_above(read_posterior(self), self._counts, name, level)
 
     def plot(self, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the observed label rate against the score, with the floor and the ceiling.
@@ -470,7 +474,7 @@ class NoiseEstimate(EstimatedRates):
         >>> cl.estimate_noise(y, X[:, 0]).plot().get_xlabel()
         'score'
         """
-        return plot_posterior(posterior_of(self), self._counts, ax)
+        return plot_posterior(read_posterior(self), self._counts, ax)
 
     def to_json(self, path: PathName | None = None) -> str:
         """Save the estimate in a form that every later release can open.
@@ -524,7 +528,7 @@ class NoiseEstimate(EstimatedRates):
         vars(self).update(estimate_from_record(record, "The pickle"))
 
     def _summary(self) -> Summary:
-        return summarise_estimate(posterior_of(self), self._counts, self._n_rows, self.pos_label)
+        return summarise_estimate(read_posterior(self), self._counts, self._n_rows, self.pos_label)
 
     def __repr__(self) -> str:
         return self._summary().text()
@@ -567,17 +571,19 @@ def read_noise(noise: object) -> Noise | NoiseEstimate:
     )
 
 # %% ../../nbs/internals/rates/estimate.ipynb #cf1f057a
-def stating(est: NoiseEstimate, assume_random: object) -> NoiseEstimate:
+def state_random_errors(est: NoiseEstimate, assume_random: object) -> NoiseEstimate:
     """Close the estimate's intervals, if the caller says that the errors are random."""
     if not isinstance(assume_random, bool | np.bool_):
         raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
-    return replace(est, assume_random=True) if assume_random and posterior_of(est).is_open else est
+    return (
+        replace(est, assume_random=True) if assume_random and read_posterior(est).is_open else est
+    )
 
 
 def takes_errors_as_random(est: NoiseEstimate) -> bool:
     """Tell whether the caller stated random errors: in those words, by rates or by the design."""
     has_values = any(known_values(est.known).values())
-    return has_values or setting_of(est).pool_only or not posterior_of(est).is_open
+    return has_values or setting_of(est).pool_only or not read_posterior(est).is_open
 
 # %% ../../nbs/internals/rates/estimate.ipynb #3904f5e8
 def keep_significant(est: NoiseEstimate) -> NoiseEstimate:
@@ -591,21 +597,21 @@ def keep_significant(est: NoiseEstimate) -> NoiseEstimate:
     if has_values or (stated and est.identified) or not est._unproven:
         return est
     proven = [getattr(est, rate) for rate in ("rho_pos", "rho_neg") if rate not in est._unproven]
-    return replace(est, _ends=capped(est._ends, est._unproven, max(proven, default=0.0)))
+    return replace(est, _ends=cap_flip_rates(est._ends, est._unproven, max(proven, default=0.0)))
 
 # %% ../../nbs/internals/rates/estimate.ipynb #890641f2
-def came_from(est: EstimatedRates, counts: Counts) -> bool:
+def is_estimated_from(est: EstimatedRates, counts: Counts) -> bool:
     """Tell whether the counts have the mean score and the mean label that the estimate saw."""
     ours, theirs = (np.r_[c.score @ c.rows / c.n, c.noisy_prior] for c in (est._counts, counts))
     return np.allclose(ours, theirs, rtol=1e-9, atol=0)
 
 # %% ../../nbs/internals/rates/estimate.ipynb #89b5bae6
-def why_no_signal(counts: Counts, unknown: str = "the noise rates") -> str:
+def explain_no_signal(counts: Counts, unknown: str = "the noise rates") -> str:
     """Say why the scores cannot reveal what is `unknown`, and what to do about it."""
     if len(counts.score) == 1:
         cause = "are constant"
         cure = "Check that the model was fitted"
-    elif split_scores(counts).min() < -SIGNAL_NEEDED:
+    elif measure_splits(counts).min() < -SIGNAL_NEEDED:
         cause = "are reversed, lower for positive labels"
         cure = "Negate them, or check pos_label"
     else:
@@ -616,8 +622,8 @@ def why_no_signal(counts: Counts, unknown: str = "the noise rates") -> str:
 
 def check_scores(counts: Counts, estimate: NoiseEstimate) -> None:
     """Warn of scores with no signal, unless the estimate has already done so."""
-    if estimate.identified and signal(counts) < SIGNAL_NEEDED:
-        warn(why_no_signal(counts, "the true classes"))
+    if estimate.identified and measure_signal(counts) < SIGNAL_NEEDED:
+        warn(explain_no_signal(counts, "the true classes"))
 
 # %% ../../nbs/internals/rates/estimate.ipynb #7def3846
 RAMP = 1 / 3  # of the way back to the mean. A side that lies so far down is mostly slope.
@@ -625,22 +631,22 @@ FAR_REACH = 0.05  # a smaller doubt would not change what a reader does
 LOPSIDED = 2  # times as far outwards as inwards. Sampling error alone is about even.
 
 
-def thin_end(side: Counts, end: Draws, which: str, rate: str) -> list[str]:
+def caution_about_end(side: Counts, end: Draws, which: str, rate: str) -> list[str]:
     """Give a caution if the end has few rows, steps up again, or does not level off.
 
     `side` and `end` are mirrored if need be, so that the end is a ceiling. `which` is "highest" or
     "lowest", and `rate` names the flip rate that the end measures.
     """
-    if (rows := window(side).n) < FEW_ROWS:
+    if (rows := select_window(side).n) < FEW_ROWS:
         return [f"Only {rows:.0f} rows stand out at the {which} scores: {rate} is rough."]
-    if steps_above(side, end.estimate):
+    if has_step_above(side, end.estimate):
         return [
             f"The label rate levels off, but seems to move again at the very {which} scores: "
             f"{rate} may be lower than its interval says. More rows would tell."
         ]
     outwards = end.quantile(0.975) - end.estimate
     inwards = end.estimate - end.quantile(0.025)
-    shortfall = end.estimate - upper_side(side).noisy_prior
+    shortfall = end.estimate - select_upper_side(side).noisy_prior
     ramp = shortfall > RAMP * (end.estimate - side.noisy_prior)
     if outwards > FAR_REACH and (ramp or outwards > LOPSIDED * inwards):
         return [
@@ -651,13 +657,13 @@ def thin_end(side: Counts, end: Draws, which: str, rate: str) -> list[str]:
     return []
 
 # %% ../../nbs/internals/rates/estimate.ipynb #e4bd36bd
-def end_cautions(counts: Counts, ends: RangeDraws, noise: Noise) -> list[str]:
+def caution_about_ends(counts: Counts, ends: RangeDraws, noise: Noise) -> list[str]:
     """Give the cautions about each end that had to be estimated."""
     cautions = []
     if noise.rho_pos is None and noise.beta is None:
-        cautions += thin_end(counts, ends.ceiling, "highest", "rho_pos")
+        cautions += caution_about_end(counts, ends.ceiling, "highest", "rho_pos")
     if noise.rho_neg is None and noise.alpha is None:
-        cautions += thin_end(counts.mirrored(), 1 - ends.floor, "lowest", "rho_neg")
+        cautions += caution_about_end(counts.mirrored(), 1 - ends.floor, "lowest", "rho_neg")
     return cautions
 
 # %% ../../nbs/internals/rates/estimate.ipynb #82340d4e
@@ -670,14 +676,14 @@ LOOKS_CLEAN = (
 CONTRADICTION_RISK = 1e-4  # this becomes a warning, so it must almost never be false
 
 
-def contradicted(counts: Counts, ends: RangeDraws) -> list[str]:
+def caution_if_refuted(counts: Counts, ends: RangeDraws) -> list[str]:
     """Give a caution for each flip rate that is higher than the labels allow."""
     sides = [("rho_pos", counts, ends.ceiling), ("rho_neg", counts.mirrored(), 1 - ends.floor)]
     return [
         f"The labels show that {rate} is at most {1 - bound:.3f}, not {1 - end.estimate:.3f}. "
         "Check the noise setting and any given values, and that the scores are out-of-sample."
         for rate, side, end in sides
-        if (bound := ceiling_lower_bound(side, CONTRADICTION_RISK)) > end.quantile(0.975)
+        if (bound := bound_ceiling(side, CONTRADICTION_RISK)) > end.quantile(0.975)
     ]
 
 # %% ../../nbs/internals/rates/estimate.ipynb #5d5023b2
@@ -698,7 +704,9 @@ def lies_within(found: RangeDraws, spread: RangeDraws, tail: float) -> bool:
     return True
 
 
-def misfit(free: RangeDraws, imposed: RangeDraws, noise: Noise, method: str) -> list[str]:
+def caution_if_disputed(
+    free: RangeDraws, imposed: RangeDraws, noise: Noise, method: str
+) -> list[str]:
     """Give a caution if the method or the known values take the estimate far from the labels.
 
     `free` and `imposed` are the draws before and after the known values were imposed.
@@ -720,17 +728,17 @@ def misfit(free: RangeDraws, imposed: RangeDraws, noise: Noise, method: str) -> 
 PERFECT = 0.002  # of the rarer label. A few equal rows with unequal labels defeat any memory.
 
 
-def fewest_mistakes(counts: Counts) -> float:
+def count_fewest_mistakes(counts: Counts) -> float:
     """Count the labels that the best threshold on the scores gets wrong."""
     rows, ones = counts.from_top()
     negatives_above, positives_below = rows - ones, ones[-1] - ones
     return float(np.min(negatives_above + positives_below, initial=ones[-1]))
 
 
-def too_perfect(counts: Counts) -> list[str]:
+def caution_if_perfect(counts: Counts) -> list[str]:
     """Give a caution if some threshold on the scores gets all but a few labels right."""
     ones = counts.ones.sum()
-    if fewest_mistakes(counts) > PERFECT * min(ones, counts.n - ones):
+    if count_fewest_mistakes(counts) > PERFECT * min(ones, counts.n - ones):
         return []
     return [
         "The scores separate the labels perfectly. If the model was fitted to these rows, they "
@@ -739,7 +747,7 @@ def too_perfect(counts: Counts) -> list[str]:
     ]
 
 # %% ../../nbs/internals/rates/estimate.ipynb #706362be
-def by_rank(counts: Counts) -> Counts:
+def bin_by_rank(counts: Counts) -> Counts:
     """Count the labels in fixed bands of rank, with each band's normal rank as its score."""
     edges = np.r_[0, end_shares(SIGNAL_BINS), 1]
     rows_below, ones_below = (np.r_[0, np.cumsum(each)] for each in (counts.rows, counts.ones))
@@ -751,7 +759,7 @@ def by_rank(counts: Counts) -> Counts:
 SLOPES = (0, 4)  # to start from, flat and steep: the likelihood can have a peak near each
 
 
-def best_fit(ranked: Counts, ends: SigmoidEnds) -> float:
+def maximise_log_likelihood(ranked: Counts, ends: SigmoidEnds) -> float:
     """Give the log-likelihood of the best sigmoid with these ends. None leaves an end free."""
     rank, ones, rows = ranked.score[:, None], ranked.ones, ranked.rows
     curves = [fit_sigmoid(rank, ones, rows, l2=0, ends=ends, first_weight=k) for k in SLOPES]
@@ -759,12 +767,12 @@ def best_fit(ranked: Counts, ends: SigmoidEnds) -> float:
     return float(np.max(np.log(rates) @ ones + np.log1p(-rates) @ (rows - ones)))
 
 # %% ../../nbs/internals/rates/estimate.ipynb #b32953b4
-def unproven_rates(counts: Counts, ends: RangeDraws) -> tuple[str, ...]:
+def find_unproven_rates(counts: Counts, ends: RangeDraws) -> tuple[str, ...]:
     """Name the flip rates that the labels cannot tell from none."""
     rates = {"rho_pos": 1 - ends.ceiling, "rho_neg": ends.floor}
     held_at_zero = {"rho_pos": (None, 1.0), "rho_neg": (0.0, None)}
     tested = [name for name, rate in rates.items() if rate.interval(0.95)[0] > 0]
-    ranked = by_rank(counts)
-    free = best_fit(ranked, (None, None)) if tested else 0.0
-    losses = {name: free - best_fit(ranked, held_at_zero[name]) for name in tested}
+    ranked = bin_by_rank(counts)
+    free = maximise_log_likelihood(ranked, (None, None)) if tested else 0.0
+    losses = {name: free - maximise_log_likelihood(ranked, held_at_zero[name]) for name in tested}
     return tuple(name for name in rates if 2 * losses.get(name, 0) < SIGNAL_HINTED**2)

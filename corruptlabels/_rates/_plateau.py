@@ -6,9 +6,10 @@
 __all__ = ['SIGNAL_NEEDED', 'SIGNAL_HINTED', 'SIGNAL_BINS', 'BOUND_GROUPS', 'BOUND_ROWS', 'WINDOW_ERRORS', 'WINDOW_GROWTH',
            'PAST_PEAK', 'WINDOW_BINS', 'STEEPNESS', 'EDGE_LOGITS', 'LATE_MIDPOINTS', 'NO_NOISE', 'GRID_CELLS',
            'GRID_DEPTH', 'FEW_ROWS', 'STEP_CHANCE', 'SEARCH_ERRORS', 'MAJORITY_POWER', 'MAJORITY_LEAST', 'USUAL_GAP',
-           'GAP_POWER', 'SHORTFALL', 'log_likelihood', 'split_scores', 'signal', 'is_reversed', 'ceiling_lower_bound',
-           'upper_side', 'window', 'shapes', 'Grid', 'ceiling_prior', 'ceiling_posterior', 'top_groups', 'steps_above',
-           'with_step', 'mostly_right', 'end_posteriors', 'with_allowance', 'end_quantiles']
+           'GAP_POWER', 'SHORTFALL', 'log_likelihood', 'measure_splits', 'measure_signal', 'is_reversed',
+           'bound_ceiling', 'select_upper_side', 'select_window', 'make_shapes', 'Grid', 'make_ceiling_prior',
+           'fit_ceiling_posterior', 'count_top_groups', 'has_step_above', 'allow_for_step', 'favour_mostly_right',
+           'fit_end_posteriors', 'widen_ceiling_quantiles', 'find_end_quantiles']
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #19964358
 from typing import NamedTuple
@@ -30,7 +31,7 @@ def log_likelihood(ones: Floats, rows: Floats) -> Floats:
     return np.asarray(xlogy(ones, rate) + xlogy(rows - ones, 1 - rate))
 
 
-def split_scores(counts: Counts) -> Floats:
+def measure_splits(counts: Counts) -> Floats:
     """Find, for each cut, by how many standard errors the label rate above it exceeds that below.
 
     Each value is the signed root of a likelihood-ratio statistic.
@@ -43,21 +44,21 @@ def split_scores(counts: Counts) -> Floats:
     return signed
 
 
-def signal(counts: Counts) -> float:
+def measure_signal(counts: Counts) -> float:
     """Measure the strongest rise of the label rate across any cut, in standard errors."""
-    return float(split_scores(counts).max(initial=0))
+    return float(measure_splits(counts).max(initial=0))
 
 
 def is_reversed(counts: Counts) -> bool:
     """Tell whether the label rate clearly falls with the score, and nowhere clearly rises."""
-    return signal(counts) < SIGNAL_NEEDED < -float(split_scores(counts).min(initial=0))
+    return measure_signal(counts) < SIGNAL_NEEDED < -float(measure_splits(counts).min(initial=0))
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #851a750e
 BOUND_GROUPS = 16  # they share the risk, so more would loosen each bound
 BOUND_ROWS = 10  # in the smallest group. A smaller one could prove next to nothing.
 
 
-def ceiling_lower_bound(counts: Counts, risk: float) -> float:
+def bound_ceiling(counts: Counts, risk: float) -> float:
     """Give a lower bound on the ceiling that fails with probability at most `risk`.
 
     It is the best of the exact binomial bounds of several top groups, which share the risk.
@@ -74,7 +75,7 @@ PAST_PEAK = 0.5  # standard errors. Stopping at the very peak would flatter the 
 WINDOW_BINS = 20  # enough to tell the shapes apart, and the cost grows with them
 
 
-def upper_side(counts: Counts) -> Counts:
+def select_upper_side(counts: Counts) -> Counts:
     """Select the bins above the point where the label rate crosses its overall mean."""
     rows, ones = counts.from_top()
     mean = counts.noisy_prior
@@ -85,9 +86,9 @@ def upper_side(counts: Counts) -> Counts:
     return counts.top(peak + int(near_peak[-1]) + 1)
 
 
-def window(counts: Counts) -> Counts:
+def select_window(counts: Counts) -> Counts:
     """Select the top rows from which the ceiling is read, in bins that shrink upwards."""
-    side = upper_side(counts)
+    side = select_upper_side(counts)
     rows, ones = side.from_top()
     size = WINDOW_GROWTH * rows[np.argmax(wilson(ones, rows, -WINDOW_ERRORS))]
     top = side.top(int(np.searchsorted(rows, size, side="right")))
@@ -99,7 +100,7 @@ EDGE_LOGITS = np.linspace(-4, 6, 21)  # at the window's lower edge: from barely 
 LATE_MIDPOINTS = np.linspace(0.1, 0.9, 6)  # of the way through the window, for a rise inside it
 
 
-def shapes(top: Counts, n: float) -> Floats:
+def make_shapes(top: Counts, n: float) -> Floats:
     """Give how far each shape has risen, from 0 to 1, in each bin of the window `top`.
 
     `n` counts all the rows. The result has a line for each shape and a column for each bin.
@@ -139,7 +140,7 @@ GRID_CELLS = 80  # the quantiles are interpolated within them
 GRID_DEPTH = 6  # standard errors below the window's rate, where no likelihood is left
 
 
-def ceiling_prior(top: Counts, least: float) -> Grid:
+def make_ceiling_prior(top: Counts, least: float) -> Grid:
     """Make a prior that is flat from `least` to 1, with some weight on exactly 1.
 
     Its cells are finest near the label rate of the window `top`. They leave out ceilings so far
@@ -153,17 +154,17 @@ def ceiling_prior(top: Counts, least: float) -> Grid:
     return Grid(np.r_[edges, 1], np.r_[below_one, NO_NOISE])
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #1ace6e54
-def ceiling_posterior(counts: Counts) -> Grid:
+def fit_ceiling_posterior(counts: Counts) -> Grid:
     """Weigh each ceiling by its prior, and by its likelihood summed over the shapes."""
-    top = window(counts)
+    top = select_window(counts)
     # The rows below the window are one more bin, in which nothing has risen.
     rows = np.r_[counts.n - top.n, top.rows]
     ones = np.r_[counts.ones.sum() - top.ones.sum(), top.ones]
     below = min(ones[0] / rows[0], top.noisy_prior)  # by chance, a few rows may be higher
-    prior = ceiling_prior(top, max(below, counts.noisy_prior / 2))
+    prior = make_ceiling_prior(top, max(below, counts.noisy_prior / 2))
 
     # Each shape rises from a base to the ceiling. The base is fitted by least squares.
-    risen = np.pad(shapes(top, counts.n), [(0, 0), (1, 0)])
+    risen = np.pad(make_shapes(top, counts.n), [(0, 0), (1, 0)])
     ceiling = prior.values[:, None]
     rest = 1 - risen
     base = (rest @ ones - ceiling * ((rest * risen) @ rows)) / (rest**2 @ rows)
@@ -182,26 +183,26 @@ STEP_CHANCE = 0.1  # low, so that a hint widens the interval and leaves the esti
 SEARCH_ERRORS = 2.5  # luck takes the best of the top groups this far about one time in twenty
 
 
-def top_groups(counts: Counts) -> tuple[Floats, Floats]:
+def count_top_groups(counts: Counts) -> tuple[Floats, Floats]:
     """Count the rows and positive labels in ever larger top groups, up to half of the window."""
     rows, ones = counts.from_top()
-    sizes = 2 ** np.arange(np.log2(FEW_ROWS), np.log2(window(counts).n / 2), 0.5)
+    sizes = 2 ** np.arange(np.log2(FEW_ROWS), np.log2(select_window(counts).n / 2), 0.5)
     tops = np.searchsorted(rows, sizes)
     return rows[tops], ones[tops]
 
 
-def steps_above(counts: Counts, rate: float) -> bool:
+def has_step_above(counts: Counts, rate: float) -> bool:
     """Tell whether the label rate of some top group lies clearly above `rate`."""
-    rows, ones = top_groups(counts)
+    rows, ones = count_top_groups(counts)
     return bool(np.any(wilson(ones, rows, -SEARCH_ERRORS) > rate))
 
 
-def with_step(posterior: Grid, counts: Counts) -> Grid:
+def allow_for_step(posterior: Grid, counts: Counts) -> Grid:
     """Mix in the chance of a further step above the median, if the top rows hint at one."""
     shelf = posterior.quantiles(np.array([0.5]))[0]
-    if not steps_above(counts, shelf):
+    if not has_step_above(counts, shelf):
         return posterior
-    rows, ones = (k[:, None] for k in top_groups(counts))
+    rows, ones = (k[:, None] for k in count_top_groups(counts))
     ceiling = np.clip(posterior.values, shelf, 1 - 1e-12)
     gain = xlogy(ones, ceiling / shelf) + xlogy(rows - ones, (1 - ceiling) / (1 - shelf))
     gain /= 2  # each fold's luck picks the top rows of the others, and so is counted twice
@@ -218,21 +219,23 @@ USUAL_GAP = 0.4  # from floor to ceiling, as in the paper's hardest benchmark
 GAP_POWER = 6  # half of that gap gets 1/64 of the weight
 
 
-def mostly_right(end: Grid) -> Grid:
+def favour_mostly_right(end: Grid) -> Grid:
     """Give less weight to a flip rate above one half."""
     return end.times(np.clip((2 * end.values) ** MAJORITY_POWER, MAJORITY_LEAST, 1))
 
 
-def end_posteriors(counts: Counts, one_sided: bool) -> tuple[Grid, Grid]:
+def fit_end_posteriors(counts: Counts, one_sided: bool) -> tuple[Grid, Grid]:
     """Give the posteriors of one minus the floor and of the ceiling, with extreme noise doubted.
 
     For `one_sided` noise, the prior is instead flat in the share of positives among the unlabelled
     rows.
     """
-    low, high = (with_step(ceiling_posterior(side), side) for side in (counts.mirrored(), counts))
+    low, high = (
+        allow_for_step(fit_ceiling_posterior(side), side) for side in (counts.mirrored(), counts)
+    )
     if one_sided:
         return low, high.times(1 / high.values**2)
-    low, high = mostly_right(low), mostly_right(high)
+    low, high = favour_mostly_right(low), favour_mostly_right(high)
     gap = low.values[:, None] + high.values - 1
     apart = np.clip(gap / USUAL_GAP, 1e-6, 1) ** GAP_POWER
     return low.times(apart @ high.weights), high.times(low.weights @ apart)
@@ -241,14 +244,14 @@ def end_posteriors(counts: Counts, one_sided: bool) -> tuple[Grid, Grid]:
 SHORTFALL = 0.25  # of the visible overlap, for negatives that look just like positives
 
 
-def with_allowance(posterior: Grid, counts: Counts, levels: Floats) -> Floats:
+def widen_ceiling_quantiles(posterior: Grid, counts: Counts, levels: Floats) -> Floats:
     """Give quantiles of the ceiling, widened for what the shapes may have missed.
 
     The upper ones rise with the visible overlap of the classes. The lower ones fall, if need be, to
     a binomial bound that needs no shape.
     """
     low, median = posterior.quantiles(np.array([0.025, 0.5]))
-    side = upper_side(counts)
+    side = select_upper_side(counts)
     rows, ones = side.from_top()
     up = max(median - side.noisy_prior, 0) * SHORTFALL
     down = max(low - wilson(ones, rows, -SEARCH_ERRORS).max(), 0)
@@ -258,16 +261,18 @@ def with_allowance(posterior: Grid, counts: Counts, levels: Floats) -> Floats:
     return quantiles
 
 
-def end_quantiles(counts: Counts, levels: Floats, one_sided: bool = False) -> tuple[Floats, Floats]:
+def find_end_quantiles(
+    counts: Counts, levels: Floats, one_sided: bool = False
+) -> tuple[Floats, Floats]:
     """Give quantiles of the floor and of the ceiling. The medians are the estimates.
 
     `levels[0]` holds the probabilities for one minus the floor, and `levels[1]` those for the
     ceiling.
     """
-    low, high = end_posteriors(counts, one_sided)
-    floor = 1 - with_allowance(low, counts.mirrored(), levels[0])
-    ceiling = with_allowance(high, counts, levels[1])
+    low, high = fit_end_posteriors(counts, one_sided)
+    floor = 1 - widen_ceiling_quantiles(low, counts.mirrored(), levels[0])
+    ceiling = widen_ceiling_quantiles(high, counts, levels[1])
     if one_sided:
-        unweighted = with_allowance(high.times(high.values**2), counts, levels[1])
+        unweighted = widen_ceiling_quantiles(high.times(high.values**2), counts, levels[1])
         ceiling += np.maximum(2 * levels[1] - 1, 0) * np.maximum(unweighted - ceiling, 0)
     return floor, ceiling

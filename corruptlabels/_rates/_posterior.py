@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['RATE_BINS', 'MOST_TIED', 'NO_GAP', 'LIMIT_DIGITS', 'OPEN_ENDED', 'ERRORS_AT_RANDOM', 'AUDITED', 'ALIKE', 'FROM_VOTES',
-           'PURE_ENDS', 'weight_moments', 'effect_between', 'window_edge', 'weight_effect', 'are_ties_too_pure',
-           'copies_effect', 'LabelCounts', 'count_independent', 'quantities', 'noisiest', 'capped',
-           'find_extreme_ranges', 'RatePosterior', 'rate_bound', 'check_label_share', 'move_share_inside', 'reconcile']
+           'PURE_ENDS', 'sum_weight_moments', 'measure_effect_between', 'find_window_edge', 'measure_weight_effect',
+           'are_ties_too_pure', 'measure_copies_effect', 'LabelCounts', 'count_independent', 'derive_quantities',
+           'find_noisiest_ranges', 'cap_flip_rates', 'find_extreme_ranges', 'RatePosterior', 'bound_rate',
+           'check_label_share', 'move_share_inside', 'reconcile']
 
 # %% ../../nbs/internals/rates/posterior.ipynb #61af3a4f
 from collections.abc import Iterable
@@ -27,17 +28,22 @@ from corruptlabels._core._numbers import (
     Estimates,
     Floats,
     Rows,
+    bound_label_share,
     design_effect,
     end_shares,
     even_shares,
     merge_bins,
     need_prior,
-    share_limits,
     warn,
     wilson,
 )
-from .._inputs._table import Block, Table, count_scores, in_memory
-from ._plateau import SIGNAL_HINTED, ceiling_lower_bound, signal, window
+from .._inputs._table import Block, Table, count_scores, make_table
+from corruptlabels._rates._plateau import (
+    SIGNAL_HINTED,
+    bound_ceiling,
+    measure_signal,
+    select_window,
+)
 from .._theory._identification import Range, rates_from_range, upper_bounds
 from .._theory._metrics import kappa
 from corruptlabels._theory._settings import (
@@ -51,7 +57,7 @@ from corruptlabels._theory._settings import (
 )
 
 # %% ../../nbs/internals/rates/posterior.ipynb #2f507dcf
-def weight_moments(block: Block, name: str, low: float, high: float) -> Floats:
+def sum_weight_moments(block: Block, name: str, low: float, high: float) -> Floats:
     """Sum the weights and their squares, for each label, over the rows between two scores.
 
     `name` is the column of scores. The result has a line for each power and a column for each
@@ -62,34 +68,34 @@ def weight_moments(block: Block, name: str, low: float, high: float) -> Floats:
     return np.array([np.bincount(y, weight**power, 2) for power in (1, 2)], float)
 
 
-def effect_between(table: Table, name: str, low: float, high: float) -> float:
+def measure_effect_between(table: Table, name: str, low: float, high: float) -> float:
     """Give the design effect of the weights on the rows between two scores."""
-    moments = partial(weight_moments, name=name, low=low, high=high)
+    moments = partial(sum_weight_moments, name=name, low=low, high=high)
     sums, squares = table.fold(moments, lambda a, b: a + b)
     # A row's squared residual is the square of the other label's share.
     by_label = squares / np.maximum(sums, TINY) @ (1 - sums / sums.sum())
     return float(max(squares.sum() / sums.sum(), by_label))
 
 # %% ../../nbs/internals/rates/posterior.ipynb #9f7f3509
-def window_edge(counts: Counts) -> float:
+def find_window_edge(counts: Counts) -> float:
     """Find the highest score below the window from which the ceiling is read."""
-    below = np.cumsum(counts.rows) <= counts.n - window(counts).n * (1 - 1e-9)
+    below = np.cumsum(counts.rows) <= counts.n - select_window(counts).n * (1 - 1e-9)
     return float(counts.score[below][-1]) if below.any() else -np.inf
 
 
-def weight_effect(table: Table, counts: Counts, name: str = "scores") -> float:
+def measure_weight_effect(table: Table, counts: Counts, name: str = "scores") -> float:
     """Give the largest design effect of the weights: in the whole table, or at either end.
 
     It is 1 if the weights are counts. Scores with no signal have no ends to look at.
     """
     if table.counted:
         return 1.0
-    overall = effect_between(table, name, -np.inf, np.inf)
+    overall = measure_effect_between(table, name, -np.inf, np.inf)
     counts = merge_bins(counts, end_shares(FINE_BINS)).over(overall)
-    if signal(counts) < SIGNAL_HINTED:
+    if measure_signal(counts) < SIGNAL_HINTED:
         return overall
-    top = effect_between(table, name, window_edge(counts), np.inf)
-    bottom = effect_between(table, name, -np.inf, -window_edge(counts.mirrored()))
+    top = measure_effect_between(table, name, find_window_edge(counts), np.inf)
+    bottom = measure_effect_between(table, name, -np.inf, -find_window_edge(counts.mirrored()))
     return max(overall, top, bottom)
 
 # %% ../../nbs/internals/rates/posterior.ipynb #37310e2e
@@ -110,14 +116,14 @@ def are_ties_too_pure(counts: Counts, tested: Bools) -> bool:
     return not could_be_chance
 
 
-def copies_effect(table: Table, counts: Counts) -> float:
+def measure_copies_effect(table: Table, counts: Counts) -> float:
     """Give the design effect of any rows that are copies of each other."""
     small = counts.rows < MOST_TIED * counts.n
     if not are_ties_too_pure(counts, small):
         return 1.0
     weight = np.where(small, counts.rows, 1)
-    ties = in_memory(table, y=counts.ones > 0, scores=counts.score, sample_weight=weight)
-    return weight_effect(replace(ties, counted=False), counts)
+    ties = make_table(table, y=counts.ones > 0, scores=counts.score, sample_weight=weight)
+    return measure_weight_effect(replace(ties, counted=False), counts)
 
 # %% ../../nbs/internals/rates/posterior.ipynb #376d7090
 @dataclass(frozen=True)
@@ -143,10 +149,10 @@ class LabelCounts:
 def count_independent(table: Table, groups: Rows | None = None) -> LabelCounts:
     """Count the labels at each score, and find the design effect of weights, copies or groups."""
     exact = count_scores(table)
-    effect = weight_effect(table, exact)
+    effect = measure_weight_effect(table, exact)
     rows = None if table.counted else table.weighted_rows()
     if groups is None:
-        copies = 1.0 if "sample_weight" in table.given else copies_effect(table, exact)
+        copies = 1.0 if "sample_weight" in table.given else measure_copies_effect(table, exact)
         return LabelCounts(exact, effect * copies, rows=rows)
 
     y, scores = table.columns["y"], table.columns["scores"]
@@ -156,7 +162,7 @@ def count_independent(table: Table, groups: Rows | None = None) -> LabelCounts:
     return LabelCounts(exact, effect * on_errors, max(on_labels / on_errors, 1), rows)
 
 # %% ../../nbs/internals/rates/posterior.ipynb #fcd13782
-def quantities(ends: RangeDraws, noise: Noise) -> Estimates:
+def derive_quantities(ends: RangeDraws, noise: Noise) -> Estimates:
     """Turn draws of the floor and the ceiling into draws of all that the setting identifies."""
     setting, rates = setting_of(noise), rates_from_range(ends.stacked)
     floor, ceiling, prior = ends.floor.stacked, ends.ceiling.stacked, rates["prior"][:, None]
@@ -179,7 +185,7 @@ NO_GAP = 1e-9  # between a floor and a ceiling that all but meet, so that the fo
 LIMIT_DIGITS = 6  # rounding to these takes that gap out of the results again
 
 
-def noisiest(ends: RangeDraws, noise: Noise) -> RangeDraws:
+def find_noisiest_ranges(ends: RangeDraws, noise: Noise) -> RangeDraws:
     """Give one draw for each case in which the rates that `noise` leaves open are highest."""
     mean, setting = ends.noisy_prior.estimate, setting_of(noise)
     floor, ceiling = mean * (1 - NO_GAP), mean + NO_GAP * (1 - mean)
@@ -187,14 +193,14 @@ def noisiest(ends: RangeDraws, noise: Noise) -> RangeDraws:
     tied = setting.symmetric or (setting.flips and noise.prior is not None)
     if tied or set(setting.rates) & set(known_values(noise)):  # then only one can move freely
         return impose(useless, noise)
-    found = quantities(ends, noise)
+    found = derive_quantities(ends, noise)
     one_held = [replace(noise, **{rate: found[rate].estimate}) for rate in setting.rates]
     cases = [impose(useless, each).stacked for each in one_held]
     reversed_labels = Range(np.ones(1), np.zeros(1), np.full(1, mean))
     return RangeDraws.of(Range(*np.hstack([*cases, reversed_labels])))
 
 # %% ../../nbs/internals/rates/posterior.ipynb #cfe05415
-def capped(ends: RangeDraws, rates: tuple[str, ...], most: float) -> RangeDraws:
+def cap_flip_rates(ends: RangeDraws, rates: tuple[str, ...], most: float) -> RangeDraws:
     """Lower the named flip rates to `most`, in every draw where they are higher."""
     if "rho_pos" in rates:
         ends = ends._replace(ceiling=Draws(np.maximum(ends.ceiling.stacked, 1 - most)))
@@ -206,8 +212,8 @@ def capped(ends: RangeDraws, rates: tuple[str, ...], most: float) -> RangeDraws:
 def find_extreme_ranges(ends: RangeDraws, noise: Noise, unproven: tuple[str, ...]) -> RangeDraws:
     """Give one draw for each of the noisiest cases, and then one for the cleanest."""
     best = RangeDraws(*(Draws.exact(end.estimate) for end in ends))
-    cleanest = impose(capped(best, unproven, 0), noise)
-    cases = np.hstack([noisiest(best, noise).stacked, cleanest.stacked])
+    cleanest = impose(cap_flip_rates(best, unproven, 0), noise)
+    cases = np.hstack([find_noisiest_ranges(best, noise).stacked, cleanest.stacked])
     return RangeDraws.of(Range(*cases))
 
 # %% ../../nbs/internals/rates/posterior.ipynb #7dd396ec
@@ -278,12 +284,12 @@ class RatePosterior:
         """Give the draws of one quantity, moved out to its extremes if the posterior is open."""
         if name not in (names := [*QUANTITIES, "kappa"]):
             raise ValueError(f"Unknown quantity {name!r}. Use one of {names}.")
-        found = quantities(self.ends, self.known)
+        found = derive_quantities(self.ends, self.known)
         if name not in found:
             need_prior(None, "The prior of this estimate")
         if not self.is_open or name in known_values(self.known):
             return found[name]
-        extremes = quantities(self.extremes, self.known)[name].stacked.round(LIMIT_DIGITS)
+        extremes = derive_quantities(self.extremes, self.known)[name].stacked.round(LIMIT_DIGITS)
         return found[name].opened(extremes.min(), extremes.max())
 
     def with_cautions(self, cautions: Iterable[str]) -> Self:
@@ -291,24 +297,24 @@ class RatePosterior:
         return replace(self, cautions=tuple(dict.fromkeys([*self.cautions, *cautions])))
 
 # %% ../../nbs/internals/rates/posterior.ipynb #dc32e3c7
-def rate_bound(counts: Counts, name: str, risk: float) -> float:
+def bound_rate(counts: Counts, name: str, risk: float) -> float:
     """Give an upper bound on a rate, which fails with probability at most `risk`.
 
     It needs random errors, but not weak separability.
     """
     side = counts if name in ("rho_pos", "beta") else counts.mirrored()
     if name in ("rho_pos", "rho_neg"):
-        return 1 - ceiling_lower_bound(side, risk)
+        return 1 - bound_ceiling(side, risk)
     # Alpha and beta also involve the share of positive labels, which takes half of the risk.
     mean = wilson(side.ones.sum(), side.rows.sum(), -ndtri(risk / 2))
-    ceiling = np.maximum(ceiling_lower_bound(side, risk / 2), mean)
+    ceiling = np.maximum(bound_ceiling(side, risk / 2), mean)
     return 1.0 if ceiling >= 1 else float(upper_bounds(Range(0 * mean, ceiling, mean))["beta"])
 
 # %% ../../nbs/internals/rates/posterior.ipynb #f3760980
 def check_label_share(ends: RangeDraws, counts: Counts) -> None:
     """Refuse a floor and a ceiling that could not have given so many positive labels."""
     floor, ceiling, mean = (end.estimate for end in ends)
-    low, high = share_limits(counts)
+    low, high = bound_label_share(counts)
     overlap = max(floor, low) < min(ceiling, high)
     if not (overlap and low <= mean <= high):
         raise ValueError(
@@ -321,7 +327,7 @@ def check_label_share(ends: RangeDraws, counts: Counts) -> None:
 def move_share_inside(ends: RangeDraws, counts: Counts) -> float:
     """Give the nearest share of positive labels that lies clear of the floor and the ceiling."""
     floor, ceiling, mean = (end.estimate for end in ends)
-    low, high = share_limits(counts)
+    low, high = bound_label_share(counts)
     error = (high - low) / (2 * BEYOND_CHANCE)
     step = min(error, ceiling - floor) / 2
     return float(np.clip(mean, floor + step, ceiling - step))

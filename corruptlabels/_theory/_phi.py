@@ -8,7 +8,13 @@ __all__ = ['phi', 'shift_prior', 'phi_inverse']
 # %% ../../nbs/book/paper/02_phi.ipynb #64226c04
 from numpy.typing import ArrayLike
 
-from .._core._numbers import Array, as_probabilities, like, need_prior, raise_precision
+from corruptlabels._core._numbers import (
+    Array,
+    as_probabilities,
+    cast_like,
+    need_prior,
+    raise_precision,
+)
 from ._corruption import sample_prior
 from ._settings import CorruptionLike, read_corruption
 
@@ -42,7 +48,7 @@ def phi(eta: ArrayLike, corruption: CorruptionLike) -> Array:
     u, v = (1 - prior) * t, prior * (1 - t)
     positive = c.noisy_prior * ((1 - c.alpha) * u + c.alpha * v)
     negative = (1 - c.noisy_prior) * (c.beta * u + (1 - c.beta) * v)
-    return like(given, positive / (positive + negative))
+    return cast_like(given, positive / (positive + negative))
 
 # %% ../../nbs/book/paper/02_phi.ipynb #ec04fb44
 def shift_prior(eta: Array, old: float, new: float) -> Array:
@@ -79,4 +85,4 @@ def phi_inverse(noisy_eta: ArrayLike, corruption: CorruptionLike) -> Array:
     given = as_probabilities("noisy_eta", noisy_eta)
     t, prior = raise_precision(given), need_prior(c.prior, "phi_inverse")
     in_sample = ((t - c.rho_neg) / (1 - c.rho_pos - c.rho_neg)).clip(0.0, 1.0)
-    return like(given, shift_prior(in_sample, sample_prior(c), prior))
+    return cast_like(given, shift_prior(in_sample, sample_prior(c), prior))

@@ -142,6 +142,14 @@ def test_no_two_modules_define_the_same_name():
     assert {name for name, count in times.items() if count > 1} == {None, "__all__", "T"}
 
 
+def test_whatever_has_more_than_three_lines_has_a_docstring():
+    bodies = [tree.body for tree in MODULES.values()]
+    bodies += [node.body for body in bodies for node in body if isinstance(node, ast.ClassDef)]
+    defined = [n for body in bodies for n in body if isinstance(n, ast.FunctionDef | ast.ClassDef)]
+    long = [n for n in defined if n.end_lineno - n.body[0].lineno >= 3 and n.name[:2] != "__"]
+    assert len(long) > 500 and not [node.name for node in long if not ast.get_docstring(node)]
+
+
 def modules_with(found):
     return {name for name, tree in MODULES.items() if any(map(found, ast.walk(tree)))}
 
