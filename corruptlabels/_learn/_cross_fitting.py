@@ -121,7 +121,7 @@ def grade(source: Source, split: Split, noise: NoiseEstimate) -> pd.DataFrame:
     )
     subtitle = f"Positive class {noise.pos_label!r}, 95% intervals."
 
-    if not setting.pool_only:  # where no row of the population has a label
+    if not setting.pool_only:  # in an unlabelled pool there are no labels to beat
         found = widen_for_overlap(estimate_leads_over_labels(source), split, -1)
         leads = tabulate_intervals(estimate_leads_over_labels(face_value), found, 0.95, (-1, 1))
         table, subtitle = (
