@@ -165,6 +165,8 @@ def add_features(
     needs_joint = joint.fit.identified and not models.alone.fit.identified
     for_rates = joint if needs_joint else added
     for_labels = for_rates if assume_random else added
+    # The features' evidence is scaled by joint.power, and enters only the model's part of the log
+    # odds, which is for_labels.power. `learn_combined` corrects for the rest.
     featureless = 1 - for_labels.power * joint.power
     return VoteModels(models.matrix, models.alone, for_labels, for_rates, featureless)
 
@@ -319,12 +321,13 @@ UNBROKEN = (
 )
 
 
-def note_unvoted(matrix: AnnotationMatrix, has_features: bool, notes: Notes) -> None:
-    """Say how many rows have no vote, and what their labels rest on."""
-    if rows := np.count_nonzero(matrix.voted.sum(axis=1) == 0):
-        guess = "need X= or audit=" if matrix.by_rules else "rest on the usual share"
-        basis = "rest on the features" if has_features else guess
-        notes.cautions.append(f"{rows:,} rows have no vote. Their labels {basis}.")
+def note_unvoted(models: VoteModels, undecided: bool, notes: Notes) -> None:
+    """Say how many rows have no vote, and what their labels rest on unless they are `undecided`."""
+    if rows := np.count_nonzero(models.matrix.voted.sum(axis=1) == 0):
+        guess = "the rules' silence" if models.matrix.by_rules else "the usual share"
+        basis = "the features" if models.has_features else guess
+        said = "need X= or audit=" if undecided else f"rest on {basis}"
+        notes.cautions.append(f"{rows:,} rows have no vote. Their labels {said}.")
 
 
 def note_splits(probability: Floats, cast: Rows, notes: Notes) -> None:
@@ -346,9 +349,10 @@ def decide_rows(models: VoteModels, log_odds: Floats, silence_tells: bool, notes
     matrix, probability = models.matrix, expit(log_odds)
     cast = count_votes_cast(matrix)
     rules_for_both_classes = matrix.by_rules and matrix.yes.nnz and matrix.no.nnz
-    if rules_for_both_classes and not silence_tells:
+    undecided = bool(rules_for_both_classes and not silence_tells)
+    if undecided:
         probability[cast == 0] = 0.5
-    note_unvoted(matrix, models.has_features, notes)
+    note_unvoted(models, undecided, notes)
     note_splits(probability, cast, notes)
     return np.asarray(probability)
 
