@@ -61,6 +61,14 @@ def test_predictions_made_from_the_votes_are_refused(combined):
             cl.compare_models(found, TRUTH, column)
 
 
+def test_shares_by_a_voter_or_by_the_label_are_refused(combined):
+    votes, found = combined
+    for column in votes[0].fillna(0), found.probability > 0.5:
+        for call in cl.estimate_prevalence, cl.leaderboard:
+            with pytest.raises(ValueError, match="by is one of the voters"):
+                call(found, by=column)
+
+
 def test_scores_made_from_the_votes_are_refused(combined):
     votes, found = combined
     for column in votes.mean(axis=1), votes.sum(axis=1), found.probability, votes[0].fillna(0.5):
@@ -176,3 +184,12 @@ def test_a_plan_for_a_shuffled_label_does_not_fit_the_votes_as_they_were():
     answers = plan.with_labels(1.0 * TRUTH[label.index[plan.rows]])
     with pytest.raises(ValueError, match="in the same order"):
         combine(votes, verified=answers)
+
+
+def test_rows_where_no_rule_fires_ask_for_an_audit_only_without_one():
+    says = np.array([1, 1, 0, 0])
+    fires = np.random.default_rng(2).random((ROWS, 4)) < np.where(TRUTH[:, None] == says, 0.5, 0.05)
+    rules, answers = np.where(fires, says, np.nan), np.where(np.arange(ROWS) % 6, np.nan, TRUTH)
+    alone, audited = combine(rules), combine(rules, audit=answers)
+    assert alone.label.isna().any() and "need X= or audit=" in " ".join(alone.cautions)
+    assert audited.label.notna().all() and "audit=" not in " ".join(audited.cautions)

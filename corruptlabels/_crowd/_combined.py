@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['MARGIN', 'IN_DOUBT', 'FEWEST_ALIKE', 'COMPARED_BINS', 'BY_LUCK', 'GRADED_COLUMNS', 'FROM_THE_VOTES',
            'OTHER_LABELLERS', 'MOST_LISTED', 'draw_label_range', 'estimate_combined_noise', 'list_voter_labels',
-           'is_threshold_of', 'is_function_of', 'is_made_from_votes', 'measure_vote_information', 'varies_with',
-           'VotePosterior', 'collect_vote_checksums', 'note_vote_sources', 'adopt_audit', 'name_combined_labels',
-           'check_combined_arguments', 'unpack_combined', 'list_graded_columns', 'refuse_voter_columns',
-           'open_if_teams_differ', 'restore_vote_notes', 'hold_out_answers', 'choose_likelier_labels',
-           'list_doubtful_rows', 'format_labeller_rate', 'summarise_combined', 'table_record', 'index_from',
-           'is_plain_level', 'index_record', 'as_list', 'audit_record', 'audit_from', 'combined_to_record',
-           'labellers_from', 'combined_from_record', 'CombinedLabels']
+           'is_threshold_of', 'is_function_of', 'is_voter_or_label', 'is_made_from_votes', 'measure_vote_information',
+           'varies_with', 'VotePosterior', 'collect_vote_checksums', 'note_vote_sources', 'adopt_audit',
+           'name_combined_labels', 'check_combined_arguments', 'unpack_combined', 'list_graded_columns',
+           'refuse_voter_columns', 'refuse_voter_as_by', 'open_if_teams_differ', 'restore_vote_notes',
+           'hold_out_answers', 'choose_likelier_labels', 'list_doubtful_rows', 'format_labeller_rate',
+           'summarise_combined', 'table_record', 'index_from', 'is_plain_level', 'index_record', 'as_list',
+           'audit_record', 'audit_from', 'combined_to_record', 'labellers_from', 'combined_from_record',
+           'CombinedLabels']
 
 # %% ../../nbs/internals/crowd/combined.ipynb #2af22fdf
 import json
@@ -156,20 +157,28 @@ def is_function_of(column: Any, log_odds: Floats, doubt: Floats) -> bool:
     return bool(telling and np.array_equal(column, column[first][alike]))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #1c1fe8b6
-def is_made_from_votes(
+def is_voter_or_label(
     column: Floats, log_odds: Floats, probability: Floats, digests: tuple[int, ...]
 ) -> bool:
-    """Tell whether the column is a voter, the combined label, or a function of the votes.
+    """Tell whether the column is exactly a voter or a combined label, while those are in doubt.
 
     `log_odds` come from the votes alone, and `probability` from features and answers too. `digests`
     are the checksums of the voters.
     """
-    doubt = np.minimum(probability, 1 - probability)
-    if doubt.sum() < IN_DOUBT or not np.ptp(column):
+    if np.minimum(probability, 1 - probability).sum() < IN_DOUBT or not np.ptp(column):
         return False
     is_voter = digest_labels(column > column.min() / 2 + column.max() / 2) in digests
     is_label = is_threshold_of(log_odds > 0, column) or is_threshold_of(probability > 0.5, column)
-    return is_voter or is_label or is_function_of(column, log_odds, doubt)
+    return is_voter or is_label
+
+
+def is_made_from_votes(
+    column: Floats, log_odds: Floats, probability: Floats, digests: tuple[int, ...]
+) -> bool:
+    """Tell whether the column is a voter, the combined label, or a function of the votes."""
+    if is_voter_or_label(column, log_odds, probability, digests):
+        return True
+    return is_function_of(column, log_odds, np.minimum(probability, 1 - probability))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #feed04eb
 def measure_vote_information(matrix: AnnotationMatrix, draws: list[Rates]) -> Floats:
@@ -273,7 +282,8 @@ def name_combined_labels(positive: Bools, classes: Classes, index: "pd.Index[Any
 
 def check_combined_arguments(classes: Classes, noise: Any, pos_label: object) -> None:
     """Refuse a `noise` or a `pos_label` that combined labels would overrule."""
-    if noise is not None and read_noise(noise) != Noise("flip"):
+    default = Noise("flip")
+    if noise is not None and read_noise(noise) != default:
         raise ValueError("Combined labels bring their own error rates. Leave noise= out.")
     if pos_label not in (None, classes.pos_label):
         raise ValueError(
@@ -324,6 +334,18 @@ def refuse_voter_columns(posterior: VotePosterior, table: Table) -> None:
         column = table.columns[name].astype(float)
         if says_so or is_made_from_votes(column, log_odds, probability, posterior.digests):
             raise ValueError(FROM_THE_VOTES.format(name))
+
+
+def refuse_voter_as_by(posterior: VotePosterior, table: Table) -> None:
+    """Refuse to split the rows by a voter or by the combined label, whose errors are not random.
+
+    Any other `by` may be a function of the votes, as it is if each system has its own labellers.
+    """
+    if "by" not in table.columns:
+        return
+    by = table.columns["by"].astype(float)
+    if is_voter_or_label(by, posterior.log_odds, posterior.probability, posterior.digests):
+        raise ValueError(FROM_THE_VOTES.format("by"))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #3fececc6
 OTHER_LABELLERS = (
@@ -618,7 +640,7 @@ class CombinedLabels:
         in results that were saved without it.
     dependence_p : float
         The p-value of the test that the labellers, apart from copies, err independently. NaN if
-        it cannot be tested: as with three labellers and no features, or rules that seldom meet.
+        it cannot be tested: as with three people or fewer, or rules that seldom meet.
     assumes, cautions : tuple of str
         The notes that are printed below the summary.
 

@@ -24,7 +24,7 @@ from .._audit._record import Audit, as_audit, check_only_setting
 from .._audit._sample import complete_sample, is_incomplete
 from .._core._numbers import Bools, Draws, Floats, Rows, check_count, check_share
 from .._core._reports import Notes, make_multi_index, report
-from .._crowd._combined import CombinedLabels, VotePosterior
+from .._crowd._combined import CombinedLabels, VotePosterior, refuse_voter_as_by
 from ._rates import estimate_noise
 from corruptlabels._evaluate._simultaneous import (
     Comparisons,
@@ -80,11 +80,11 @@ def read_with_audit(
 ) -> tuple[VoteTable, Source]:
     """Read the verdicts, and make the source that rests on an audit of them."""
     audit = as_audit(audit, **columns)
-    setting = check_only_setting(noise)
-    table = read_votes(setting, pos_label, [find_classes_seen(audit.labels)], **columns)
+    noise = check_only_setting(noise)
+    table = read_votes(noise, pos_label, [find_classes_seen(audit.labels)], **columns)
     offset = None if posterior is None else posterior.offset
-    by_row = table.levels is not None  # only then does it matter which row has which answer
-    return table, FromAudit.read(table, setting, audit, offset, by_row)
+    by_row = table.levels is not None  # a plain share is also right with a useless judge
+    return table, FromAudit.read(table, noise, audit, offset, by_row)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #d48095b1
 def find_judge_rates(
@@ -108,6 +108,7 @@ def read_with_rates(
     table = read_votes(noise, pos_label, [], **columns)
     rates = find_judge_rates(noise, table, columns)
     if posterior is not None:
+        refuse_voter_as_by(posterior, table)
         rates = posterior.rates_for(table)
     return table, FromRates(drop_abstentions(table), rates)
 
@@ -152,7 +153,7 @@ class Shares(NamedTuple):
     true: Draws  # the share of true positives
     rows: Floats  # the weight of all the rows
     judged: Floats  # that of the rows with a verdict
-    passed: Floats  # that of the positive verdicts, each judge having an equal part in a row's
+    passed: Floats  # the sum of each judged row's weight times its share of positive votes
     sampling: Floats  # the part of each draw that comes from the sampling of the rows
 
 
