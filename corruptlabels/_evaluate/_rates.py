@@ -121,7 +121,7 @@ def draw_range_from_counts(counts: TrueCounts) -> RangeDraws:
 # %% ../../nbs/internals/evaluate/rates.ipynb #fd3c5fbf
 def impose_on_audit(free: RangeDraws, noise: Noise, cautions: list[str]) -> RatePosterior:
     """Hold the audit's `free` rates to the setting, and warn if they do not fit it."""
-    posterior = RatePosterior(noise, impose(free, noise), "audit", tuple(cautions))
+    posterior = RatePosterior(noise, impose(free, noise), "audit", tuple(dict.fromkeys(cautions)))
     if lies_within(posterior.ends, free, MISFIT_TAIL):
         return posterior
     rho_pos, rho_neg = 1 - free.ceiling.estimate, free.floor.estimate
