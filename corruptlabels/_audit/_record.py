@@ -397,7 +397,7 @@ def as_audit(audit: Any, **columns: Any) -> Audit:
 
 # %% ../../nbs/internals/audit/record.ipynb #895de0ec
 def check_only_setting(noise: object) -> Noise:
-    """Refuse a `noise` that gives rates, since beside an audit it only names the setting."""
+    """Give back `noise`, or refuse it if it holds rates: beside an audit it names the setting."""
     if isinstance(noise, Noise):
         given = set(known_values(noise)) - set(known_values(Noise(noise.setting)))
         if given <= (set() if setting_of(noise).reveals_prior else {"prior"}):

@@ -12,7 +12,7 @@ __all__ = ['BALANCE_RISK', 'EDGES', 'BANDS', 'EACH_AND_BOTH', 'ORDER_RISK', 'MAD
            'shortfall_p_value', 'dropped_p_value', 'run_balance_tests', 'check_balance', 'log_odds_ratio',
            'are_unrelated', 'check_related', 'is_better_fit', 'check_readings', 'check_not_corrections',
            'check_not_mask', 'check_answers', 'read_answers', 'number_verdicts', 'read_audit_strata',
-           'read_audit_groups', 'compute_odds_against', 'state_audit_assumption', 'settle_unrepresented',
+           'read_audit_groups', 'compute_odds_against', 'state_audit_assumption', 'mark_modelled_rows',
            'add_audit_design', 'read_verified', 'find_logged_corrections', 'check_single_rows', 'check_same_answers',
            'read_sample', 'describe_audited_rows']
 
@@ -518,7 +518,7 @@ def state_audit_assumption(sample: Sample) -> str:
     return said
 
 # %% ../../nbs/internals/audit/sample.ipynb #796d9c01
-def settle_unrepresented(sample: Sample, block: Block, notes: Notes) -> Sample:
+def mark_modelled_rows(sample: Sample, block: Block, notes: Notes) -> Sample:
     """Mark the rows without a representative that the model may guess, and note their number.
 
     A row is guessed if some answer has its label. Otherwise its label is taken as given.
@@ -554,7 +554,7 @@ def add_audit_design(sample: Sample, audit: Audit, table: Table, notes: Notes) -
     )
     check_balance(audit, table, sample)
     notes.assumes.append(state_audit_assumption(sample))
-    return settle_unrepresented(sample, block, notes)
+    return mark_modelled_rows(sample, block, notes)
 
 # %% ../../nbs/internals/audit/sample.ipynb #8d0bccc2
 def read_verified(given: Audit, table: Table, setting: Setting) -> tuple[Bools, Bools]:
@@ -615,7 +615,7 @@ def read_sample(
 ) -> Sample:
     """Read the true labels of a call. What they assume goes to `notes`.
 
-    `by_row` is false for a plain share, which does not depend on which row has which answer.
+    `by_row` is false for a plain share, whose answers need not be related to the labels.
     """
     y = table.columns["y"]
     audited = checked = corrected = np.zeros(len(y), bool)

@@ -91,6 +91,7 @@ def measure_dependence(fit: DawidSkene, originals: Bools, rng: np.random.Generat
         pos = draw_truth(lines, expit(log_odds(lines, rates)), rng)
         sums.append(sum_cross_products(lines, rates, pos, people))
     product, scale, variance = np.transpose(sums)
+    # The statistic is a mean over draws of the truth, which removes the variance between them.
     left = max(variance.mean() - product.var(), LEAST_VARIANCE * variance.mean(), TINY)
     correlation = max(product.mean() / max(scale.mean(), TINY), 0)
     return Dependence(float(correlation), float(ndtr(-product.mean() / left**0.5)))
@@ -132,8 +133,8 @@ class Tempered:
     def row_power(self) -> Floats:
         """Each row's power.
 
-        It is the least where the model cannot rate the row's voters, and zero if those split
-        evenly.
+        It is `power`, except on rows whose voters the model cannot rate. There it is
+        `LEAST_POWER`, or 0 if their votes split evenly.
         """
         matrix = self.fit.matrix
         informative = abs(classify_skill(matrix, self.fit.draws)) * ~matrix.lone

@@ -346,8 +346,8 @@ def grade_by_audit(
     """Estimate the metrics of the `trained` model on new rows, by cross-fitting."""
     scored, sample = expand_to_pieces(first.split, known.table, known.sample, trained.positive)
     predictions = predict_by_folds(first, trained, metric)
-    setting = check_only_setting(known.noise)
-    source = build_grading_source(scored, setting, sample, known.notes, first, predictions)
+    noise = check_only_setting(known.noise)
+    source = build_grading_source(scored, noise, sample, known.notes, first, predictions)
     return grade(source, first.split, estimate)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #13d1a945

@@ -6,8 +6,8 @@
 __all__ = ['FEWEST_OF_A_CLASS', 'RELABELLED', 'IMAGINED_ANSWERS', 'IMAGINED_ROWS', 'MOST_SHIFT', 'LEAST_PRIOR',
            'locate_true_labels', 'build_audited_estimate', 'estimate_chance_positive', 'read_soft', 'has_both_classes',
            'mark_likeliest_rows', 'make_stand_in_labels', 'gather_training_covariates', 'ViewBlock',
-           'build_feature_blocks', 'fit_outcome_model', 'make_pseudo_labels', 'shift_to_total', 'equalise_shares',
-           'estimate_prior', 'build_clean_corruption', 'calibrate_to_pseudo_labels', 'Trained',
+           'build_feature_blocks', 'fit_with_imagined_answers', 'make_pseudo_labels', 'shift_to_total',
+           'equalise_shares', 'estimate_prior', 'build_clean_corruption', 'calibrate_to_pseudo_labels', 'Trained',
            'train_on_pseudo_labels']
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #6771b742
@@ -230,10 +230,13 @@ IMAGINED_ANSWERS = 5  # in all. Four times as many do about as well.
 IMAGINED_ROWS = 200  # to spread them over, enough to meet each common kind of row
 
 
-def fit_outcome_model(
+def fit_with_imagined_answers(
     covariates: Covariates, truth: Bools, weight: Floats, size: Floats
 ) -> OutcomeModel:
-    """Fit to the answers, which have a `weight`, and to imagined ones on rows of each `size`."""
+    """Fit to the rows that have a `weight`, and to a few imagined answers.
+
+    Those agree with the offset, and are spread over the other rows in proportion to `size`.
+    """
     unchecked = np.flatnonzero((weight == 0) & (size > 0))
     if not (weight.any() and len(unchecked)):
         return OutcomeModel(covariates, truth, weight)
@@ -250,7 +253,7 @@ def make_pseudo_labels(
 ) -> Floats:
     """Give each row's q: a line for each fold, without its answers, and a last one with all.
 
-    Any `given` probabilities take the place of the paper's posterior.
+    Any `given` probabilities, from the caller, are the offset in place of those from the two rates.
     """
     split, counts = first.split, first.labels.independent
     rows = split.origin  # a row of counts may have been dealt out among the folds
@@ -259,13 +262,15 @@ def make_pseudo_labels(
     columns = {"scores": first.scores, "probability": take(given, rows)}
     table = make_table(split.labels, y=y, sample_weight=split.weights, **columns)
     features = build_feature_blocks(split.X, first.model, seed) if weight.any() else []
-    shows_noise = np.any(truth != y)  # even if the scores could not prove it
+    # An answer that contradicts its label proves noise, so the rates then count in full.
+    # Here assume_random only selects the probability under two rates, and not the best guess.
+    shows_noise = np.any(truth != y)
     two_rates = state_random_errors(
         estimate if shows_noise else keep_significant(estimate), assume_random=True
     )
     covariates = gather_training_covariates(table, counts, two_rates, features)
 
-    model = fit_outcome_model(covariates, truth, weight, split.weights_summing_to(1))
+    model = fit_with_imagined_answers(covariates, truth, weight, split.weights_summing_to(1))
     coefs = [model.without(np.setdiff1d(model.rows, train)) for train, _ in split.folds]
     return np.asarray(expit(model.log_odds(np.array([*coefs, model.coef]))).T)
 

@@ -40,7 +40,7 @@ from corruptlabels._learn._pseudo_labels import (
     Trained,
     build_audited_estimate,
     estimate_prior,
-    fit_outcome_model,
+    fit_with_imagined_answers,
     gather_training_covariates,
     locate_true_labels,
 )
@@ -121,7 +121,9 @@ def estimate_chance_wrong(scored: ScoredLabels) -> Floats:
             table.columns, Locator(counts.score), find_chances_by_bin(counts, estimate)
         )
     covariates = gather_training_covariates(table, counts, estimate)
-    model = fit_outcome_model(covariates, sample.truth, sample.training_weight, sample.weight)
+    model = fit_with_imagined_answers(
+        covariates, sample.truth, sample.training_weight, sample.weight
+    )
     q = expit(model.log_odds(model.coef[None])[:, 0])
     return np.where(sample.answered | sample.known_positive, 0, abs(q - sample.truth))
 
