@@ -14,6 +14,7 @@ from corruptlabels._lab._commands import main
         ("flips", "noise_by_group", 5000, 0.07),
         ("rare and faint, PU", "estimate_noise", 5000, 0.58),
         ("earlier audit", "evaluate", 5000, 0.13),
+        ("earlier audit", "evaluate", 50_000, 0.04),
         ("survey weights", "CorruptedLabelClassifier", 5000, 0.09),
         ("skewed weights", "estimate_noise", 5000, 0.21),
         ("known rates", "CorrectedLossClassifier", 5000, 0.03),

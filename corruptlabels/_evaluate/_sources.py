@@ -9,9 +9,9 @@ __all__ = ['Coder', 'BY_VERDICT', 'LAZY_BINS', 'NEED_PRIOR', 'CONTRADICTED', 'NE
            'extend_to_new_rows', 'list_grouped_labels', 'merge_labels_by_cell', 'FaceValue', 'count_labels_by_group',
            'move_to_these_rows', 'draw_error_effects', 'draw_flip_errors', 'split_by_rates', 'move_into_range',
            'split_scores_by_rates', 'correct_each_row', 'open_counts', 'open_total_count', 'list_rate_assumptions',
-           'describe_rates', 'has_impossible_count', 'is_chosen_by_label', 'FromRates', 'weigh_answers', 'fit_outcome',
-           'split_scores_by_audit', 'find_rough_threshold', 'FromAudit', 'read_fixed_rates', 'find_vote_posterior',
-           'read_source']
+           'describe_rates', 'has_impossible_count', 'is_chosen_by_label', 'decouple_draws', 'FromRates',
+           'weigh_answers', 'fit_outcome', 'split_scores_by_audit', 'find_rough_threshold', 'FromAudit',
+           'read_fixed_rates', 'find_vote_posterior', 'read_source']
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #aa6ce02d
 from collections.abc import Callable
@@ -520,6 +520,13 @@ def is_chosen_by_label(given: GivenLabels, name: str, notes: Notes) -> bool:
         )
     return is_reversed(counts)
 
+# %% ../../nbs/internals/evaluate/sources.ipynb #b3498f08
+def decouple_draws(ends: RangeDraws, noise: Noise | NoiseEstimate) -> RangeDraws:
+    """Reverse the order of the draws, if they have already been taken to new rows."""
+    if isinstance(noise, NoiseEstimate) and noise.method in ("audit", "votes"):
+        return RangeDraws(*(Draws.around(each.estimate, each.samples[::-1]) for each in ends))
+    return ends
+
 # %% ../../nbs/internals/evaluate/sources.ipynb #a89d4dd7
 class FromRates:
     """The source that corrects the labels by known or estimated error rates."""
@@ -533,7 +540,8 @@ class FromRates:
         self.groups = table.columns.get("groups")
         labels = count_labels_by_group(self.given, group_by_columns())
         posterior = carry_over(noise, labels)
-        self.ends = move_to_these_rows(posterior.ends, noise, labels.exact.noisy_prior)
+        ends = move_to_these_rows(posterior.ends, noise, labels.exact.noisy_prior)
+        self.ends = decouple_draws(ends, noise)
         self.notes, self.population = describe_rates(noise, posterior, self.given.counted)
         self.posterior = replace(posterior, ends=self.ends)
         self.refuted = False  # until the labels show that the rates do not describe them
