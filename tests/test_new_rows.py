@@ -179,3 +179,18 @@ def test_draws_for_weighted_groups_are_rates_and_can_be_saved(seed):
     found = cl.estimate_noise(y, audit=audit, sample_weight=rng.gamma(2, size=400))
     reopened = cl.NoiseEstimate.from_json(found.to_json())  # which refuses a rate outside [0, 1]
     assert reopened.interval("alpha") == pytest.approx(found.interval("alpha"))
+
+
+@pytest.mark.parametrize("heavier", [True, False])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_weights_that_go_with_the_truth_give_the_width_of_a_weighted_mean(heavier, grouped):
+    """The heavier class's error rate is a ratio, whose variance the delta method gives."""
+    truth, y, groups = world(20_000, size=2)
+    heavy = truth == heavier
+    weight = np.random.default_rng(1).lognormal(size=len(y)) * np.where(heavy, 5, 1)
+    audit = cl.Audit(np.arange(len(y)), truth, groups=groups if grouped else None)
+    found = cl.estimate_noise(y, audit=audit, sample_weight=weight)
+    wrong, weight = (y != truth)[heavy], weight[heavy]
+    error = np.linalg.norm(weight * (wrong - np.average(wrong, weights=weight))) / weight.sum()
+    low, high = found.interval("rho_pos" if heavier else "rho_neg")
+    assert 0.95 < (high - low) / (2 * 1.96 * error) < 1.2

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['split_variance', 'Clustering', 'sum_pair_products', 'TrueCounts', 'RowCounts', 'weigh_effective_rows',
-           'sum_group_products', 'reorder_to_correlate', 'resample_rows', 'pool_design_effect', 'resample_groups',
-           'draw_extra_row', 'draw_for_new_rows']
+           'sum_group_products', 'add_own_products', 'reorder_to_correlate', 'resample_rows', 'pool_design_effect',
+           'resample_groups', 'draw_extra_row', 'draw_for_new_rows']
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #04f37051
 from collections.abc import Callable
@@ -98,14 +98,19 @@ class RowCounts(NamedTuple):
     shared_errors: Any = 0.0  # the products within groups that the draws already allow for
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #92e89c4e
-def weigh_effective_rows(rows: RowCounts) -> Floats:
-    """Give each set the weight of equal rows whose share of positives would vary as much."""
+def weigh_effective_rows(rows: RowCounts) -> tuple[Floats, Floats]:
+    """Give each set's negatives, and its positives, the weight of equal rows that vary as much."""
     sets, squares, pos = rows.sets, rows.weight**2 / rows.items, rows.pos.clip(0, 1)
-    total, share = sets.totals(rows.weight), sets.means(pos, rows.weight)
+    total = sets.totals(rows.weight)
     in_table = max(squares.sum() / max(rows.weight.sum(), TINY), TINY)
     kish = np.where(total > 0, sets.totals(squares) / np.maximum(total, TINY), in_table)
-    variance = sets.totals(squares * pos) * (1 - 2 * share) + sets.totals(squares) * share**2
-    return np.asarray(np.maximum((variance + kish**2) / (share * (1 - share) * total + kish), kish))
+
+    def weigh(in_class: Floats) -> Floats:
+        """Weigh one class, with one more row of the set's own weight in case it has none."""
+        of_squares, of_weights = (sets.totals(each * in_class) for each in (squares, rows.weight))
+        return np.asarray(np.maximum((of_squares + kish**2) / (of_weights + kish), kish))
+
+    return weigh(1 - pos), weigh(pos)
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #aabf65ff
 def sum_group_products(rows: RowCounts, groups: Rows) -> Floats:
@@ -131,6 +136,19 @@ def sum_group_products(rows: RowCounts, groups: Rows) -> Floats:
     products[:size, :size] -= rows.shared_errors
     return np.asarray(products)
 
+# %% ../../nbs/internals/audit/new_rows.ipynb #a91a830e
+def add_own_products(
+    products: Floats, of_share: Floats, of_size: Floats, of_both: Floats
+) -> Floats:
+    """Add the variances and covariance of independent rows to the products within groups."""
+    sets = np.arange(len(of_size))
+    covariance = products.copy()
+    variances = np.r_[of_share, of_size] + np.maximum(np.diag(products), 0)
+    np.fill_diagonal(covariance, variances * np.tile(of_size > 0, 2))
+    covariance[sets, len(sets) + sets] += of_both
+    covariance[len(sets) + sets, sets] += of_both
+    return covariance
+
 # %% ../../nbs/internals/audit/new_rows.ipynb #4830fba9
 def reorder_to_correlate(draws: Floats, covariance: Floats, rng: np.random.Generator) -> Floats:
     """Reorder each column, to give them the correlations of `covariance` as nearly as can be."""
@@ -146,12 +164,17 @@ def reorder_to_correlate(draws: Floats, covariance: Floats, rng: np.random.Gener
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #825cb8ef
 def resample_rows(
-    share: Floats, size: Floats, unit: Floats, rng: np.random.Generator
-) -> list[Floats]:
-    """Bootstrap rows of weight `unit`, and give the change in each share and the new size."""
-    neg, pos = (rng.standard_gamma(each * (size / unit)) for each in (1 - share, share))
-    drawn = neg + pos
-    return [(pos - share * drawn) / np.maximum(drawn, TINY), drawn * unit]
+    share: Floats, size: Floats, units: tuple[Floats, Floats], rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Bootstrap the rows, and give the change in each share and the new size.
+
+    `units` has the weight of a negative row and that of a positive one.
+    """
+    neg_unit, pos_unit = units
+    neg = neg_unit * rng.standard_gamma((1 - share) * (size / neg_unit))
+    pos = pos_unit * rng.standard_gamma(share * (size / pos_unit))
+    new_size = neg + pos
+    return (pos - share * new_size) / np.maximum(new_size, TINY), new_size
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #80b746d6
 def pool_design_effect(
@@ -164,52 +187,59 @@ def pool_design_effect(
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #b6c33d75
 def resample_groups(
-    share: Floats, size: Floats, rows: RowCounts, groups: Rows, bins: bool, rng: np.random.Generator
-) -> list[Floats]:
+    share: Floats,
+    size: Floats,
+    units: tuple[Floats, Floats],
+    rows: RowCounts,
+    bins: bool,
+    rng: np.random.Generator,
+) -> tuple[Floats, Floats, Floats]:
     """Bootstrap rows that lie in groups.
 
-    The result is the change in each share, the new size, and the weight of one independent row.
+    The result is the change in each share, the new size, and the design effect of a row.
     """
-    unit, products = weigh_effective_rows(rows), sum_group_products(rows, groups)
-    clustering = Clustering.of(rows.weight, rows.sets, groups, rows.items)
-    in_table = Clustering.of(rows.weight, Sets.whole(len(groups)), groups, rows.items)
-    share_alone, size_alone = unit * size * share * (1 - share), unit * size
-    share_products, size_products = np.split(np.diag(products), 2)
+    assert rows.groups is not None
+    (neg_unit, pos_unit), groups = units, rows.groups
+    share_unit = (1 - share) * pos_unit + share * neg_unit  # the rarer class moves a share the more
+    size_unit = share * pos_unit + (1 - share) * neg_unit
+    binomial = size * share * (1 - share)
+    share_alone, size_alone = share_unit * binomial, size_unit * size
 
     # The share and the size each get rows that are heavier by their own design effect.
-    share_effect = clustering.design_effects(share_alone, share_products, len(share))
-    size_effect = clustering.design_effects(size_alone, size_products, len(share))
-    share_unit = unit * np.where(size > 0, share_effect, in_table.size)
-    size_unit = unit * np.where(size > 0, size_effect, in_table.size)
-    change = resample_rows(share, size, share_unit, rng)[0]
-    new_size = rng.gamma(size / size_unit, size_unit)
-
-    mean_alone = share_alone.mean(axis=0)
-    if bins:
-        share_unit = unit * pool_design_effect(mean_alone, share_products, clustering, in_table)
-
-    # With the whole variances on its diagonal, the matrix of products is the covariance.
-    variances = np.r_[mean_alone, size_alone] + np.maximum(np.diag(products), 0)
-    np.fill_diagonal(products, variances * np.tile(size > 0, 2))
-    change, new_size = np.hsplit(
-        reorder_to_correlate(np.hstack([change, new_size]), products, rng), 2
+    products = sum_group_products(rows, groups)
+    share_products, size_products = np.split(np.diag(products), 2)
+    clustering = Clustering.of(rows.weight, rows.sets, groups, rows.items)
+    in_table = Clustering.of(rows.weight, Sets.whole(len(groups)), groups, rows.items)
+    share_effect, size_effect = (
+        np.where(size > 0, clustering.design_effects(*parts, len(share)), in_table.size)
+        for parts in ((share_alone, share_products), (size_alone, size_products))
     )
-    if not bins:  # the reordering can give a draw more change than its share has room for
-        change = np.clip(change, -share, 1 - share)
-    return [change, new_size, share_unit]
+    change = resample_rows(share, size, (share_unit * share_effect,) * 2, rng)[0]
+    new_size = rng.gamma(size / (size_unit * size_effect), size_unit * size_effect)
+
+    both_alone = binomial * (pos_unit - neg_unit)  # a set grows with its share of the heavier class
+    alone = [each.mean(axis=0) for each in (share_alone, size_alone, both_alone)]
+    covariance = add_own_products(products, *alone)
+    change, new_size = np.hsplit(
+        reorder_to_correlate(np.hstack([change, new_size]), covariance, rng), 2
+    )
+    if bins:
+        return change, new_size, pool_design_effect(alone[0], share_products, clustering, in_table)
+    # The reordering can give a draw more change than its share has room for.
+    return np.clip(change, -share, 1 - share), new_size, share_effect
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #28b7417b
 def draw_extra_row(
-    unit: Floats, size: Floats, shape: tuple[int, ...], bins: bool, rng: np.random.Generator
+    size: Floats, shape: tuple[int, ...], bins: bool, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Draw the negative and the positive weight that one more row adds, in shape (draws, sets)."""
+    """Draw the negative and the positive rows that one more row adds, in shape (draws, sets)."""
     if bins:
         shape = shape[0], 1
-    weight = unit * rng.exponential(size=shape)
+    times = rng.exponential(size=shape)
     is_positive = rng.random(shape) < 0.5
     if bins:  # the row falls in one bin, and more often in a large one
-        weight *= rng.choice(len(size), shape, p=size / size.sum()) == np.arange(len(size))
-    return weight * ~is_positive, weight * is_positive
+        times = times * (rng.choice(len(size), shape, p=size / size.sum()) == np.arange(len(size)))
+    return times * ~is_positive, times * is_positive
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #12ad7089
 def draw_for_new_rows(counts: TrueCounts, rows: RowCounts, bins: bool = False) -> TrueCounts:
@@ -217,17 +247,18 @@ def draw_for_new_rows(counts: TrueCounts, rows: RowCounts, bins: bool = False) -
     rng, size = np.random.default_rng(1), rows.sets.totals(rows.weight)
     neg, pos = counts.neg.samples, counts.pos.samples
     share = np.fmin(np.fmax(pos, 0), size) / np.maximum(size, TINY)
+    neg_unit, pos_unit = units = weigh_effective_rows(rows)
     if rows.groups is None:
-        unit = weigh_effective_rows(rows)
-        change, new_size = resample_rows(share, size, unit, rng)
+        change, new_size = resample_rows(share, size, units, rng)
+        effect = np.ones(1)
     else:
-        change, new_size, unit = resample_groups(share, size, rows, rows.groups, bins, rng)
+        change, new_size, effect = resample_groups(share, size, units, rows, bins, rng)
 
     growth = np.where(size > 0, new_size / np.maximum(size, TINY), 1)
     turned_positive = change * new_size
     neg, pos = neg * growth - turned_positive, pos * growth + turned_positive
-    extra_neg, extra_pos = draw_extra_row(unit, size, pos.shape, bins, rng)
+    extra_neg, extra_pos = draw_extra_row(size, pos.shape, bins, rng)
     return TrueCounts(
-        Draws.around(counts.neg.estimate, neg + extra_neg),
-        Draws.around(counts.pos.estimate, pos + extra_pos),
+        Draws.around(counts.neg.estimate, neg + effect * neg_unit * extra_neg),
+        Draws.around(counts.pos.estimate, pos + effect * pos_unit * extra_pos),
     )
