@@ -117,6 +117,10 @@ def test_arguments_for_each_row_follow_their_rows(verified):
     assert clf.estimator_.got_["whole"] == [1, 2] and len(clf.estimator_.got_["first"]) >= len(X)
 
 
+def test_a_numpy_scalar_goes_whole_to_every_fit():
+    assert wrap(Watched()).fit(X, Y, whole=np.int64(3)).estimator_.got_["whole"] == 3
+
+
 def test_the_default_model_takes_no_further_arguments():
     with pytest.raises(TypeError, match="audits"):
         wrap().fit(X, Y, audits=ANSWERS)

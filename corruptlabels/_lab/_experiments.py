@@ -830,9 +830,9 @@ def read_published_table() -> pd.DataFrame:
 class UnscaledNetwork(SigmoidNetworkClassifier):
     """The network on features that are centred but keep their scales."""
 
-    def _search(self, X: Floats, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
+    def _build(self, l2: Floats, seed: int) -> tuple[Pipeline, str, Floats]:
         """Build the usual model and penalties, with the scaling turned off."""
-        model, name, values = super()._search(X, l2, seed)
+        model, name, values = super()._build(l2, seed)
         model[0].with_std = False
         return model, name, values
 

@@ -6,11 +6,11 @@
 __all__ = ['ONE_BLAS_THREAD', 'SMALL_FIT', 'Fold', 'Folds', 'Params', 'LEAST_COPY', 'find_thread_pools', 'SharedLimit',
            'limit_threads', 'run_in_order', 'run_all', 'BinaryClassifier', 'read_target', 'scale_fit_weights', 'take',
            'draw_seed', 'count_usable_folds', 'make_stratified_folds', 'mark_tested_rows', 'check_folds', 'make_folds',
-           'deal_into_folds', 'fit_steps', 'gather', 'find_last_step', 'list_predictors', 'check_gives_scores',
-           'clone_with_seed', 'slice_params', 'is_routed', 'list_routed_names', 'list_requests', 'route_groups',
-           'hands_on_arguments', 'find_weighted_step', 'route_fit_params', 'build_fit_arguments', 'recode_eval_set',
-           'takes_any_labels', 'fit_model', 'find_positive_column', 'score_rows', 'Soft', 'copy_for_each_class',
-           'takes_copies', 'fit_soft', 'fit_rows', 'fit_and_score', 'cross_fit']
+           'deal_into_folds', 'gather', 'find_last_step', 'list_predictors', 'check_gives_scores', 'clone_with_seed',
+           'slice_params', 'hands_on_arguments', 'find_weighted_step', 'is_routed', 'route_fit_params', 'asks_for',
+           'check_takes_weights', 'build_fit_arguments', 'route_groups', 'list_routed_names', 'list_requests',
+           'recode_eval_set', 'takes_any_labels', 'fit_model', 'find_positive_column', 'score_rows', 'Soft',
+           'copy_for_each_class', 'takes_copies', 'fit_soft', 'fit_rows', 'fit_and_score', 'cross_fit']
 
 # %% ../../nbs/internals/learn/scikit.ipynb #7b1662a4
 import warnings
@@ -28,13 +28,19 @@ from joblib import effective_n_jobs
 from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from scipy.stats import rankdata
-from sklearn import config_context, get_config
+from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, _safe_indexing, get_tags, indexable
-from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, get_routing_for_object
+from sklearn.utils.metadata_routing import (
+    MetadataRequest,
+    MetadataRouter,
+    MethodMapping,
+    get_routing_for_object,
+    process_routing,
+)
 from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import column_or_1d, has_fit_parameter
 from threadpoolctl import ThreadpoolController
@@ -59,10 +65,10 @@ from .._theory._settings import EarlierEstimate, Noise
 # %% ../../nbs/internals/learn/scikit.ipynb #3d5caf67
 @cache
 def find_thread_pools(api: str) -> Any:
-    """Find the thread pools of one kind, "blas" or "openmp". That is slow, and so cached."""
+    """Find the thread pools of one kind, "blas" or "openmp"."""
     return ThreadpoolController().select(user_api=api)
 
-
+# %% ../../nbs/internals/learn/scikit.ipynb #ed9cd87d
 class SharedLimit:
     """A context in which linear algebra has one thread, until the last of its users has left."""
 
@@ -289,14 +295,6 @@ def deal_into_folds(
     return rows, pieces, make_folds(folds, positive[rows], seed, weights=pieces)
 
 # %% ../../nbs/internals/learn/scikit.ipynb #26dacd7e
-def fit_steps(model: Pipeline, X: Floats, y: Any, w: Floats | None) -> Any:
-    """Fit a copy of the pipeline, and give the weights to its first step and its last."""
-    weighted = [] if w is None else [model.steps[0][0], model.steps[-1][0]]
-    with config_context(enable_metadata_routing=False):
-        copy = clone(model).set_output(transform="default")  # whatever the global setting
-        return copy.fit(X, y, **{f"{step}__sample_weight": w for step in weighted})
-
-
 def gather(parts: list[Floats], folds: Folds, rows: int) -> Floats:
     """Put each fold's scores in their rows: their mean if there are several, and NaN if none."""
     tested = np.concatenate([test for _, test in folds])
@@ -353,37 +351,6 @@ def slice_params(params: Params, rows: Rows, total: int) -> Params:
 
     return {k: _safe_indexing(v, rows) if by_row(v) else v for k, v in params.items()}
 
-# %% ../../nbs/internals/learn/scikit.ipynb #e506b4dd
-def is_routed() -> bool:
-    """Tell whether scikit-learn's metadata routing is on."""
-    return bool(get_config()["enable_metadata_routing"])
-
-
-def list_routed_names(routing: Any) -> set[str]:
-    """List the names of all the metadata that a routing mentions, under any aliases."""
-    if isinstance(routing, MetadataRouter):
-        return {name for _, part in routing for name in list_routed_names(part.router)}
-    methods = routing.fit, routing.fit_transform, routing.split, routing.score
-    requests = [pair for method in methods for pair in method.requests.items()]
-    return {alias if isinstance(alias, str) else name for name, alias in requests}
-
-
-def list_requests(thing: Any, method: str = "fit") -> set[str]:
-    """List the metadata that a model or a splitter has asked for."""
-    routing = get_routing_for_object(thing)
-    return set(routing.consumes(method, list_routed_names(routing)))
-
-
-def route_groups(estimator: Any, groups: Rows | None) -> Params:
-    """Give the argument that hands the groups to the model's fit, if it wants them."""
-    if groups is None or estimator is None or isinstance(estimator, FrozenEstimator):
-        return {}
-    if is_routed():
-        return {"groups": groups} if "groups" in list_requests(estimator) else {}
-    last, prefix = find_last_step(estimator)
-    wanted = "groups" in list_requests(getattr(last, "cv", None), "split")
-    return {f"{prefix}groups": groups} if wanted and has_fit_parameter(last, "params") else {}
-
 # %% ../../nbs/internals/learn/scikit.ipynb #493b8975
 def hands_on_arguments(model: Any) -> bool:
     """Tell whether `fit` takes arguments of any name, as that of a search does."""
@@ -400,33 +367,71 @@ def find_weighted_step(model: Any) -> tuple[Any, str]:
     return inner, prefix + inner_prefix
 
 # %% ../../nbs/internals/learn/scikit.ipynb #14b08bfb
-def route_fit_params(model: Any, params: Params) -> Params:
-    """Give the arguments that routing sends to the model's fit, and refuse any that none asks for.
+def is_routed() -> bool:
+    """Tell whether scikit-learn's metadata routing is on."""
+    return bool(get_config()["enable_metadata_routing"])
 
-    Weights that no part has asked for are not refused here.
-    """
-    mapping = MethodMapping().add(caller="fit", callee="fit")
-    router = MetadataRouter("CorruptedLabelClassifier").add(model=model, method_mapping=mapping)
-    router.validate_metadata(
-        method="fit", params={k: v for k, v in params.items() if k != "sample_weight"}
-    )
-    return dict(router.route_params(caller="fit", params=params)["model"]["fit"])
+
+def route_fit_params(model: Any, params: Params) -> Params:
+    """Give those of the arguments that routing sends to the model's fit."""
+    asked = get_routing_for_object(model)
+    if isinstance(asked, MetadataRequest) and asked.fit.requests.get("sample_weight") is None:
+        asked.fit.add_request(param="sample_weight", alias=True)
+    own = MetadataRequest("CorruptedLabelClassifier")
+    own.fit.add_request(param="sample_weight", alias=True)  # so the model is free to decline them
+    router = MetadataRouter(own.owner).add_self_request(own)
+    router.add(model=asked, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+    return dict(process_routing(router, "fit", **params).model.fit)
+
+# %% ../../nbs/internals/learn/scikit.ipynb #db029f2e
+def asks_for(name: str, thing: Any, method: str = "fit") -> bool:
+    """Tell whether a model or a splitter has requested the metadata of that name."""
+    return bool(get_routing_for_object(thing).consumes(method, [name]))
+
+
+def check_takes_weights(model: Any) -> None:
+    """Refuse a model that has no use for weights."""
+    last, _ = find_weighted_step(model)
+    to_be_chosen = not hasattr(last, "fit")  # a placeholder, which a search replaces
+    if to_be_chosen or has_fit_parameter(last, "sample_weight") or hands_on_arguments(last):
+        return
+    if not (is_routed() and asks_for("sample_weight", model)):
+        raise TypeError(f"{type(last).__name__} takes no sample_weight. Choose another model.")
 
 
 def build_fit_arguments(model: Any, weights: Floats | None, params: Params) -> Params:
     """Give all the keyword arguments of the model's fit, with the weights under the right name."""
-    last, prefix = find_weighted_step(model)
-    weighted = {} if weights is None else {"sample_weight": weights}
-    to_be_chosen = not hasattr(last, "fit")  # a placeholder, which a search replaces
-    takes = to_be_chosen or has_fit_parameter(last, "sample_weight") or hands_on_arguments(last)
-    if weighted and not takes and not (is_routed() and "sample_weight" in list_requests(model)):
-        raise TypeError(f"{type(last).__name__} takes no sample_weight. Choose another model.")
-    if not is_routed() or not (params or weighted):
-        return params | {prefix + name: value for name, value in weighted.items()}
-    routing = get_routing_for_object(model)
-    if isinstance(routing, MetadataRouter) or routing.fit.requests.get("sample_weight") is not None:
-        return route_fit_params(model, params | weighted)
-    return route_fit_params(model, params) | weighted
+    if weights is not None:
+        check_takes_weights(model)
+        prefix = "" if is_routed() else find_weighted_step(model)[1]
+        params = params | {f"{prefix}sample_weight": weights}
+    return route_fit_params(model, params) if params and is_routed() else dict(params)
+
+# %% ../../nbs/internals/learn/scikit.ipynb #e506b4dd
+def route_groups(estimator: Any, groups: Rows | None) -> Params:
+    """Give the argument that hands the groups to the model's fit, if it wants them."""
+    if groups is None or estimator is None or isinstance(estimator, FrozenEstimator):
+        return {}
+    if is_routed():
+        return {"groups": groups} if asks_for("groups", estimator) else {}
+    last, prefix = find_last_step(estimator)
+    wanted = asks_for("groups", getattr(last, "cv", None), "split")
+    return {f"{prefix}groups": groups} if wanted and has_fit_parameter(last, "params") else {}
+
+# %% ../../nbs/internals/learn/scikit.ipynb #ee1f4fd6
+def list_routed_names(routing: Any) -> set[str]:
+    """List the names of all the metadata that a routing mentions, under any aliases."""
+    if isinstance(routing, MetadataRouter):
+        return {name for _, part in routing for name in list_routed_names(part.router)}
+    methods = routing.fit, routing.fit_transform, routing.split, routing.score
+    requests = [pair for method in methods for pair in method.requests.items()]
+    return {alias if isinstance(alias, str) else name for name, alias in requests}
+
+
+def list_requests(thing: Any, method: str = "fit") -> set[str]:
+    """List the metadata that a model or a splitter has asked for."""
+    routing = get_routing_for_object(thing)
+    return set(routing.consumes(method, list_routed_names(routing)))
 
 # %% ../../nbs/internals/learn/scikit.ipynb #7ce36153
 def recode_eval_set(pairs: list[Any], of: Classes) -> list[Any]:
