@@ -37,6 +37,13 @@ def test_a_missing_column_is_named(make):
         fit(make(COLUMNS)).predict(make({"a": X[:, 0], "c": X[:, 1]}))
 
 
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_an_empty_name_and_a_wildcard_are_only_names(make):
+    table, swapped = make({"*": X[:, 0], "": X[:, 1]}), make({"": X[:, 1], "*": X[:, 0]})
+    clf = fit(table)
+    np.testing.assert_array_equal(clf.predict_proba(swapped), clf.predict_proba(table))
+
+
 def test_numbered_columns_are_matched_too():
     table = pd.DataFrame(X[:, :2])
     clf = fit(table)

@@ -4,18 +4,18 @@
 
 # %% auto #0
 __all__ = ['DATES', 'DURATIONS', 'NUMBERS', 'FAMILIES', 'SAMPLED', 'PROSE', 'ROLES', 'MOST_SHOWN', 'USUAL_LABELS', 'SIDE_NAMES',
-           'SUM_TOLERANCE', 'simplify_arrow_type', 'without_views', 'wrap_table', 'wrap_column', 'decode_categories',
-           'to_pandas_values', 'without_tensors', 'in_pandas', 'holds_text', 'as_table', 'column_names',
-           'select_by_name', 'find_family', 'kind_of', 'as_instants', 'as_floats', 'as_words', 'parse_numbers',
-           'is_prose', 'Role', 'with_role', 'unpack_cell', 'without_lists', 'as_array', 'mark_blank_texts',
-           'blanks_as_missing', 'as_column', 'read_groups', 'as_numbers', 'count_bad', 'refuse_bad',
-           'check_weight_totals', 'read_scores', 'is_lazy', 'check_whole', 'Frequencies', 'unwrap_frequencies',
-           'counts_rows', 'refuse_frequencies', 'n_rows', 'shared_index', 'check_rows', 'read_label_column',
-           'show_values', 'write_pandas_code', 'ClassesSeen', 'find_classes_seen', 'merge_classes_seen',
-           'find_respellings', 'check_spellings', 'describe_too_many', 'check_at_most_two', 'Classes',
-           'sort_two_classes', 'add_negative_class', 'choose_classes', 'with_both_classes', 'Labels', 'rows_equal',
-           'read_labels', 'name_labels', 'renames_negative', 'find_positive_value', 'read_matching', 'split_words',
-           'find_place_of_second', 'find_positive_side', 'Scale', 'find_scale', 'Pair', 'read_pairs', 'merge_pairs']
+           'SUM_TOLERANCE', 'simplify_arrow_type', 'without_views', 'wrap_table', 'wrap_column', 'to_pandas_values',
+           'without_tensors', 'in_pandas', 'holds_text', 'as_table', 'column_names', 'select_by_name', 'find_family',
+           'kind_of', 'as_instants', 'as_floats', 'as_words', 'parse_numbers', 'is_prose', 'Role', 'with_role',
+           'unpack_cell', 'without_lists', 'as_array', 'mark_blank_texts', 'blanks_as_missing', 'as_column',
+           'read_groups', 'as_numbers', 'count_bad', 'refuse_bad', 'check_weight_totals', 'read_scores', 'is_lazy',
+           'check_whole', 'Frequencies', 'unwrap_frequencies', 'counts_rows', 'refuse_frequencies', 'n_rows',
+           'shared_index', 'check_rows', 'read_label_column', 'show_values', 'write_pandas_code', 'ClassesSeen',
+           'find_classes_seen', 'merge_classes_seen', 'find_respellings', 'check_spellings', 'describe_too_many',
+           'check_at_most_two', 'Classes', 'sort_two_classes', 'add_negative_class', 'choose_classes',
+           'with_both_classes', 'Labels', 'rows_equal', 'read_labels', 'name_labels', 'renames_negative',
+           'find_positive_value', 'read_matching', 'split_words', 'find_place_of_second', 'find_positive_side', 'Scale',
+           'find_scale', 'Pair', 'read_pairs', 'merge_pairs']
 
 # %% ../../nbs/internals/inputs/columns.ipynb #f165779a
 import re
@@ -28,6 +28,7 @@ from typing import Any, NamedTuple
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
+from array_api_compat import is_torch_array
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sklearn.utils import _safe_indexing, check_array
@@ -80,30 +81,25 @@ def wrap_column(values: Any) -> Any:
     return column if isinstance(column, nw.Series) else None
 
 # %% ../../nbs/internals/inputs/columns.ipynb #9c76d057
-def decode_categories(column: Any) -> Any:
-    """Replace the codes of a categorical narwhals column by its values."""
-    if not column.implementation.is_pyarrow():
-        return column.cast(nw.String)
-    arrow = column.to_native()
-    return nw.from_native(arrow.cast(arrow.type.value_type), series_only=True)
-
-
 def to_pandas_values(column: Any) -> Any:
     """Turn a narwhals column into values for pandas, keeping its gaps, integers and categories."""
     if column.dtype.is_nested():
         return pd.Series(column.to_list(), dtype=object)
     if column.dtype.is_integer() and column.null_count():
         return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
-    if column.dtype in (nw.Categorical, nw.Enum):
-        return pd.Categorical(to_pandas_values(decode_categories(column)))
-    return column.to_numpy()
+    if column.dtype not in (nw.Categorical, nw.Enum):
+        return column.to_numpy()
+    if not column.implementation.is_pyarrow():
+        return pd.Categorical(column.to_numpy())
+    coded = column.to_native()  # Arrow decodes it, since narwhals would fill its nulls
+    return pd.Categorical(to_pandas_values(wrap_column(coded.cast(coded.type.value_type))))
 
 # %% ../../nbs/internals/inputs/columns.ipynb #8676b886
 def without_tensors(values: Any) -> Any:
     """Turn a tensor, or a list of them, into NumPy. Leave anything else as it is."""
-    if isinstance(values, list | tuple) and values and hasattr(values[0], "requires_grad"):
+    if isinstance(values, list | tuple) and values and is_torch_array(values[0]):
         return [without_tensors(each) for each in values]
-    if not hasattr(type(values), "requires_grad"):
+    if not is_torch_array(values):
         return values
     narrow = values.is_floating_point() and values.element_size() < 4
     return (values.float() if narrow else values).numpy(force=True)
@@ -139,7 +135,9 @@ def as_table(X: Any) -> Any:
     if isinstance(X, pd.DataFrame) and min(X.shape) > 0:
         return X
     kinds = np.float64 if sparse.issparse(X) else [np.float64, np.float32]  # dense X can be huge
-    return check_array(X, accept_sparse="csr", dtype=kinds, ensure_all_finite="allow-nan")
+    return check_array(
+        X, accept_sparse="csr", dtype=kinds, ensure_all_finite="allow-nan", input_name="X"
+    )
 
 # %% ../../nbs/internals/inputs/columns.ipynb #43362d1b
 def column_names(X: Any) -> list[Any] | None:
@@ -158,7 +156,7 @@ def select_by_name(X: Any, names: Iterable[Any] | None) -> Any:
         return X
     if isinstance(X, pd.DataFrame):
         return X.loc[:, wanted]
-    return wrap_table(X)[:, [found.index(name) for name in wanted]].to_native()
+    return wrap_table(X)[:, wanted].to_native()
 
 # %% ../../nbs/internals/inputs/columns.ipynb #2c8fe466
 DATES, DURATIONS = ("date", "datetime", "datetime64", "period"), ("timedelta", "timedelta64")
@@ -295,7 +293,8 @@ def as_array(values: Any) -> NDArray[Any]:
     if array.dtype.kind == "U" and not isinstance(values, np.ndarray):
         # NumPy would turn the NaN in ["yes", nan] into a word.
         objects = np.asarray(values, dtype=object)
-        return array if all(isinstance(value, str) for value in objects.flat) else objects
+        all_text = pd.api.types.infer_dtype(objects.ravel(), skipna=False) == "string"
+        return array if all_text else objects
     return without_lists(array) if array.dtype == object else array
 
 # %% ../../nbs/internals/inputs/columns.ipynb #ce3eb356

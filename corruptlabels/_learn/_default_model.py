@@ -360,10 +360,11 @@ class Encoder:
             X = select_by_name(X, self.names)
             if list(X) != self.names and set(X) & set(self.names):
                 raise ValueError(f"The columns must include those of fit, once each: {self.names}.")
-        only_sparse = hasattr(X, "tocsr") if self.filler is None else self.summariser is not None
+        is_sparse = sparse.issparse(X)
+        only_sparse = is_sparse if self.filler is None else self.summariser is not None
         if only_sparse and self.coders is None:
             return np.empty((X.shape[0], 0)), X
-        X = X.toarray() if hasattr(X, "tocsr") else X  # only if fit was given dense columns
+        X = X.toarray() if is_sparse else X  # only if fit was given dense columns
         if self.coders is None:
             return np.asarray(X, dtype=choose_precision(X)), None
         return encode_columns(self.coders, X)
