@@ -10,7 +10,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._inputs._columns import as_floats, in_pandas, kind_of
+from corruptlabels._inputs._containers import as_floats, in_pandas, kind_of
 
 X, Y, _ = cl.datasets.make_gaussians(600, random_state=0)
 COLUMNS = {"a": X[:, 0], "b": X[:, 1]}

@@ -68,13 +68,12 @@ from corruptlabels._core._storage import (
 from corruptlabels._inputs._columns import (
     check_rows,
     find_classes_seen,
-    in_pandas,
     n_rows,
     name_labels,
     read_label_column,
     shared_index,
-    wrap_table,
 )
+from .._inputs._containers import in_pandas, wrap_table
 
 # %% ../../nbs/internals/audit/sheets.ipynb #ebaaac78
 Cells: TypeAlias = Sequence[Sequence[object]]

@@ -30,7 +30,14 @@ from corruptlabels._evaluate._sources import (
     cross_groupings,
     read_source,
 )
-from .._inputs._columns import DATES, DURATIONS, NUMBERS, as_floats, as_table, as_words
+from corruptlabels._inputs._containers import (
+    DATES,
+    DURATIONS,
+    NUMBERS,
+    as_floats,
+    as_table,
+    as_words,
+)
 from .._rates._estimate import read_noise
 from .._theory._metrics import ratio
 from .._theory._settings import setting_of

@@ -42,12 +42,10 @@ from corruptlabels._inputs._columns import (
     check_weight_totals,
     check_whole,
     choose_classes,
-    column_names,
     count_bad,
     counts_rows,
     find_classes_seen,
     find_positive_value,
-    in_pandas,
     is_lazy,
     merge_classes_seen,
     merge_pairs,
@@ -61,6 +59,7 @@ from corruptlabels._inputs._columns import (
     with_role,
     write_pandas_code,
 )
+from ._containers import column_names, in_pandas
 from .._theory._settings import EarlierEstimate, Noise, is_symmetric, setting_of
 
 # %% ../../nbs/internals/inputs/table.ipynb #e6ed789f

@@ -34,10 +34,8 @@ from corruptlabels._inputs._columns import (
     check_rows,
     check_spellings,
     choose_classes,
-    column_names,
     find_classes_seen,
     find_respellings,
-    in_pandas,
     merge_classes_seen,
     name_labels,
     read_groups,
@@ -45,11 +43,11 @@ from corruptlabels._inputs._columns import (
     read_pairs,
     read_scores,
     rows_equal,
-    select_by_name,
     show_values,
     with_both_classes,
     write_pandas_code,
 )
+from ._containers import column_names, in_pandas, select_by_name
 from corruptlabels._inputs._table import (
     Table,
     choose_classes_in_call,

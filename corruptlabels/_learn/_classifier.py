@@ -65,17 +65,14 @@ from corruptlabels._inputs._columns import (
     Classes,
     Frequencies,
     Labels,
-    as_table,
     check_rows,
-    column_names,
     counts_rows,
-    in_pandas,
     name_labels,
     read_groups,
     refuse_frequencies,
-    select_by_name,
     shared_index,
 )
+from .._inputs._containers import as_table, column_names, in_pandas, select_by_name
 from .._inputs._table import Table, make_table, read_table
 from ._combine import learn_combined
 from ._correction import Correction, correct_by_rates, note_if_uncorrected

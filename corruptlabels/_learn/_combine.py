@@ -52,10 +52,10 @@ from corruptlabels._inputs._columns import (
     ClassesSeen,
     Labels,
     as_array,
-    as_table,
     find_classes_seen,
     read_label_column,
 )
+from .._inputs._containers import as_table
 from .._inputs._table import make_table, refuse_lazy
 from .._inputs._votes import Annotations, read_annotations
 from ._correction import Correction, choose_threshold

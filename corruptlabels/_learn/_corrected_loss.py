@@ -28,7 +28,8 @@ from corruptlabels._core._numbers import (
     raise_precision,
     without_gradient,
 )
-from .._inputs._columns import shared_index, without_tensors
+from .._inputs._columns import shared_index
+from .._inputs._containers import without_tensors
 from ._losses import LOSSES, check_loss, non_negative_risk
 from .._rates._estimate import NoiseEstimate, keep_significant
 from .._theory._corruption import Corruption

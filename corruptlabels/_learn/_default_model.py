@@ -42,18 +42,17 @@ from sklearn.utils.parallel import delayed
 
 from .._core._numbers import TINY, Bools, Floats, Rows, warn
 from .._core._storage import upgrade_coder_fields, upgrade_views_fields
-from corruptlabels._inputs._columns import (
+from .._inputs._columns import Labels, name_labels
+from corruptlabels._inputs._containers import (
     DATES,
     DURATIONS,
     NUMBERS,
-    Labels,
     as_floats,
     as_table,
     as_words,
     find_family,
     is_prose,
     kind_of,
-    name_labels,
     parse_numbers,
     select_by_name,
 )

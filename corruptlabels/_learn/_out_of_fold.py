@@ -26,7 +26,8 @@ from .._audit._estimator import Sample
 from .._audit._record import Hashes
 from .._core._numbers import Bools, Floats, Rows
 from .._core._reports import escape_table, with_any_text
-from .._inputs._columns import Labels, as_words, in_pandas, is_prose, without_views
+from .._inputs._columns import Labels
+from .._inputs._containers import as_words, in_pandas, is_prose, without_views
 from .._inputs._table import Table, make_table
 from ._default_model import fit_blend
 from corruptlabels._learn._scikit import (

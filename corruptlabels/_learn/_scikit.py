@@ -49,10 +49,8 @@ from corruptlabels._inputs._columns import (
     n_rows,
     name_labels,
     read_scores,
-    select_by_name,
-    without_tensors,
-    without_views,
 )
+from .._inputs._containers import select_by_name, without_tensors, without_views
 from .._inputs._table import read_table, refuse_lazy
 from .._theory._settings import EarlierEstimate, Noise
 

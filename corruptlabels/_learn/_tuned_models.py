@@ -20,7 +20,8 @@ from sklearn.preprocessing import scale
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core._numbers import Bools, Floats, Seed, check_count
-from .._inputs._columns import counts_rows, in_pandas
+from .._inputs._columns import counts_rows
+from .._inputs._containers import in_pandas
 from corruptlabels._learn._models import (
     build_kernel_logistic,
     build_sigmoid_network,
