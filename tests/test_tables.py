@@ -10,7 +10,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._inputs._columns import as_floats, in_pandas, kind_of
+from corruptlabels._inputs._containers import as_floats, in_pandas, kind_of
 
 X, Y, _ = cl.datasets.make_gaussians(600, random_state=0)
 COLUMNS = {"a": X[:, 0], "b": X[:, 1]}
@@ -35,6 +35,13 @@ def test_columns_are_matched_by_name(make, model):
 def test_a_missing_column_is_named(make):
     with pytest.raises(ValueError, match="missing:\n- b"):
         fit(make(COLUMNS)).predict(make({"a": X[:, 0], "c": X[:, 1]}))
+
+
+@pytest.mark.parametrize("make", MAKERS.values(), ids=MAKERS)
+def test_an_empty_name_and_a_wildcard_are_only_names(make):
+    table, swapped = make({"*": X[:, 0], "": X[:, 1]}), make({"": X[:, 1], "*": X[:, 0]})
+    clf = fit(table)
+    np.testing.assert_array_equal(clf.predict_proba(swapped), clf.predict_proba(table))
 
 
 def test_numbered_columns_are_matched_too():
