@@ -30,7 +30,7 @@ def model(**how):
 def listed(html):
     """The positions of the likeliest errors."""
     table = html.partition("The likeliest label errors")[2]
-    return [int(cell) for cell in re.findall(r"<tr><td[^>]*>(\d+)</td>", table)]
+    return [int(cell) for cell in re.findall(r"<tr>\s*<td[^>]*>(\d+)</td>", table)]
 
 
 def test_the_file_holds_everything_and_users_text_stays_text(tmp_path):

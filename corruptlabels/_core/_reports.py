@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['T', 'SURROGATE', 'PARQUET_KINDS', 'BLUE', 'ORANGE', 'GREEN', 'PINK', 'GREY', 'escape_surrogates', 'has_surrogates',
            'escape_values', 'escape_axes', 'escape_table', 'with_any_text', 'factorize', 'make_multi_index', 'Notes',
-           'head_notes', 'notes_as_lines', 'notes_as_html', 'Summary', 'join_attrs', 'as_one_type', 'NotedFrame',
-           'Report', 'report', 'tabulate_intervals', 'describe_evidence', 'book_style', 'ensure_axes',
+           'head_notes', 'notes_as_lines', 'notes_as_html', 'align_left', 'Summary', 'join_attrs', 'as_one_type',
+           'NotedFrame', 'Report', 'report', 'tabulate_intervals', 'describe_evidence', 'book_style', 'ensure_axes',
            'plot_label_rate', 'plot_band']
 
 # %% ../../nbs/internals/core/reports.ipynb #bff4b700
@@ -127,39 +127,58 @@ def notes_as_html(assumptions: Sequence[str], cautions: Sequence[str]) -> str:
     notes = head_notes(assumptions, cautions)
     return "".join(f"<p><b>{kind}:</b> {escape(note)}</p>" for kind, note in notes)
 
+# %% ../../nbs/internals/core/reports.ipynb #cf768fe0
+def align_left(table: pd.DataFrame) -> pd.DataFrame:
+    """Pad each column of words on the right, so that its cells and its heading are equally long."""
+    columns = []
+    for name, column in table.items():
+        width = max(len(str(name)), *map(len, column))
+        columns.append(column.str.ljust(width).rename(str(name).ljust(width)))
+    return pd.concat(columns, axis=1)
+
 # %% ../../nbs/internals/core/reports.ipynb #a71b5ba3
 @dataclass(frozen=True)
 class Summary:
-    """A titled table, whose first row is its header, with notes below."""
+    """A whole table between its titles and its notes."""
 
     title: str
     subtitle: str
-    rows: Sequence[Sequence[str]]
+    table: pd.DataFrame
     assumptions: Sequence[str]
     cautions: Sequence[str]
+    decimals: int = 3
+
+    @property
+    def is_words(self) -> bool:
+        """Whether every cell of the table is text."""
+        return all(isinstance(cell, str) for cell in self.table.to_numpy().flat)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The options for pandas that the text and the HTML share."""
+        return {
+            "float_format": f"{{:,.{self.decimals}f}}".format,
+            "na_rep": "unknown",
+            "justify": "right",
+            "sparsify": False,
+        }
 
     def text(self) -> str:
-        """Lay out the titles, the table and the notes for a terminal."""
-        rows = [[*map(escape_surrogates, row)] for row in self.rows]
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        notes = notes_as_lines(self.assumptions, self.cautions)
-        titles = [fill(escape_surrogates(title), 79) for title in (self.title, self.subtitle)]
-        return "\n".join([*titles, "", *table, "", *notes])
+        """Write the titles, any table and the notes for a terminal."""
+        lines = [fill(escape_surrogates(title), 79) for title in (self.title, self.subtitle)]
+        if not self.table.empty:  # of which pandas would print "Empty DataFrame"
+            table = escape_table(self.table)
+            table = align_left(table) if self.is_words else table
+            lines += ["", *map(str.rstrip, table.to_string(**self.options).splitlines())]
+        return "\n".join([*lines, "", *notes_as_lines(self.assumptions, self.cautions)])
 
-    def html(self) -> str:
-        """Lay out the titles, the table and the notes as HTML."""
-
-        def line(row: Sequence[str], tag: str) -> str:
-            cells = (f'<{tag} style="text-align:left">{escape(cell)}</{tag}>' for cell in row)
-            return f"<tr>{''.join(cells)}</tr>"
-
-        head, body = line(self.rows[0], "th"), "".join(line(row, "td") for row in self.rows[1:])
-        notes = notes_as_html(self.assumptions, self.cautions)
-        return escape_surrogates(
-            f"<div><p><b>{escape(self.title)}</b><br>{escape(self.subtitle)}</p>"
-            f"<table><thead>{head}</thead><tbody>{body}</tbody></table>{notes}</div>"
-        )
+    def html(self, index: bool = True) -> str:
+        """Write the titles, the table and the notes as HTML, with or without the table's index."""
+        table = escape_table(self.table).to_html(index=index, border=0, **self.options)
+        if self.is_words:
+            table = re.sub("<(td|th)>", r'<\1 style="text-align:left">', table)
+        titles = escape_surrogates(f"<b>{escape(self.title)}</b><br>{escape(self.subtitle)}")
+        return f"<div><p>{titles}</p>{table}{notes_as_html(self.assumptions, self.cautions)}</div>"
 
 # %% ../../nbs/internals/core/reports.ipynb #f06e8e6d
 def join_attrs(parts: Sequence[dict[Any, Any]]) -> dict[Any, Any]:
@@ -248,20 +267,9 @@ class Report(NotedFrame):
     """A small table of results, shown whole between its title and its notes."""
 
     def _summary(self) -> Summary:
-        """Turn every name and value into text, with "unknown" for NaN."""
-
-        def text(value: object) -> str:
-            if not isinstance(value, float):
-                return str(value)
-            return "unknown" if np.isnan(value) else f"{value:,.{self.attrs.get('decimals', 3)}f}"
-
-        levels = self.index.names if self.index.nlevels > 1 else [""]
-        names = zip(*map(self.index.get_level_values, range(len(levels))), strict=True)
-        values = self.itertuples(index=False)
-        rows = [[*map(text, (*name, *row))] for name, row in zip(names, values, strict=True)]
-        head = [*map(str, (*levels, *self.columns))]
-        titles = [self.attrs.get(name, "") for name in ("title", "subtitle")]
-        return Summary(titles[0], titles[1], [head, *rows], *self._notes())
+        title, subtitle = (self.attrs.get(name, "") for name in ("title", "subtitle"))
+        decimals = self.attrs.get("decimals", 3)
+        return Summary(title, subtitle, pd.DataFrame(self), *self._notes(), decimals)
 
     def __repr__(self) -> str:
         return self._summary().text()

@@ -423,10 +423,13 @@ MOST_LISTED = 12  # labellers in a summary
 def summarise_combined(found: "CombinedLabels") -> Summary:
     """Gather the heading, the labellers' table and the notes that combined labels print."""
     table, shown = found.labellers, select_busiest(found.labellers, MOST_LISTED)
-    rows = [["", "votes", *RATES, ""]]
-    for labeller, row in shown.iterrows():
-        rates = [format_labeller_rate(row, name, found._is_open) for name in RATES]
-        rows.append([str(labeller), f"{row['votes']:,}", *rates, row["note"]])
+    cells = [
+        [f"{row['votes']:,}"]
+        + [format_labeller_rate(row, name, found._is_open) for name in RATES]
+        + [row["note"]]
+        for _, row in shown.iterrows()
+    ]
+    words = pd.DataFrame(cells, shown.index, ["votes", *RATES, ""], dtype=object)
 
     whose = f"the {len(shown)} busiest labellers" if len(shown) < len(table) else "each labeller"
     what = f"Rates and 95% intervals of {whose}"
@@ -439,7 +442,7 @@ def summarise_combined(found: "CombinedLabels") -> Summary:
         f"votes by {len(table):,} labellers",
         subtitle=f"{np.mean(found.probability > 0.5):.1%} get the positive label "
         f"{found.pos_label!r}. {agreement}{what}:",
-        rows=rows,
+        table=words.rename_axis([None] * words.index.nlevels),
         assumptions=found.assumes,
         cautions=found.cautions,
     )

@@ -57,7 +57,7 @@ from corruptlabels._core._numbers import (
     check_positive,
     need_prior,
 )
-from .._core._reports import NotedFrame, Notes, Summary, escape_surrogates
+from .._core._reports import NotedFrame, Notes, Summary, escape_surrogates, escape_table
 from .._core._storage import PathName, upgrade_classifier_fields, write_whole
 from .._crowd._combined import CombinedLabels, name_combined_labels
 from .._evaluate._plots import plot_prevalence
@@ -590,10 +590,11 @@ def render_errors(clf: Any, record: TrainingRecord, data: Any, index: bool) -> s
     if worst.empty:
         return "<p>No further label errors can be named.</p>"
 
-    cells = [[*map(str, row)] for row in (table.columns, *table.to_numpy(object))]
+    # Each cell goes on one line, since pandas would show a line break as "\n".
+    cells = escape_table(table).astype(object).map(lambda cell: " ".join(str(cell).split()))
     subtitle = "Among the rows that have no true label. p_wrong is a model's guess."
     assumes = () if record.answered.any() else found.attrs["assumes"]
-    return Summary("The likeliest label errors", subtitle, cells, assumes, ()).html()
+    return Summary("The likeliest label errors", subtitle, cells, assumes, ()).html(index=False)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #6264326a
 def embed_figure(draw: Callable[..., Any], description: str) -> str:

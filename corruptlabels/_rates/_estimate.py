@@ -19,6 +19,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from corruptlabels._core._numbers import (
@@ -124,19 +125,19 @@ def format_rate_cells(posterior: RatePosterior, name: str) -> tuple[str, str]:
     return value, f"{low:.3f} to {high:.3f}"
 
 # %% ../../nbs/internals/rates/estimate.ipynb #c6d50a81
-def tabulate_noise_rates(posterior: RatePosterior) -> list[tuple[str, ...]]:
-    """Make the summary's table: a line of headings, and then a line for each quantity."""
+def tabulate_noise_rates(posterior: RatePosterior) -> pd.DataFrame:
+    """Make the summary's table, with a line of words for each quantity."""
     found = derive_quantities(posterior.ends, posterior.known)
     meanings = describe_quantities(setting_of(posterior.known))
     bounds_first = posterior.is_open and posterior.identified
     heads = ("95% interval", "estimate") if bounds_first else ("estimate", "95% interval")
-    rows: list[tuple[str, ...]] = [("", *heads, "")]
+    rows = {}
     for name in [*QUANTITIES, "kappa"] if posterior.audited else QUANTITIES:
         if name in found:
-            rows.append((name, *format_rate_cells(posterior, name), meanings[name]))
+            rows[name] = [*format_rate_cells(posterior, name), meanings[name]]
         else:
-            rows.append((name, "unknown", "", "this setting cannot reveal it"))
-    return rows
+            rows[name] = ["unknown", "", "this setting cannot reveal it"]
+    return pd.DataFrame.from_dict(rows, "index", columns=[*heads, ""])
 
 # %% ../../nbs/internals/rates/estimate.ipynb #f483d6f7
 def format_row_count(weight: float, independent: float) -> str:
@@ -159,7 +160,7 @@ def summarise_estimate(
         title=f"Noise {noise.setting!r}: {setting_of(noise).description}",
         subtitle=f"{format_row_count(weight, counts.n)}, {counts.noisy_prior:.1%} with the "
         f"positive label {label!r}{method}",
-        rows=tabulate_noise_rates(posterior),
+        table=tabulate_noise_rates(posterior),
         assumptions=posterior.assumptions,
         cautions=posterior.cautions,
     )
