@@ -272,7 +272,7 @@ def test_rows_with_no_score_or_no_level():
     advice(lambda: cl.estimate_noise(Y, np.where(GAPS, np.nan, SCORES)), "Drop those rows")
     assert is_right(cl.estimate_noise(Y[~GAPS], SCORES[~GAPS]))
     by = pd.Series(np.where(GAPS, None, "all"))
-    advice(lambda: share(audit=AUDIT, by=by), "Give each such row a level")
+    advice(lambda: share(audit=AUDIT, by=by), "Give each such row a group")
     advice(lambda: share(audit=AUDIT, by=by.fillna("other")), "Rename it")
     assert share(audit=AUDIT, by=by.fillna("other").replace("all", "most")) == PRIOR
 
@@ -498,7 +498,7 @@ def test_thresholds():
 def test_requests_that_do_not_go_together():
     advice(lambda: share(audit=AUDIT, counts=True, population=True), "Leave out population=")
     assert share(audit=AUDIT, counts=True) / N == PRIOR
-    levels = follow(lambda: share(audit=AUDIT, by=SIDE, baseline="0"), r"levels are (.*)\.")
+    levels = follow(lambda: share(audit=AUDIT, by=SIDE, baseline="0"), r"groups are (.*)\.")
     found = cl.estimate_prevalence(Y, audit=AUDIT, by=SIDE, baseline=levels[0])
     assert found.loc[1, "low"] < TRUTH[1::2].mean() - TRUTH[::2].mean() < found.loc[1, "high"]
     rates = {"alpha": 0, "beta": 0, "n_pos": N, "n_neg": 1, "random_state": 0}

@@ -221,7 +221,7 @@ def test_a_round_spills_over_when_the_focus_has_too_few_rows():
     ("how", "message"),
     [
         ({"focus": [1]}, "pass by= too"),
-        ({"focus": [1, "x"], "by": FIVE.system}, "'x', which is not a level"),
+        ({"focus": [1, "x"], "by": FIVE.system}, "'x', which is not a system"),
         ({"focus": [], "by": FIVE.system}, "nothing to aim at"),
         (
             {"focus": FIVE.board(FIVE.truth * 1, population=False), "by": FIVE.system},
@@ -237,7 +237,7 @@ def test_a_bad_focus_is_explained(how, message):
 
 def test_a_mask_is_not_taken_for_the_systems_0_and_1():
     for focus in (FIVE.board(AUDIT)["rank_high"] > 3, {3: 1, 4: 0}):
-        with pytest.raises(TypeError, match="focus must name levels"):
+        with pytest.raises(TypeError, match="focus must name systems"):
             cl.plan_audit(FIVE.y, by=FIVE.system, focus=focus)
 
 

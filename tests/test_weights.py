@@ -280,7 +280,7 @@ def test_weights_that_are_nearly_whole_are_like_whole_ones():
         for more in (0, 0.001)
     )
     np.testing.assert_allclose(nearly, whole, atol=1e-3)
-    assert "Frequencies(counts)" in str(whole.attrs["assumes"])
+    assert whole.attrs["subtitle"].startswith(f"{len(TABLE):,} rows")  # each counts once
 
 
 @pytest.mark.parametrize(

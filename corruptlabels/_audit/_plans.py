@@ -214,13 +214,13 @@ def weigh_named_systems(focus: Any, systems: "pd.Index[Any]") -> dict[Any, float
     if isinstance(focus, pd.DataFrame):
         if not {"rank_low", "rank_high"} <= set(focus):
             raise ValueError(
-                "focus must be some levels of by, or a leaderboard without pairs=True."
+                "focus must be some systems of by, or a leaderboard without pairs=True."
             )
         return dict(np.sqrt(focus["rank_high"] - focus["rank_low"]).items())
     names = list(focus) if pd.api.types.is_list_like(focus) else [focus]
     is_mask = pd.api.types.infer_dtype(names) == "boolean" and systems.inferred_type != "boolean"
     if is_mask or isinstance(focus, Mapping):
-        raise TypeError("focus must name levels. For a mask, pass board[mask] or its index.")
+        raise TypeError("focus must name systems. For a mask, pass board[mask] or its index.")
     return dict.fromkeys(names, 1.0)
 
 
@@ -229,15 +229,15 @@ def read_focus(focus: Any, systems: "pd.Index[Any] | None") -> Floats:
     if focus is None:
         return np.ones(1 if systems is None else len(systems))
     if systems is None:
-        raise ValueError("focus chooses among the levels of by, so pass by= too.")
+        raise ValueError("focus chooses among the systems of by, so pass by= too.")
     weights = weigh_named_systems(focus, systems)
     if unknown := [name for name in weights if name not in systems]:
         raise ValueError(
-            f"focus has {unknown[0]!r}, which is not a level of by. Pass a list of levels, or "
+            f"focus has {unknown[0]!r}, which is not a system of by. Pass a list of systems, or "
             "rows of a leaderboard with their index."
         )
     if not any(weights.values()):
-        raise ValueError("focus has no level whose rank is open, so there is nothing to aim at.")
+        raise ValueError("focus has no system whose rank is open, so there is nothing to aim at.")
     return np.array([weights.get(name, 0.0) for name in systems])
 
 # %% ../../nbs/internals/audit/plans.ipynb #25863cad
@@ -412,11 +412,11 @@ def plan_audit(
         holds the earlier answers too. Any rows that have been added to `y` since are drawn
         first. To stop when you like the result, see ``looks=`` in `leaderboard`.
     by : array-like of shape (n_rows,), optional
-        Each row's system, topic or month. The levels then get as nearly equal numbers of rows
+        Each row's system, topic or month. The systems then get as nearly equal numbers of rows
         as the even share allows, however small some are.
     focus : DataFrame or list, optional
         A `leaderboard`, or some of its rows, to spend the round on the systems whose ranks are
-        still open. Or the levels of `by` to spend it on. The others get at most a few rows,
+        still open. Or the systems of `by` to spend it on. The others get at most a few rows,
         apart from any that are new since `after`.
     groups : array-like of shape (n_rows,), optional
         Each row's conversation, document or item. Whole groups are then drawn, at least two and

@@ -505,11 +505,9 @@ def state_audit_assumption(sample: Sample) -> str:
     how = "at random" if sample.groups is None else "at random, singly or in whole groups"
     how += " with the given chances" if np.ndim(sample.odds) else ""
     answers = np.sum(sample.items * sample.audited)
-    said = f"The {answers:,.0f} audited rows were drawn {how}, and answered rightly. "
+    said = f"The {answers:,.0f} audited rows were drawn {how}, and answered rightly."
     if np.any(sample.known_positive):
-        said += "So are the positive labels."
-    else:
-        said += "Nothing is assumed about the noise."
+        said += " The positive labels are right too."
     if blanks := np.count_nonzero(sample.blank):
         said += (
             f" The intervals let the {blanks:,} left blank, and the rows that they stand for, be "

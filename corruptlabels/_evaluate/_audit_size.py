@@ -173,9 +173,9 @@ def make_difference_target(
     """Make the target for showing a `difference` between any two systems in focus."""
     names, wanted, how = planner.table.levels, np.flatnonzero(planner.focus), {**call}
     if names is None or len(wanted) < 2:
-        raise ValueError("difference compares levels, so by and focus must have at least two.")
+        raise ValueError("difference compares systems, so by and focus must have at least two.")
     if how.pop("y_pred") is not None:
-        raise ValueError("difference compares the levels' true shares, so leave out y_pred.")
+        raise ValueError("difference compares the systems' true shares, so leave out y_pred.")
     size = len(names)
     first, second = (wanted[k] for k in np.triu_indices(len(wanted), 1))
 
@@ -308,13 +308,13 @@ def audit_size(
     Parameters
     ----------
     y, scores, after, by, focus, groups, y_pred, noise, pos_label, sample_weight : as for plan_audit
-        The data, and any answers so far. With `by`, the prior of every level in `focus` must be
+        The data, and any answers so far. With `by`, the prior of every group in `focus` must be
         narrow enough.
     width : float, optional
         The wanted distance from ``low`` to ``high``, so 0.1 for ±0.05. With `y_pred` it is that
-        of `evaluate`, which is about new rows. A plain share, or a level's, is about these rows.
+        of `evaluate`, which is about new rows. A plain share, or a group's, is about these rows.
     difference : float, optional
-        In place of `width`: a gap between true shares, so 0.03 for 3 points. If any two levels in
+        In place of `width`: a gap between true shares, so 0.03 for 3 points. If any two systems in
         `focus` differ by this much, `leaderboard` should put them in order four times in five.
     metric : str, optional
         "prior", "accuracy", "balanced_accuracy", "precision", "recall", "specificity" or "f1".

@@ -235,6 +235,7 @@ def evaluate(
     noise : NoiseEstimate or Noise, optional
         The rates, estimated with the best model that you have or known. They are never taken
         from the judged model. An estimate made without `assume_random` gives open intervals.
+        A weak model gives rates that are too high, and those flatter the judged one.
         With an audit, only the name of the setting, if that is a PU setting or "mutual".
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a sample of the rows. Then nothing is assumed about the noise. A column

@@ -135,10 +135,7 @@ def keep_clearest(found: pd.DataFrame, tried: list[Condition]) -> pd.DataFrame:
     return named.iloc[clearest]
 
 # %% ../../nbs/book/truth/28_patterns.ipynb #7d8bb958
-SELECTED = (
-    "The rates come from few answers, and the listed gaps were picked for being large, so they "
-    "are overstated. A pattern that is not listed may still exist."
-)
+SELECTED = " The gaps below were picked for being large, so they are overstated."
 
 
 def error_patterns(
@@ -151,7 +148,7 @@ def error_patterns(
     pos_label: object = None,
     sample_weight: ArrayLike | None = None,
 ) -> pd.DataFrame:
-    """Find the values, levels and words with which wrong labels go together.
+    """Find the values, categories and words with which wrong labels go together.
 
     Parameters
     ----------
@@ -171,7 +168,8 @@ def error_patterns(
         A row for each condition under which errors are clearly commoner, the clearest first. It
         has the number of ``audited`` rows that meet it, ``rho_pos`` and ``rho_neg`` there and
         ``_elsewhere``, and a ``p_value`` that allows for all ``attrs["tried"]`` conditions.
-        ``attrs["p_value"]`` is the least, even if no row is listed.
+        ``attrs["p_value"]`` is the least, even if no row is listed. The rates come from few
+        answers, and a pattern that is not listed may still exist.
 
     Examples
     --------
@@ -200,12 +198,14 @@ def error_patterns(
     best = keep_clearest(compare_sides(sample, labels, rows, holds), tried)
 
     p = float(best["p_value"].iloc[0])
+    clear = best[best["p_value"] < 1 - level]
+    evidence = describe_evidence(p, "errors depend on these columns")
     return report(
-        best[best["p_value"] < 1 - level],
-        [*notes.assumes, SELECTED],
+        clear,
+        notes.assumes,
         notes.cautions,
         title=f"Where wrong labels are commoner, of {len(tried):,} conditions tried",
-        subtitle=describe_evidence(p, "errors depend on these columns"),
+        subtitle=evidence if clear.empty else evidence + SELECTED,
         p_value=p,
         tried=len(tried),
     )

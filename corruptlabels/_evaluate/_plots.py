@@ -125,7 +125,7 @@ PLOT_INCHES, LETTER_INCHES = 5.6, 0.08  # the width apart from the names, and of
 
 
 def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
-    """Draw each level's corrected rate and its interval, beside the observed rate.
+    """Draw each group's corrected rate and its interval, beside the observed rate.
 
     Parameters
     ----------
@@ -133,7 +133,7 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
         From `estimate_prevalence`: shares, counts or differences. Sort it or select rows first,
         to choose what is drawn. The pairs of a `leaderboard` can be drawn too.
     ax : matplotlib Axes, optional
-        Where to draw. By default, on a new figure that is tall enough for the levels.
+        Where to draw. By default, on a new figure that is tall enough for the groups.
 
     Returns
     -------

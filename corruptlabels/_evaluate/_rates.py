@@ -279,8 +279,8 @@ def count_groups(table: Table, ids: Rows) -> Iterator[LabelCounts | None]:
 # %% ../../nbs/internals/evaluate/rates.ipynb #81eb9848
 UNKNOWN = np.tile([np.nan, 0, 1], (2, 2, 1))  # no estimate, and an interval from 0 to 1
 SWAPPED = (
-    "Its labels run against the scores while other groups' run with them, so it seems to have "
-    "swapped the two labels. If the scores are what is reversed, it is the others that have."
+    "The labels run against the scores while other groups' run with them, so they seem to have "
+    "been swapped. If the scores are what is reversed, it is the others that have."
 )
 
 
@@ -300,7 +300,7 @@ def estimate_one_group(
     the score are taken to be the wrong way round.
     """
     if labels is None:
-        return UNKNOWN, ["It has only one label, so its rates cannot be told."]
+        return UNKNOWN, ["There is only one label, so the rates cannot be told."]
     swapped = may_swap and is_reversed(labels.binned)
     if swapped:
         zeros = labels.exact.rows - labels.exact.ones
@@ -325,13 +325,16 @@ def estimate_groups_from_scores(
     may_swap = any(
         each is not None and measure_signal(each.binned) > SIGNAL_NEEDED for each in counts
     )
-    notes = Notes(
-        [f"Within a group: {ERRORS_AT_RANDOM}" if assume_random else OPEN_ENDED, PURE_ENDS]
-    )
+    assumes = (ERRORS_AT_RANDOM if assume_random else OPEN_ENDED).format(PURE_ENDS)
+    notes = Notes([f"Within a group: {assumes}" if assume_random else assumes])
+    cautioned: dict[str, list[str]] = {}  # groups with the same caution share a note
     for name, labels in zip(names, counts, strict=True):
         values, cautions = estimate_one_group(labels, noise, may_swap, assume_random)
         rates.append(values)
-        notes.cautions += [f"Group {name!r}: {caution}" for caution in cautions]
+        for caution in cautions:
+            cautioned.setdefault(caution, []).append(repr(name))
+    for caution, whose in cautioned.items():
+        notes.cautions.append(f"Group{'s' * (len(whose) > 1)} {', '.join(whose)}: {caution}")
     shown, closed = np.swapaxes(rates, 0, 1)
     return GroupRates(
         count_rows_in_groups(table, ids), shown, notes, None if assume_random else closed

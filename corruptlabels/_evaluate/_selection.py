@@ -104,7 +104,7 @@ def assess_fragility(source: Source, metrics: list[str]) -> dict[str, int | None
     source.notes.cautions.append(
         f"The models differ on {counts[:, 1:3].sum() / unit:,.0f} of the rows. Hidden label errors "
         "among those, beyond what the rates foresee, could reverse the verdict. It would take "
-        f"{', '.join(said)}{uneven}. An audit would show whether there are so many."
+        f"{', '.join(said)}{uneven}."
     )
     return found
 
@@ -147,7 +147,7 @@ def compare_models(
     y, noise, audit, pos_label, sample_weight, level : as for evaluate
         The corrupted labels, and what is known about them.
     y_pred_a, y_pred_b : array-like of shape (n_rows,)
-        The two models' predictions.
+        The two models' predictions, each as for the `y_pred` of `evaluate`.
     scores_a, scores_b : array-like of shape (n_rows,) or (n_rows, 2), optional
         Their scores, for AUC and average precision. Give both or neither.
 

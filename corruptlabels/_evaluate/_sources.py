@@ -8,10 +8,10 @@ __all__ = ['Coder', 'BY_VERDICT', 'LAZY_BINS', 'NEED_PRIOR', 'CONTRADICTED', 'NE
            'check_direction', 'Population', 'find_population', 'ScoreCounts', 'Source', 'count_for_new_rows',
            'extend_to_new_rows', 'list_grouped_labels', 'merge_labels_by_cell', 'FaceValue', 'count_labels_by_group',
            'move_to_these_rows', 'draw_error_effects', 'draw_flip_errors', 'split_by_rates', 'move_into_range',
-           'split_scores_by_rates', 'correct_each_row', 'open_counts', 'open_total_count', 'list_rate_assumptions',
-           'describe_rates', 'has_impossible_count', 'is_chosen_by_label', 'decouple_draws', 'FromRates',
-           'weigh_answers', 'fit_outcome', 'split_scores_by_audit', 'find_rough_threshold', 'FromAudit',
-           'read_fixed_rates', 'find_vote_posterior', 'read_source']
+           'split_scores_by_rates', 'correct_each_row', 'open_counts', 'open_total_count', 'describe_rates',
+           'has_impossible_count', 'is_chosen_by_label', 'decouple_draws', 'FromRates', 'weigh_answers', 'fit_outcome',
+           'split_scores_by_audit', 'find_rough_threshold', 'FromAudit', 'read_fixed_rates', 'find_vote_posterior',
+           'read_source']
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #aa6ce02d
 from collections.abc import Callable
@@ -79,7 +79,6 @@ from corruptlabels._rates._estimate import (
 from .._rates._intervals import carry_over, move_to_share
 from .._rates._plateau import SIGNAL_NEEDED, is_reversed, measure_signal
 from corruptlabels._rates._posterior import (
-    ERRORS_AT_RANDOM,
     LIMIT_DIGITS,
     LabelCounts,
     RatePosterior,
@@ -454,35 +453,13 @@ def open_total_count(pos: Draws, rows: Floats, posterior: RatePosterior) -> Draw
     priors = rates_from_range(posterior.extremes.stacked)["prior"].round(LIMIT_DIGITS)
     return pos.opened(rows * priors.min(), rows * priors.max())
 
-# %% ../../nbs/internals/evaluate/sources.ipynb #ffefa25e
-def list_rate_assumptions(posterior: RatePosterior, counted: bool) -> list[str]:
-    """List what a result that rests on these rates assumes."""
-    if posterior.is_open:
-        return posterior.assumptions
-    assumes = [ERRORS_AT_RANDOM, "The judged model was not fitted to these rows' labels."]
-    if not needs_scores(posterior.known):
-        assumes.append("The given rates are right.")
-    elif posterior.audited or posterior.voted:
-        assumes += posterior.assumptions
-    else:
-        assumes.append(
-            "The rates are right, within their intervals. If the model that gave them was weak, "
-            "they are too high and these estimates flatter."
-        )
-    if not counted:
-        assumes.append(
-            "Each row was labelled once, whatever its weight. If the weights count rows, pass "
-            "sample_weight=Frequencies(counts)."
-        )
-    return assumes
-
 # %% ../../nbs/internals/evaluate/sources.ipynb #53cf2996
 def describe_rates(
-    noise: Noise | NoiseEstimate, posterior: RatePosterior, counted: bool
+    noise: Noise | NoiseEstimate, posterior: RatePosterior
 ) -> tuple[Notes, Population]:
     """Give the notes and the population for `noise`, whose rates on these rows are `posterior`."""
     origin = read_posterior(noise) if isinstance(noise, NoiseEstimate) else posterior
-    notes = Notes(list_rate_assumptions(origin, counted))
+    notes = Notes([origin.assumption])
     population = find_population(posterior.known, notes)
     add = notes.cautions.append if posterior.identified else notes.warn
     for message in posterior.cautions:
@@ -542,7 +519,7 @@ class FromRates:
         posterior = carry_over(noise, labels)
         ends = move_to_these_rows(posterior.ends, noise, labels.exact.noisy_prior)
         self.ends = decouple_draws(ends, noise)
-        self.notes, self.population = describe_rates(noise, posterior, self.given.counted)
+        self.notes, self.population = describe_rates(noise, posterior)
         self.posterior = replace(posterior, ends=self.ends)
         self.refuted = False  # until the labels show that the rates do not describe them
 

@@ -185,10 +185,10 @@ def read_by_groups(by: Any) -> tuple[Rows, "pd.Index[Any]"]:
     """Number the groups of `by` from 0 in their own order, and give their names."""
     code, names = factorize(read_label_column("by", by), sort=True)
     if missing := np.count_nonzero(code < 0):
-        raise ValueError(f"by has {missing} missing values. Give each such row a level.")
+        raise ValueError(f"by has {missing} missing values. Give each such row a group.")
     if len(names) > MOST_BY_GROUPS:
         raise ValueError(
-            f"by has {len(names):,} levels. Merge them into {MOST_BY_GROUPS} or fewer."
+            f"by has {len(names):,} groups. Merge them into {MOST_BY_GROUPS} or fewer."
         )
     return code, pd.Index(names.tolist(), dtype=object, tupleize_cols=False)
 

@@ -865,7 +865,8 @@ class CorruptedLabelClassifier(ReportedModel):
         Otherwise NaN for any rows that `cv` did not test.
     evaluation_ : DataFrame
         After a fit with `audit`, the table of `evaluate` for ``predict(X)`` on new rows like
-        these. It is cross-fitted, so no answer grades a model that was trained on it. The rows
+        these. It is cross-fitted, so no answer grades a model that was trained on it. The final
+        model learns from all the folds, and tends to do a little better. The rows
         ``accuracy_vs_labels``, ``balanced_accuracy_vs_labels`` and ``f1_vs_labels`` are the
         model's metric minus that of the given labels themselves.
     threshold_ : float or None

@@ -10,7 +10,7 @@ __all__ = ['MEANINGS', 'PU_MEANINGS', 'POINT_ROWS', 'FEWEST_POINTS', 'MOST_POINT
            'read_point_estimate', 'EstimatedRates', 'estimate_to_record', 'ends_from', 'counts_from',
            'estimate_from_record', 'NoiseEstimate', 'build_estimate', 'read_noise', 'state_random_errors',
            'takes_errors_as_random', 'keep_significant', 'is_estimated_from', 'explain_no_signal', 'check_scores',
-           'caution_about_end', 'caution_about_ends', 'caution_if_refuted', 'lies_within', 'caution_if_disputed',
+           'diagnose_end', 'caution_about_ends', 'caution_if_refuted', 'lies_within', 'caution_if_disputed',
            'count_fewest_mistakes', 'caution_if_perfect', 'bin_by_rank', 'maximise_log_likelihood',
            'find_unproven_rates']
 
@@ -58,6 +58,7 @@ from corruptlabels._rates._plateau import (
     select_window,
 )
 from corruptlabels._rates._posterior import (
+    AUDITED,
     LabelCounts,
     RatePosterior,
     bound_rate,
@@ -161,7 +162,7 @@ def summarise_estimate(
         subtitle=f"{format_row_count(weight, counts.n)}, {counts.noisy_prior:.1%} with the "
         f"positive label {label!r}{method}",
         table=tabulate_noise_rates(posterior),
-        assumptions=posterior.assumptions,
+        assumptions=[AUDITED if posterior.audited else posterior.assumption],
         cautions=posterior.cautions,
     )
 
@@ -354,11 +355,13 @@ def estimate_from_record(record: Record, source: object) -> dict[str, Any]:
 class NoiseEstimate(EstimatedRates):
     """How corrupted some labels are. Made by `estimate_noise`, not by hand.
 
-    Print it for a summary. Pass it as ``noise=`` to carry the rates over to other data; under
-    "pu_case_control" that carries the prior too, so the new pool must be like the old.
+    Print it for a summary. Pass it as ``noise=`` to carry the rates over to other rows, which must
+    be like these within each true class. Under "pu_case_control" that carries the prior too, so
+    the new pool must be like the old.
 
     Without an audit, the values are those that hold if the errors are random. The intervals
-    assume so only if you did.
+    assume so only if you did. Rates from scores are overstated if no rows are all but certain of
+    their class, as when the model is weak.
 
     Attributes
     ----------
@@ -632,40 +635,43 @@ FAR_REACH = 0.05  # a smaller doubt would not change what a reader does
 LOPSIDED = 2  # times as far outwards as inwards. Sampling error alone is about even.
 
 
-def caution_about_end(side: Counts, end: Draws, which: str, rate: str) -> list[str]:
+def diagnose_end(side: Counts, end: Draws) -> str | None:
     """Give a caution if the end has few rows, steps up again, or does not level off.
 
-    `side` and `end` are mirrored if need be, so that the end is a ceiling. `which` is "highest" or
-    "lowest", and `rate` names the flip rate that the end measures.
+    `side` and `end` are mirrored if need be, so that the end is a ceiling. The caution has gaps
+    for `which` scores it is about, and for the `rate` that they measure.
     """
     if (rows := select_window(side).n) < FEW_ROWS:
-        return [f"Only {rows:.0f} rows stand out at the {which} scores: {rate} is rough."]
+        return f"Only {rows:.0f} rows stand out at the {{which}} scores: {{rate}} is rough."
     if has_step_above(side, end.estimate):
-        return [
-            f"The label rate levels off, but seems to move again at the very {which} scores: "
-            f"{rate} may be lower than its interval says. More rows would tell."
-        ]
+        return (
+            "The label rate levels off, but seems to move again at the very {which} scores: "
+            "{rate} may be lower than its interval says. More rows would tell."
+        )
     outwards = end.quantile(0.975) - end.estimate
     inwards = end.estimate - end.quantile(0.025)
     shortfall = end.estimate - select_upper_side(side).noisy_prior
     ramp = shortfall > RAMP * (end.estimate - side.noisy_prior)
     if outwards > FAR_REACH and (ramp or outwards > LOPSIDED * inwards):
-        return [
-            f"The label rate does not clearly level off at the {which} scores: {rate} may be "
+        return (
+            "The label rate does not clearly level off at the {which} scores: {rate} may be "
             "much lower than estimated, or higher if the errors depend on the features. Better "
             "scores would narrow the interval."
-        ]
-    return []
+        )
+    return None
 
 # %% ../../nbs/internals/rates/estimate.ipynb #e4bd36bd
 def caution_about_ends(counts: Counts, ends: RangeDraws, noise: Noise) -> list[str]:
     """Give the cautions about each end that had to be estimated."""
-    cautions = []
+    top = bottom = None
     if noise.rho_pos is None and noise.beta is None:
-        cautions += caution_about_end(counts, ends.ceiling, "highest", "rho_pos")
+        top = diagnose_end(counts, ends.ceiling)
     if noise.rho_neg is None and noise.alpha is None:
-        cautions += caution_about_end(counts.mirrored(), 1 - ends.floor, "lowest", "rho_neg")
-    return cautions
+        bottom = diagnose_end(counts.mirrored(), 1 - ends.floor)
+    if top and top == bottom:
+        return [top.format(which="highest or the lowest", rate="each rate")]
+    found = [(top, "highest", "rho_pos"), (bottom, "lowest", "rho_neg")]
+    return [caution.format(which=which, rate=rate) for caution, which, rate in found if caution]
 
 # %% ../../nbs/internals/rates/estimate.ipynb #82340d4e
 LOOKS_CLEAN = (
