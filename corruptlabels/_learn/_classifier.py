@@ -9,8 +9,8 @@ __all__ = ['SHOWN', 'NO_GRADE', 'STYLE', 'check_features', 'check_fit_options', 
            'recheck_audit', 'estimate_by_audit', 'grade_by_audit', 'fit_by_pseudo_labels', 'refuse_beside_combined',
            'read_combined_training', 'fit_by_votes', 'copy_feature_names', 'store_fit', 'Pool', 'weigh_features',
            'find_evidence', 'find_evidence_needed', 'has_probabilities', 'find_training_errors', 'pick_shown_rows',
-           'render_errors', 'embed_figure', 'render_grade', 'render_card', 'wrap_in_page', 'NoiseAware', 'FittedState',
-           'CorrectedModel', 'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores',
+           'render_errors', 'embed_figure', 'render_grade', 'render_call', 'render_card', 'wrap_in_page', 'NoiseAware',
+           'FittedState', 'CorrectedModel', 'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores',
            'fit_linear_classifier', 'CorrectedLossClassifier']
 
 # %% ../../nbs/internals/learn/classifier.ipynb #926297e0
@@ -18,6 +18,7 @@ import warnings
 import zlib
 from base64 import b64encode
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
@@ -624,11 +625,19 @@ def render_grade(evaluation: NotedFrame | None) -> str:
     )
 
 # %% ../../nbs/internals/learn/classifier.ipynb #84e8e6bf
+def render_call(clf: Any) -> str:
+    """Write the classifier's parameters, without the notes that an earlier estimate would print."""
+    shown = copy(clf)
+    if isinstance(clf.noise, NoiseEstimate):
+        shown.noise = "<an earlier estimate>"
+    return f"<p><code>{escape(repr(shown))}</code></p>"
+
+
 def render_card(clf: Any, data: Any = None, index: bool = False) -> str:
     """Write a fitted classifier's report: its grade, its noise rates and the likeliest errors."""
     description = "The share of positive labels against the model's score."
     parts = [
-        f"<p><code>{escape(repr(clf))}</code></p>",
+        render_call(clf),
         render_grade(clf._evaluation),
         clf.noise_._repr_html_() + embed_figure(clf.noise_.plot, description),
         ""
