@@ -9,8 +9,8 @@ __all__ = ['SHOWN', 'NO_GRADE', 'STYLE', 'check_features', 'check_fit_options', 
            'recheck_audit', 'estimate_by_audit', 'grade_by_audit', 'fit_by_pseudo_labels', 'refuse_beside_combined',
            'read_combined_training', 'fit_by_votes', 'copy_feature_names', 'store_fit', 'Pool', 'weigh_features',
            'find_evidence', 'find_evidence_needed', 'has_probabilities', 'find_training_errors', 'pick_shown_rows',
-           'render_errors', 'embed_figure', 'render_grade', 'render_card', 'wrap_in_page', 'NoiseAware', 'FittedState',
-           'CorrectedModel', 'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores',
+           'render_errors', 'embed_figure', 'render_grade', 'render_call', 'render_card', 'wrap_in_page', 'NoiseAware',
+           'FittedState', 'CorrectedModel', 'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores',
            'fit_linear_classifier', 'CorrectedLossClassifier']
 
 # %% ../../nbs/internals/learn/classifier.ipynb #926297e0
@@ -18,6 +18,7 @@ import warnings
 import zlib
 from base64 import b64encode
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from html import escape
@@ -57,7 +58,7 @@ from corruptlabels._core._numbers import (
     check_positive,
     need_prior,
 )
-from .._core._reports import NotedFrame, Notes, Summary, escape_surrogates
+from .._core._reports import NotedFrame, Notes, Summary, escape_surrogates, escape_table
 from .._core._storage import PathName, upgrade_classifier_fields, write_whole
 from .._crowd._combined import CombinedLabels, name_combined_labels
 from .._evaluate._plots import plot_prevalence
@@ -587,10 +588,11 @@ def render_errors(clf: Any, record: TrainingRecord, data: Any, index: bool) -> s
     if worst.empty:
         return "<p>No further label errors can be named.</p>"
 
-    cells = [[*map(str, row)] for row in (table.columns, *table.to_numpy(object))]
+    # Each cell goes on one line, since pandas would show a line break as "\n".
+    cells = escape_table(table).astype(object).map(lambda cell: " ".join(str(cell).split()))
     subtitle = "Among the rows that have no true label. p_wrong is a model's guess."
     assumes = () if record.answered.any() else found.attrs["assumes"]
-    return Summary("The likeliest label errors", subtitle, cells, assumes, ()).html()
+    return Summary("The likeliest label errors", subtitle, cells, assumes, ()).html(index=False)
 
 # %% ../../nbs/internals/learn/classifier.ipynb #6264326a
 def embed_figure(draw: Callable[..., Any], description: str) -> str:
@@ -620,11 +622,19 @@ def render_grade(evaluation: NotedFrame | None) -> str:
     )
 
 # %% ../../nbs/internals/learn/classifier.ipynb #84e8e6bf
+def render_call(clf: Any) -> str:
+    """Write the classifier's parameters, without the notes that an earlier estimate would print."""
+    shown = copy(clf)
+    if isinstance(clf.noise, NoiseEstimate):
+        shown.noise = "<an earlier estimate>"
+    return f"<p><code>{escape(repr(shown))}</code></p>"
+
+
 def render_card(clf: Any, data: Any = None, index: bool = False) -> str:
     """Write a fitted classifier's report: its grade, its noise rates and the likeliest errors."""
     description = "The share of positive labels against the model's score."
     parts = [
-        f"<p><code>{escape(repr(clf))}</code></p>",
+        render_call(clf),
         render_grade(clf._evaluation),
         clf.noise_._repr_html_() + embed_figure(clf.noise_.plot, description),
         ""
@@ -861,7 +871,8 @@ class CorruptedLabelClassifier(ReportedModel):
         Otherwise NaN for any rows that `cv` did not test.
     evaluation_ : DataFrame
         After a fit with `audit`, the table of `evaluate` for ``predict(X)`` on new rows like
-        these. It is cross-fitted, so no answer grades a model that was trained on it. The rows
+        these. It is cross-fitted, so no answer grades a model that was trained on it. The final
+        model learns from all the folds, and tends to do a little better. The rows
         ``accuracy_vs_labels``, ``balanced_accuracy_vs_labels`` and ``f1_vs_labels`` are the
         model's metric minus that of the given labels themselves.
     threshold_ : float or None
