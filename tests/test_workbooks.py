@@ -6,6 +6,7 @@ import subprocess
 import textwrap
 import time
 import zipfile
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,14 @@ def check_cells(book):
 
 def test_text_and_long_ids_stay_as_written_beside_a_drop_down(tmp_path):
     check_cells(filled(tmp_path)[1])
+
+
+def test_fractions_are_written_exactly(tmp_path):
+    thirds = [Fraction(k - 9, 3) for k in range(60)]
+    plan = cl.plan_audit(Y, n=30, random_state=0)
+    plan.to_excel(path := tmp_path / "a.xlsx", pd.DataFrame({"share": thirds}, thirds), index=True)
+    _, *rows = openpyxl.load_workbook(path).active.values
+    assert [row[1:3] for row in rows] == [(str(thirds[k]),) * 2 for k in plan.rows]
 
 
 def retitle(book):

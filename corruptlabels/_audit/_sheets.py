@@ -5,15 +5,16 @@
 # %% auto #0
 __all__ = ['Cells', 'Lines', 'LONG_NUMBER', 'SHEET_ROWS', 'SHEET_COLUMNS', 'WIDTHS', 'NOT_IN_XML', 'ESCAPED', 'LINE_POINTS',
            'CELL_LINES', 'WIDE_LETTER', 'LINE_BREAK', 'SIGN', 'FORMULA', 'WORKBOOK_STARTS', 'SHEET_VERSION', 'CODE',
-           'MOST_ROWS', 'PLAN_NAME', 'escape_for_xml', 'fill_cell', 'find_line_end', 'find_line_starts',
-           'cut_long_text', 'spill_long_text', 'set_heights', 'lay_out', 'offer_choices', 'make_workbook',
-           'defuse_formulas', 'make_csv', 'split_csv', 'read_csv_tables', 'read_filled_rows', 'read_sheet_lines',
-           'explain_unreadable', 'read_workbook_tables', 'read_tables', 'check_closed', 'fold_text', 'simplify_heading',
-           'take_table_rows', 'make_sheet_cells', 'name_plan', 'compress_codes', 'decompress_codes',
-           'identity_to_record', 'identity_from_record', 'keys_from_record', 'plan_to_record', 'plan_from_record',
-           'name_plan_file', 'read_plan_name', 'find_plan', 'save_with_plan', 'order_answers', 'join_earlier_answers',
-           'attach_answers', 'AuditPlan', 'skip_to_heading', 'read_sheet_entries', 'is_filled', 'find_plan_of_sheet',
-           'open_plan', 'read_line_number', 'normalise_answer', 'collect_sheet_answers', 'read_audit']
+           'MOST_ROWS', 'AS_PAIRS_OF_CODES', 'HASHES_EACH_ROW', 'LISTS_EACH_ROW', 'AS_STRATA', 'AS_GROUPS', 'PLAN_NAME',
+           'escape_for_xml', 'fill_cell', 'find_line_end', 'find_line_starts', 'cut_long_text', 'spill_long_text',
+           'set_heights', 'lay_out', 'offer_choices', 'make_workbook', 'check_workbook_name', 'defuse_formulas',
+           'make_csv', 'split_csv', 'read_csv_tables', 'read_filled_rows', 'read_sheet_lines', 'explain_unreadable',
+           'read_workbook_tables', 'read_tables', 'check_closed', 'fold_text', 'simplify_heading', 'take_table_rows',
+           'make_sheet_cells', 'name_plan', 'compress_codes', 'decompress_codes', 'IdentityRecord', 'KeysRecord',
+           'unpack_keys', 'PlanRecord', 'plan_to_record', 'plan_from_record', 'name_plan_file', 'read_plan_name',
+           'find_plan', 'save_with_plan', 'order_answers', 'join_earlier_answers', 'attach_answers', 'format_plan',
+           'AuditPlan', 'skip_to_heading', 'read_sheet_entries', 'is_filled', 'find_plan_of_sheet', 'open_plan',
+           'read_line_number', 'normalise_answer', 'collect_sheet_answers', 'read_audit']
 
 # %% ../../nbs/internals/audit/sheets.ipynb #265d10a3
 import csv
@@ -27,10 +28,11 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import accumulate, pairwise, zip_longest
 from numbers import Integral, Number, Real
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Annotated, Any, Final, Literal, NamedTuple, TypeAlias
 from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile
 
@@ -40,6 +42,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from corruptlabels._audit._record import (
     Audit,
+    Checksums,
+    Hashes,
     Identity,
     Keys,
     align_answers,
@@ -52,14 +56,21 @@ from ._sample import count_reached
 from .._core._numbers import Rows, warn
 from .._core._reports import escape_axes, escape_surrogates, with_any_text
 from corruptlabels._core._storage import (
+    CHECKSUM,
+    CLASS_POSITION,
+    TWO_CLASSES,
+    Packing,
     PathName,
     Record,
+    Rule,
     check_size,
-    check_stamp,
+    decode_record,
+    encode_record,
+    limit_to_positions,
+    match_length,
     parse,
     read_bytes,
     read_record,
-    reporting_damage,
     require,
     save_record,
     stamp,
@@ -93,9 +104,10 @@ def escape_for_xml(text: str) -> str:
     return ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
-def fill_cell(cell: Any, value: object) -> None:
+def fill_cell(cell: Any, value: Any) -> None:
     """Write a value to a cell: as a number if Excel can show it whole, and otherwise as text."""
-    if isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < LONG_NUMBER:
+    is_decimal = isinstance(value, Real) and not isinstance(value, bool | Fraction)
+    if is_decimal and abs(float(value)) < LONG_NUMBER:
         cell.value = int(value) if isinstance(value, Integral) else float(str(value))
         return
     cell.number_format = "@"  # so that it stays text when it is edited
@@ -212,6 +224,12 @@ def make_workbook(cells: Cells, choices: Sequence[object]) -> bytes:
     offer_choices(sheet, choices)
     book.save(file := io.BytesIO())
     return file.getvalue()
+
+# %% ../../nbs/internals/audit/sheets.ipynb #854d3504
+def check_workbook_name(path: PathName) -> None:
+    """Refuse a name for a workbook that does not end in .xlsx."""
+    if Path(path).suffix.lower() != ".xlsx":
+        raise ValueError(f"Spreadsheets open a workbook only if it ends in .xlsx, unlike {path}.")
 
 # %% ../../nbs/internals/audit/sheets.ipynb #a5d8bf7f
 SIGN = "[-=+@＝＋－＠]"
@@ -387,14 +405,12 @@ def name_plan(plan: "AuditPlan") -> str:
     return f"{zlib.crc32(b''.join(parts)):08x}"
 
 # %% ../../nbs/internals/audit/sheets.ipynb #264590f7
-CODE = "<u4"  # four bytes, in the same order on every machine
+CODE: Final = "<u4"  # four bytes, in the same order on every machine
 MOST_ROWS = 200_000_000  # so that a small file cannot unpack into more than memory holds
 
 
-def compress_codes(codes: NDArray[Any] | None) -> str | None:
-    """Pack whole numbers into compressed text, for JSON. None stays None."""
-    if codes is None:
-        return None
+def compress_codes(codes: NDArray[Any]) -> str:
+    """Pack whole numbers into compressed text, for JSON."""
     if len(codes) > MOST_ROWS:
         raise ValueError(f"A plan's file describes at most {MOST_ROWS:,} rows.")
     return b64encode(zlib.compress(codes.astype(CODE).tobytes())).decode()
@@ -411,76 +427,102 @@ def decompress_codes(text: str, dtype: str = CODE) -> Rows:
     return np.frombuffer(data, code).astype(np.intp)
 
 # %% ../../nbs/internals/audit/sheets.ipynb #2c8e1cc5
-def identity_to_record(identity: Identity) -> Record:
-    """Turn what a plan remembers of its rows into a record for JSON."""
-    hashes = None if identity.hashes is None else identity.hashes.astype("<u8").view(CODE)
-    return {
-        "hashes": compress_codes(hashes),
-        "keyed": identity.keyed,
-        "checksums": identity.checksums,
-    }
+AS_PAIRS_OF_CODES = Packing(
+    str | None,
+    lambda hashes: compress_codes(hashes.astype("<u8").view(CODE)),
+    lambda text: decompress_codes(text).astype(CODE).view("<u8"),
+)
 
 
-def identity_from_record(record: Record | None, rows: int) -> Identity | None:
-    """Read the identity of a table of so many rows from its record, if there is one."""
-    if record is None:
-        return None
-    hashes = None
-    if record["hashes"] is not None:
-        hashes = decompress_codes(record["hashes"]).astype(CODE).view("<u8")
-        require(len(hashes) == rows, "it must have a hash for each row")
-    sums = tuple((int(values), int(order)) for values, order in record["checksums"])
-    return Identity(hashes, bool(record["keyed"]), sums)
+class IdentityRecord(NamedTuple):
+    """The stored `Identity`."""
+
+    hashes: Annotated[Hashes | None, AS_PAIRS_OF_CODES]
+    keyed: bool
+    checksums: Checksums
 
 
-def keys_from_record(record: Record | None, rows: int) -> Keys | None:
-    """Read what a plan file of version 4 kept of its index, if it kept anything."""
-    if record is None:
-        return None
-    order = decompress_codes(record["order"]) ^ np.arange(rows)
-    require(np.array_equal(np.sort(order), np.arange(rows)), "its keys must list each row once")
-    return Keys(order, int(record["checksum"]))
+HASHES_EACH_ROW = Rule(
+    "must have one of its hashes for each row",
+    lambda identity, plan: identity.hashes is None or len(identity.hashes) == len(plan.strata),
+)
+
+# %% ../../nbs/internals/audit/sheets.ipynb #9fba2767
+class KeysRecord(NamedTuple):
+    """The stored `Keys`, which are read and never written."""
+
+    order: Annotated[Rows, Packing(str, compress_codes, decompress_codes)]
+    checksum: Annotated[int, CHECKSUM]
+
+
+def unpack_keys(record: KeysRecord) -> Keys:
+    """Read what a plan file of version 4 kept of its index."""
+    return Keys(record.order ^ np.arange(len(record.order)), record.checksum)
+
+
+LISTS_EACH_ROW = Rule(
+    "must list each row once in its order",
+    lambda keys, plan: np.array_equal(
+        np.sort(unpack_keys(keys).order), np.arange(len(plan.strata))
+    ),
+)
+
+# %% ../../nbs/internals/audit/sheets.ipynb #53c4d79c
+AS_STRATA = Packing(str, compress_codes, decompress_codes, needs=("strata_type",))
+AS_GROUPS = Packing(str | None, compress_codes, decompress_codes)
+
+
+class PlanRecord(NamedTuple):
+    """The format `corruptlabels.plan`."""
+
+    rows: Annotated[Rows, limit_to_positions("strata")]
+    classes: Annotated[list[Any], TWO_CLASSES]
+    digest: Annotated[int, CHECKSUM]
+    name: str
+    strata: Annotated[Rows, AS_STRATA]
+    strata_type: Literal["u1", "<u4"]
+    judges: Annotated[tuple[int, ...], CHECKSUM]
+    groups: Annotated[Rows | None, AS_GROUPS, match_length("strata")]
+    earlier: tuple[tuple[int, Any], ...]
+    positive: Annotated[int, CLASS_POSITION]
+    picked: bool
+    identity: Annotated[IdentityRecord | None, HASHES_EACH_ROW]
+    keys: Annotated[KeysRecord | None, LISTS_EACH_ROW] = None
 
 # %% ../../nbs/internals/audit/sheets.ipynb #833c40b3
 def plan_to_record(plan: "AuditPlan") -> Record:
     """Turn a plan into the record that its file holds."""
-    return stamp("plan") | {
-        "rows": plan.rows.tolist(),
-        "classes": plan._classes,
-        "digest": plan._digest,
-        "name": plan.name,
-        "strata": compress_codes(plan._strata),
-        "strata_type": CODE,
-        "judges": plan._judges,
-        "groups": compress_codes(plan._groups),
-        "earlier": plan._earlier,
-        "positive": plan._pos_index,
-        "picked": plan._picked,
-        "identity": identity_to_record(plan._identity or identify(plan._index)),
-    }
+    record = PlanRecord(
+        rows=plan.rows,
+        classes=plan._classes,
+        digest=plan._digest,
+        name=plan.name,
+        strata=plan._strata,
+        strata_type=CODE,
+        judges=plan._judges,
+        groups=plan._groups,
+        earlier=plan._earlier,
+        positive=plan._pos_index,
+        picked=plan._picked,
+        identity=IdentityRecord(*(plan._identity or identify(plan._index))),
+    )
+    return stamp("plan") | encode_record(record)
 
 
-def plan_from_record(record: Record) -> dict[str, Any]:
-    """Read the fields of a plan from its record.
-
-    The plan's name is a checksum of the fields that are not checked here.
-    """
-    require(record["strata_type"] in ("u1", CODE), "its strata are of an unknown type")
-    classes, strata = record["classes"], decompress_codes(record["strata"], record["strata_type"])
-    require(isinstance(classes, list) and len({*classes}) == 2, "there must be two classes")
-    require(record["positive"] in (0, 1), "positive must be 0 or 1")
+def plan_from_record(record: PlanRecord) -> dict[str, Any]:
+    """Give the fields of the plan that a record describes."""
     return {
-        "rows": np.array(record["rows"], dtype=np.intp),
-        "_strata": strata,
-        "_classes": classes,
-        "_digest": record["digest"],
-        "_judges": tuple(map(int, record["judges"])),
-        "_groups": None if record["groups"] is None else decompress_codes(record["groups"]),
-        "_earlier": tuple((row, answer) for row, answer in record["earlier"]),
-        "_pos_index": record["positive"],
-        "_picked": record["picked"],
-        "_identity": identity_from_record(record["identity"], len(strata)),
-        "_keys": keys_from_record(record.get("keys"), len(strata)),  # of version 4
+        "rows": record.rows,
+        "_strata": record.strata,
+        "_classes": record.classes,
+        "_digest": record.digest,
+        "_judges": record.judges,
+        "_groups": record.groups,
+        "_earlier": record.earlier,
+        "_pos_index": record.positive,
+        "_picked": record.picked,
+        "_identity": None if record.identity is None else Identity(*record.identity),
+        "_keys": None if record.keys is None else unpack_keys(record.keys),
     }
 
 # %% ../../nbs/internals/audit/sheets.ipynb #523835fd
@@ -589,6 +631,14 @@ def attach_answers(plan: "AuditPlan", labels: Any) -> Audit:
         _keys=plan._keys,
     )
 
+# %% ../../nbs/internals/audit/sheets.ipynb #470bc13d
+def format_plan(plan: "AuditPlan") -> str:
+    """Give the plan's name and size, and for a review how many errors to expect."""
+    rows = f"{len(plan.rows)} of {len(plan._strata):,} rows"
+    if plan.expected_wrong is not None:
+        rows += f", likely errors; expect about {plan.expected_wrong:.0f} wrong"
+    return f"AuditPlan({plan.name}: {rows})"
+
 # %% ../../nbs/internals/audit/sheets.ipynb #0a5fadc4
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class AuditPlan:
@@ -692,10 +742,7 @@ class AuditPlan:
         >>> plan = cl.plan_audit(y, n=100, random_state=0)
         >>> plan.to_excel("audit.xlsx", X[["age", "sex"]])  # doctest: +SKIP
         """
-        if Path(path).suffix.lower() != ".xlsx":
-            raise ValueError(
-                f"Spreadsheets open a workbook only if it ends in .xlsx, unlike {path}."
-            )
+        check_workbook_name(path)
         sheet = make_workbook(make_sheet_cells(self, data, index), self._classes)
         save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
@@ -723,11 +770,7 @@ class AuditPlan:
         save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
     def __repr__(self) -> str:
-        """Give the plan's name and size, and for a review how many errors to expect."""
-        rows = f"{len(self.rows)} of {len(self._strata):,} rows"
-        if self.expected_wrong is not None:
-            rows += f", likely errors; expect about {self.expected_wrong:.0f} wrong"
-        return f"AuditPlan({self.name}: {rows})"
+        return format_plan(self)
 
 # %% ../../nbs/internals/audit/sheets.ipynb #ce7c3004
 def skip_to_heading(lines: Lines) -> list[str] | None:
@@ -778,12 +821,13 @@ def open_plan(path: Path) -> AuditPlan:
     """Read a plan from its file, and refuse one that does not match its own name."""
     if not path.exists():
         raise FileNotFoundError(f"There is no plan at {path}. Name the .plan.json file in plan=.")
-    record = check_stamp(read_record(path, "plan")[0], "plan", path)
-    with reporting_damage(path):
-        plan = AuditPlan(**plan_from_record(record))
-        require(
-            plan.name == record["name"],
-            "its checksum is wrong. Restore it, or plan again with the same data and seed",
+    record = decode_record(read_record(path, "plan")[0], PlanRecord, "plan", path)
+    plan = AuditPlan(**plan_from_record(record))
+    if plan.name != record.name:
+        raise ValueError(
+            f"{path} is damaged: its checksum is wrong, so one of name, rows, digest, strata, "
+            "groups, earlier and picked has changed. Restore it, or plan again with the same data "
+            "and seed."
         )
     return plan
 

@@ -4,15 +4,16 @@
 
 # %% auto #0
 __all__ = ['MARGIN', 'IN_DOUBT', 'FEWEST_ALIKE', 'COMPARED_BINS', 'BY_LUCK', 'GRADED_COLUMNS', 'FROM_THE_VOTES',
-           'OTHER_LABELLERS', 'MOST_LISTED', 'draw_label_range', 'estimate_combined_noise', 'list_voter_labels',
-           'is_threshold_of', 'is_function_of', 'is_voter_or_label', 'is_made_from_votes', 'measure_vote_information',
-           'varies_with', 'VotePosterior', 'collect_vote_checksums', 'note_vote_sources', 'adopt_audit',
-           'name_combined_labels', 'check_combined_arguments', 'unpack_combined', 'list_graded_columns',
+           'OTHER_LABELLERS', 'MOST_LISTED', 'AS_LABELS', 'AS_DESIGN', 'AS_INDEX', 'AS_COLUMNS', 'AS_LIST_OF_ONE',
+           'AS_ESTIMATE', 'AS_AUDIT', 'FOR_EACH_ROW', 'OF_THESE_ROWS', 'draw_label_range', 'estimate_combined_noise',
+           'list_voter_labels', 'is_threshold_of', 'is_function_of', 'is_voter_or_label', 'is_made_from_votes',
+           'measure_vote_information', 'varies_with', 'VotePosterior', 'collect_vote_checksums', 'note_vote_sources',
+           'adopt_audit', 'name_combined_labels', 'check_combined_arguments', 'unpack_combined', 'list_graded_columns',
            'refuse_voter_columns', 'refuse_voter_as_by', 'open_if_teams_differ', 'restore_vote_notes',
            'hold_out_answers', 'choose_likelier_labels', 'list_doubtful_rows', 'format_labeller_rate',
            'summarise_combined', 'table_record', 'index_from', 'is_plain_level', 'index_record', 'as_list',
-           'audit_record', 'audit_from', 'combined_to_record', 'labellers_from', 'combined_from_record',
-           'CombinedLabels']
+           'AuditRecord', 'pack_audit', 'unpack_audit', 'count_described_rows', 'pack_labellers', 'unpack_labellers',
+           'CombinedRecord', 'combined_to_record', 'combined_from_record', 'CombinedLabels']
 
 # %% ../../nbs/internals/crowd/combined.ipynb #2af22fdf
 import json
@@ -23,7 +24,7 @@ from datetime import datetime
 from functools import cached_property
 from io import StringIO
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -59,13 +60,22 @@ from corruptlabels._core._reports import (
     with_any_text,
 )
 from corruptlabels._core._storage import (
+    CHECKSUM,
+    CLASS_POSITION,
+    SHARE,
+    TWO_CLASSES,
+    Packing,
     PathName,
     Record,
-    check_stamp,
-    read_number_list,
+    Rule,
+    check_plain_type,
+    decode_numbers,
+    decode_record,
+    encode_record,
+    limit_to,
+    limit_to_positions,
+    match_length,
     read_record,
-    read_sentences,
-    reporting_damage,
     require,
     save_record,
     stamp,
@@ -494,107 +504,168 @@ def index_record(index: "pd.Index[Any]") -> Record:
     )
 
 # %% ../../nbs/internals/crowd/combined.ipynb #31ce77e3
-def as_list(values: Any) -> list[Any] | None:
+def as_list(values: Any) -> list[Any]:
     """Turn a column into a list of Python values, with None for what is missing."""
-    if values is None:
-        return None
     column = np.where(pd.isna(values), np.array(None), np.asarray(values, object))
     return [each.item() if isinstance(each, np.generic) else each for each in column]
 
 
-def audit_record(audit: Audit) -> Record:
-    """Describe an audit in values that JSON can hold."""
-    columns = ("rows", "labels", "strata", "groups", "probability")
-    return {name: as_list(getattr(audit, name)) for name in columns} | {"digest": audit._digest}
+AS_LABELS = Packing(list, as_list, lambda labels: np.array(labels, object))
+AS_DESIGN = Packing(list | None, as_list, list)
 
 
-def audit_from(record: Record) -> Audit:
-    """Read an audit that `audit_record` described."""
-    labels = np.array(record["labels"], object)
-    design = {name: record[name] for name in ("strata", "groups", "probability")}
-    audit = Audit(record["rows"], labels, check_answers=False, **design)
-    vars(audit).update(_digest=record["digest"])
-    return audit
+class AuditRecord(NamedTuple):
+    """The stored `Audit` of combined labels."""
 
-# %% ../../nbs/internals/crowd/combined.ipynb #877e964c
-def combined_to_record(found: Any) -> Record:
-    """Describe combined labels in values that JSON can hold."""
-    posterior: VotePosterior = found._posterior
-    return stamp("combined") | {
-        "rows": index_record(found.probability.index),
-        "probability": found.probability.tolist(),
-        "votes": found._votes.tolist(),
-        "need": found._need.tolist(),
-        "labellers": index_record(found.labellers.index),
-        "table": {name: as_list(column) for name, column in found.labellers.items()},
-        "dependence_p": as_list([found.dependence_p]),
-        "krippendorff_alpha": as_list([found.krippendorff_alpha]),
-        "assumes": list(found.assumes),
-        "cautions": list(found.cautions),
-        "classes": as_list(posterior.classes.classes),
-        "pos_index": posterior.classes.pos_index,
-        "log_odds": posterior.log_odds.tolist(),
-        "indexed": posterior.index is not None,
-        "rates": estimate_to_record(posterior.rates),
-        "audit": posterior.audit and audit_record(posterior.audit),
-        "featureless": posterior.featureless,
-        "settled": posterior.settled.tolist(),
-        "held_out": posterior.held_out.tolist(),
-        "digests": list(posterior.digests),
-        "information": posterior.information.tolist(),
-    }
+    rows: Annotated[Rows, limit_to(0)]
+    labels: Annotated[Any, AS_LABELS, match_length("rows")]
+    strata: Annotated[Any, AS_DESIGN]
+    groups: Annotated[Any, AS_DESIGN]
+    probability: Annotated[Any, AS_DESIGN]
+    digest: Annotated[int | None, CHECKSUM]
+
+# %% ../../nbs/internals/crowd/combined.ipynb #79ca12bd
+def pack_audit(audit: Audit) -> AuditRecord:
+    """Give the record of an audit."""
+    return AuditRecord(
+        audit.rows, audit.labels, audit.strata, audit.groups, audit.probability, audit._digest
+    )
+
+
+def unpack_audit(record: AuditRecord) -> Audit:
+    """Make the audit of a record. Its answers were checked when the labels were combined."""
+    design = {"strata": record.strata, "groups": record.groups, "probability": record.probability}
+    audit = Audit(record.rows, record.labels, check_answers=False, **design)
+    return copy_audit(audit, _digest=record.digest)
+
+# %% ../../nbs/internals/crowd/combined.ipynb #1ffbd42d
+def count_described_rows(audit: Audit) -> int:
+    """Count the rows that a table must have, for this audit to be one of it."""
+    design = [len(column) for column in (audit.strata, audit.groups) if column is not None]
+    return max([int(audit.rows.max(initial=-1)) + 1, *design])
 
 # %% ../../nbs/internals/crowd/combined.ipynb #31d80186
-def labellers_from(record: Record) -> pd.DataFrame:
-    """Read the labellers' table, and check that its error rates lie from 0 to 1."""
-    table = NotedFrame(record["table"], index_from(record["labellers"]))
-    table = table.astype(dict.fromkeys(table.columns.drop(["votes", "note"]), float))
-    for name in table.filter(like="rho_"):
-        read_number_list(table[name].dropna(), str(name), 0, 1)
-    return table
+def pack_labellers(table: pd.DataFrame) -> Record:
+    """Give each column of the labellers' table as a list."""
+    return {name: as_list(table[name]) for name in table.columns}
+
+
+def unpack_labellers(columns: Record, labellers: "pd.Index[Any]") -> pd.DataFrame:
+    """Make the labellers' table from its columns, and check them."""
+    rates = [f"{rate}{end}" for rate in RATES for end in ("", "_low", "_high")]
+    for name, values in columns.items():
+        check_plain_type(values, list, name)
+        require(len(values) == len(labellers), f"{name} and labellers differ in length")
+    require("note" in columns, "it lacks 'note'")
+    decode_numbers(columns["votes"], "votes", whole=True)
+    for name in rates:
+        known = decode_numbers([v for v in columns[name] if v is not None], name, whole=False)
+        if name.startswith("rho_"):
+            require(SHARE.holds(known, None), f"{name} {SHARE.complaint}")
+    table = NotedFrame(columns, labellers)
+    return table.astype(dict.fromkeys(table.columns.drop(["votes", "note"]), float))
+
+# %% ../../nbs/internals/crowd/combined.ipynb #9b3cb728
+AS_INDEX = Packing(dict, index_record, index_from)
+AS_COLUMNS = Packing(dict, pack_labellers, unpack_labellers, needs=("labellers",))
+AS_LIST_OF_ONE = Packing(
+    tuple[float | None], lambda figure: as_list([figure]), lambda one: np.array(one, float).item()
+)
+AS_ESTIMATE = Packing(
+    dict,
+    estimate_to_record,
+    lambda record: NoiseEstimate(**estimate_from_record(record, "the estimate")),
+)
+AS_AUDIT = Packing(AuditRecord | None, pack_audit, unpack_audit)
+FOR_EACH_ROW = match_length("rows")
+OF_THESE_ROWS = Rule(
+    "has rows, strata or groups beyond the last row",
+    lambda audit, record: count_described_rows(audit) <= len(record.rows),
+)
+
+# %% ../../nbs/internals/crowd/combined.ipynb #5e9ed4b3
+class CombinedRecord(NamedTuple):
+    """The format `corruptlabels.combined`."""
+
+    rows: Annotated["pd.Index[Any]", AS_INDEX]
+    probability: Annotated[Floats, SHARE, FOR_EACH_ROW]
+    votes: Annotated[Rows, limit_to(0), FOR_EACH_ROW]
+    need: Annotated[Floats, FOR_EACH_ROW]
+    labellers: Annotated["pd.Index[Any]", AS_INDEX]
+    table: Annotated[pd.DataFrame, AS_COLUMNS]
+    dependence_p: Annotated[float, AS_LIST_OF_ONE, SHARE]
+    krippendorff_alpha: Annotated[float, AS_LIST_OF_ONE, limit_to(-np.inf, 1)]
+    assumes: tuple[str, ...]
+    cautions: tuple[str, ...]
+    classes: Annotated[Any, AS_LABELS, TWO_CLASSES]
+    pos_index: Annotated[int, CLASS_POSITION]
+    log_odds: Annotated[Floats, FOR_EACH_ROW]
+    indexed: bool  # whether the rows came with names
+    rates: Annotated[NoiseEstimate, AS_ESTIMATE]
+    audit: Annotated[Audit | None, AS_AUDIT, OF_THESE_ROWS]
+    featureless: float
+    settled: Annotated[Rows, limit_to_positions("rows")]
+    held_out: Annotated[Floats, SHARE, match_length("settled")]
+    digests: Annotated[tuple[int, ...], CHECKSUM]
+    information: Annotated[Floats, FOR_EACH_ROW]
+
+# %% ../../nbs/internals/crowd/combined.ipynb #877e964c
+def combined_to_record(found: "CombinedLabels") -> Record:
+    """Describe combined labels in values that JSON can hold."""
+    posterior = found._posterior
+    record = CombinedRecord(
+        rows=found.probability.index,
+        probability=np.asarray(found.probability),
+        votes=found._votes,
+        need=found._need,
+        labellers=found.labellers.index,
+        table=found.labellers,
+        dependence_p=found.dependence_p,
+        krippendorff_alpha=found.krippendorff_alpha,
+        assumes=found.assumes,
+        cautions=found.cautions,
+        classes=posterior.classes.classes,
+        pos_index=posterior.classes.pos_index,
+        log_odds=posterior.log_odds,
+        indexed=posterior.index is not None,
+        rates=posterior.rates,
+        audit=posterior.audit,
+        featureless=posterior.featureless,
+        settled=posterior.settled,
+        held_out=posterior.held_out,
+        digests=posterior.digests,
+        information=posterior.information,
+    )
+    return stamp("combined") | encode_record(record)
 
 # %% ../../nbs/internals/crowd/combined.ipynb #28551abd
-def combined_from_record(record: Record, source: object) -> dict[str, Any]:
+def combined_from_record(encoded: Record, source: object) -> dict[str, Any]:
     """Read and check the fields of combined labels. Errors name `source` as the record's origin."""
-    record = check_stamp(record, "combined", source)
-    with reporting_damage(source):
-        rows = index_from(record["rows"])
-        limits = {"probability": (0, 1), "votes": (0, np.inf), "need": (), "log_odds": ()}
-        limits["information"] = ()
-        by_row = {name: read_number_list(record[name], name, *limits[name]) for name in limits}
-        for name, values in by_row.items():
-            require(len(values) == len(rows), f"{name} must have one value for each row")
-        require(len(record["classes"]) == 2, "there must be two classes")
-        require(record["pos_index"] in (0, 1), "pos_index must be 0 or 1")
-        settled = read_number_list(record["settled"], "settled", 0, len(rows) - 1).astype(np.intp)
-        held_out = read_number_list(record["held_out"], "held_out", 0, 1)
-        require(len(held_out) == len(settled), "held_out must have one value for each settled row")
-        posterior = VotePosterior(
-            classes=Classes(
-                find_classes_seen(np.array(record["classes"], object)).found, record["pos_index"]
-            ),
-            log_odds=by_row["log_odds"],
-            index=rows if record["indexed"] else None,
-            rates=NoiseEstimate(**estimate_from_record(record["rates"], "its estimate")),
-            audit=record["audit"] and audit_from(record["audit"]),
-            featureless=float(record["featureless"]),
-            probability=by_row["probability"],
-            settled=settled,
-            held_out=held_out,
-            digests=tuple(map(int, record["digests"])),
-            information=by_row["information"],
-        )
-        return {
-            "probability": pd.Series(by_row["probability"], rows, float, "probability"),
-            "labellers": labellers_from(record),
-            "dependence_p": np.array(record["dependence_p"], float).item(),
-            "krippendorff_alpha": np.array(record["krippendorff_alpha"], float).item(),
-            "assumes": read_sentences(record["assumes"], "assumes"),
-            "cautions": read_sentences(record["cautions"], "cautions"),
-            "_votes": by_row["votes"].astype(int),
-            "_need": by_row["need"],
-            "_posterior": posterior,
-        }
+    record = decode_record(encoded, CombinedRecord, "combined", source)
+    posterior = VotePosterior(
+        classes=Classes(find_classes_seen(record.classes).found, record.pos_index),
+        log_odds=record.log_odds,
+        index=record.rows if record.indexed else None,
+        rates=record.rates,
+        audit=record.audit,
+        featureless=record.featureless,
+        probability=record.probability,
+        settled=record.settled,
+        held_out=record.held_out,
+        digests=record.digests,
+        information=record.information,
+    )
+    return {
+        "probability": pd.Series(record.probability, record.rows, float, "probability"),
+        "labellers": record.table,
+        "dependence_p": record.dependence_p,
+        "krippendorff_alpha": record.krippendorff_alpha,
+        "assumes": record.assumes,
+        "cautions": record.cautions,
+        "_votes": record.votes,
+        "_need": record.need,
+        "_posterior": posterior,
+    }
 
 # %% ../../nbs/internals/crowd/combined.ipynb #982a8a7a
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -5,15 +5,15 @@
 # %% auto #0
 __all__ = ['JobRows', 'LABELLED', 'USED', 'Process', 'Method', 'TRIAL_FOLDS', 'COLUMNS', 'STANDARD', 'SHARED_COLUMNS', 'ROUNDING',
            'TABLE_2_FLIPS', 'FIGURE_1_FLIPS', 'NOISES', 'MEASURES', 'KEYS', 'PUBLISHED', 'VARIANTS', 'STRONGER',
-           'NETWORKS', 'HEAVY_COLUMNS', 'describe_estimator', 'fingerprint_data', 'is_importable', 'list_parts',
-           'digest_model', 'is_job', 'restore_cell', 'read_journal', 'warn_of_failures', 'load_results', 'format_job',
-           'open_journal', 'run_jobs', 'derive_true_corruption', 'corrupt', 'Corrupted', 'corrupt_by_setting',
-           'corrupt_by_process', 'estimate_paper_range', 'estimate_range_from_labels', 'find_possible_corruption',
-           'derive_raw_quantities', 'TrialSplit', 'is_paper_method', 'round_as_stored', 'run_trial', 'name_each',
-           'read_methods', 'read_noises', 'make_resumed_jobs', 'parse_noise_key', 'list_changed_methods', 'check_trial',
-           'check_saved', 'run_experiment', 'load_shipped_tables', 'load_mnist_table', 'reproduce', 'average_trials',
-           'run_other_split', 'read_published_table', 'UnscaledNetwork', 'run_variant', 'run_heavy_noise',
-           'run_reproduction']
+           'NETWORKS', 'HEAVY_COLUMNS', 'ResultsHeader', 'describe_estimator', 'fingerprint_data', 'is_importable',
+           'list_parts', 'digest_model', 'is_job', 'restore_cell', 'read_journal', 'warn_of_failures', 'load_results',
+           'format_job', 'open_journal', 'run_jobs', 'derive_true_corruption', 'corrupt', 'Corrupted',
+           'corrupt_by_setting', 'corrupt_by_process', 'estimate_paper_range', 'estimate_range_from_labels',
+           'find_possible_corruption', 'derive_raw_quantities', 'TrialSplit', 'is_paper_method', 'round_as_stored',
+           'run_trial', 'name_each', 'read_methods', 'read_noises', 'make_resumed_jobs', 'parse_noise_key',
+           'list_changed_methods', 'check_trial', 'check_saved', 'run_experiment', 'load_shipped_tables',
+           'load_mnist_table', 'reproduce', 'average_trials', 'run_other_split', 'read_published_table',
+           'UnscaledNetwork', 'run_variant', 'run_heavy_noise', 'run_reproduction']
 
 # %% ../../nbs/internals/lab/experiments.ipynb #3f51833a
 import re
@@ -59,14 +59,12 @@ from .._core._reports import escape_table, with_any_text
 from corruptlabels._core._storage import (
     PathName,
     Record,
-    check_stamp,
+    decode_record,
+    encode_record,
     name_module_for_digest,
     parse,
     read_bytes,
-    read_sentences,
     read_stored_design,
-    reporting_damage,
-    require,
     stamp,
     to_text,
     write_whole,
@@ -101,6 +99,13 @@ from ..datasets import load_mnist_3v8, load_segment, load_spambase
 
 # %% ../../nbs/internals/lab/experiments.ipynb #919f3504
 JobRows: TypeAlias = list[list[Any]]  # the rows of results that one job gives
+
+
+class ResultsHeader(NamedTuple):
+    """The first line of the format `corruptlabels.results`."""
+
+    columns: tuple[str, ...]
+    design: Record
 
 # %% ../../nbs/internals/lab/experiments.ipynb #89823971
 def describe_estimator(estimator: Any) -> str:
@@ -177,10 +182,7 @@ def read_journal(path: Path) -> tuple[dict[str, Any], dict[str, JobRows]]:
     """Read the header of a results file, and the rows of each finished job by its key."""
     lines = read_bytes(path, "results").rstrip().splitlines() or [b""]
     header, *records = (parse(text, path) for text in lines)
-    check_stamp(header, "results", path)
-    with reporting_damage(path):
-        width = len(read_sentences(header["columns"], "columns"))
-        require(isinstance(header["design"], dict), "the design must be an object")
+    width = len(decode_record(header, ResultsHeader, "results", path).columns)
     if records and not records[-1]:
         records.pop()
     done = {}
@@ -238,7 +240,7 @@ def open_journal(
     path: Path, columns: Sequence[str], design: Mapping[str, Any]
 ) -> dict[str, JobRows]:
     """Make the file ready to append to, and return the jobs that it already holds."""
-    header: Record = stamp("results") | {"columns": list(columns), "design": dict(design)}
+    header = stamp("results") | encode_record(ResultsHeader(tuple(columns), dict(design)))
     done: dict[str, JobRows] = {}
     if path.exists() and path.stat().st_size:
         found, done = read_journal(path)
