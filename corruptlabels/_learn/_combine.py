@@ -8,10 +8,10 @@ __all__ = ['FOLDS', 'COPIED', 'BY_RULES', 'BY_PEOPLE', 'LEFT_OPEN', 'UNIDENTIFIE
            'predict_from_features', 'add_features', 'read_true_labels', 'Beliefs', 'add_answers', 'note_dependence',
            'note_identification', 'Ratings', 'rate_by_audit', 'rate_by_votes', 'note_unvoted', 'note_splits',
            'count_votes_cast', 'decide_rows', 'build_vote_posterior', 'build_combined', 'check_combine_arguments',
-           'list_answer_classes', 'combine_labels', 'find_soft_corruption', 'learn_combined']
+           'find_answer_classes', 'combine_labels', 'find_soft_corruption', 'learn_combined']
 
 # %% ../../nbs/internals/learn/combine.ipynb #ebb8ef88
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -422,12 +422,12 @@ def check_combine_arguments(votes: Any, X: Any, assume_random: object, estimator
     refuse_lazy("combine_labels", votes=votes, X=X)
 
 
-def list_answer_classes(*columns: Any) -> list[ClassesSeen]:
-    """List the values in each column of true labels, which may help to name the classes."""
-    labels = [each.labels if isinstance(each, Audit) else each for each in columns]
-    return [
-        find_classes_seen(read_label_column("audit", k)) for k in labels if as_array(k).ndim == 1
-    ]
+def find_answer_classes(*columns: Any) -> Iterator[ClassesSeen]:
+    """Yield the values in each column of true labels, which is read only if they are asked for."""
+    for column in columns:
+        labels = column.labels if isinstance(column, Audit) else column
+        if as_array(labels).ndim == 1:
+            yield find_classes_seen(read_label_column("audit", labels))
 
 # %% ../../nbs/internals/learn/combine.ipynb #e6c3fb7d
 def combine_labels(
@@ -505,9 +505,8 @@ def combine_labels(
     ('first', True)
     """
     check_combine_arguments(votes, X, assume_random, estimator)
-    annotations = read_annotations(
-        votes, X, pos_label, list_answer_classes(audit, verified), columns
-    )
+    in_answers = find_answer_classes(audit, verified)
+    annotations = read_annotations(votes, X, pos_label, in_answers, columns)
     seed, notes = draw_seed(random_state), Notes()
     rng = np.random.default_rng(seed)
 
