@@ -144,6 +144,10 @@ class OutcomeModel:
                 log_odds[batch] += block[batch] @ own
         return log_odds
 
+    def fitted_log_odds(self) -> Floats:
+        """Predict each row's log odds under the coefficients that all the answers give."""
+        return self.log_odds(self.coef[None])[:, 0]
+
     @property
     def covariance(self) -> Floats:
         """The posterior covariance of the coefficients, by Laplace's approximation."""
@@ -154,7 +158,7 @@ class OutcomeModel:
 # %% ../../nbs/book/truth/24_regression.ipynb #94316a5d
 def cross_fit_outcome(model: OutcomeModel, groups: Rows | None = None, items: Any = 1.0) -> Floats:
     """Predict each row's q, leaving out an answered row's own answer and those of its group."""
-    log_odds, rows = model.log_odds(model.coef[None])[:, 0], model.rows
+    log_odds, rows = model.fitted_log_odds(), model.rows
     q = expit(log_odds[rows])
     weight = model.weight / np.broadcast_to(items, len(log_odds))[rows]  # a row of counts loses one
     slope, variance = weight * (model.truth - q), weight * q * (1 - q)

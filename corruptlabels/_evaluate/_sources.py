@@ -22,7 +22,7 @@ from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .._audit._covariates import make_covariates
+from .._audit._covariates import gather_call_covariates
 from corruptlabels._audit._estimator import (
     Sample,
     Sets,
@@ -612,7 +612,7 @@ def fit_outcome(
     of `by` alike.
     """
     groups = table.columns.get("groups", sample.groups)
-    covariates = make_covariates(table, sample.strata, groups, offset, pooled)
+    covariates = gather_call_covariates(table, sample.strata, groups, offset, pooled)
     model = OutcomeModel(covariates, sample.truth, weigh_answers(table, sample))
     return cross_fit_outcome(model, sample.groups, sample.items)
 

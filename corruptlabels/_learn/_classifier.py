@@ -4,14 +4,15 @@
 
 # %% auto #0
 __all__ = ['SHOWN', 'NO_GRADE', 'STYLE', 'check_features', 'check_fit_options', 'read_training', 'SideInformation',
-           'mark_settled', 'read_side_information', 'TrainingRecord', 'checksum_index', 'record_training', 'FitResult',
-           'keep_training_scores', 'finish_correction', 'fit_given_labels', 'estimate_by_scores', 'fit_by_rates',
-           'recheck_audit', 'estimate_by_audit', 'grade_by_audit', 'fit_by_pseudo_labels', 'refuse_beside_combined',
-           'read_combined_training', 'fit_by_votes', 'copy_feature_names', 'store_fit', 'Pool', 'weigh_features',
-           'find_evidence', 'find_evidence_needed', 'has_probabilities', 'find_training_errors', 'pick_shown_rows',
-           'render_errors', 'embed_figure', 'render_grade', 'render_card', 'wrap_in_page', 'NoiseAware', 'FittedState',
-           'CorrectedModel', 'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores',
-           'fit_linear_classifier', 'CorrectedLossClassifier']
+           'mark_settled', 'tabulate_training', 'read_side_information', 'TrainingRecord', 'checksum_index',
+           'record_training', 'FitResult', 'keep_training_scores', 'finish_correction', 'fit_given_labels',
+           'estimate_by_scores', 'fit_by_rates', 'recheck_audit', 'estimate_by_audit', 'grade_by_audit',
+           'fit_by_pseudo_labels', 'refuse_beside_combined', 'read_combined_training', 'fit_by_votes',
+           'copy_feature_names', 'store_fit', 'Pool', 'weigh_features', 'find_evidence', 'find_evidence_needed',
+           'has_probabilities', 'find_training_errors', 'pick_shown_rows', 'render_errors', 'embed_figure',
+           'render_grade', 'render_card', 'wrap_in_page', 'NoiseAware', 'FittedState', 'CorrectedModel',
+           'ReportedModel', 'CorruptedLabelClassifier', 'estimate_without_scores', 'fit_linear_classifier',
+           'CorrectedLossClassifier']
 
 # %% ../../nbs/internals/learn/classifier.ipynb #926297e0
 import warnings
@@ -75,6 +76,7 @@ from corruptlabels._inputs._columns import (
     refuse_frequencies,
     select_by_name,
     shared_index,
+    unwrap_frequencies,
 )
 from .._inputs._table import Table, make_table, read_table
 from ._combine import learn_combined
@@ -201,6 +203,15 @@ def mark_settled(answered: Bools, *targets: Any) -> Bools:
     return np.asarray(np.any([answered, *noted], axis=0))
 
 # %% ../../nbs/internals/learn/classifier.ipynb #2e644a33
+def tabulate_training(data: Training, y: Any, sample_weight: Any) -> Table:
+    """Make a table of the training rows. `y` and `sample_weight` are as `fit` got them."""
+    table = data.table(y=data.labels.positive, sample_weight=data.weights, groups=data.groups)
+    given = {"y": y}
+    if sample_weight is not None:
+        given["sample_weight"] = unwrap_frequencies(sample_weight)
+    return replace(table, given=given)
+
+
 def read_side_information(
     data: Training,
     noise: Noise | NoiseEstimate,
@@ -212,18 +223,15 @@ def read_side_information(
     probability: Any,
 ) -> SideInformation:
     """Read any true labels and probabilities. The arguments from `X` on are as `fit` got them."""
-    if audit is None and verified is None:
-        table = data.table(y=data.labels.positive, sample_weight=data.weights)
-    else:
-        if not isinstance(verified, Audit) and shared_index(y=y) is None:  # else matched to y
-            check_rows(X=X, verified=verified)
-        table = read_table(noise, data.labels.pos_label, y=y, sample_weight=sample_weight)
-        if data.groups is not None:
-            table = replace(table, columns=table.columns | {"groups": data.groups})
-        audit, verified = locate_true_labels(noise, audit, verified, table)
+    table = tabulate_training(data, y, sample_weight)
+    if not isinstance(verified, Audit | None) and shared_index(y=y) is None:  # else matched to y
+        check_rows(X=X, verified=verified)
+    audit, verified = locate_true_labels(noise, audit, verified, table)
 
-    check_rows(X=X, y=y, probability=probability)
-    chance = None if probability is None else read_soft(probability, data.labels)
+    chance = None
+    if probability is not None:
+        check_rows(X=X, y=y, probability=probability)
+        chance = read_soft(probability, data.labels)
 
     notes = Notes()
     sample = read_sample(table, setting_of(noise), notes, audit, verified)

@@ -18,14 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.utils import indexable
 
-from .._audit._covariates import normal_scores
+from .._audit._covariates import make_covariates
 from .._audit._estimator import Sample
 from .._audit._record import Audit, as_answers, as_audit, digest_labels, locate_audit
-from .._audit._regression import Covariates, OutcomeModel, cross_fit_outcome
+from .._audit._regression import OutcomeModel, cross_fit_outcome
 from .._audit._sample import read_sample
 from .._core._numbers import Bools, Draws, Floats, Rows, Seed, count_labels
 from .._core._reports import Notes, describe_evidence
@@ -69,7 +68,7 @@ from corruptlabels._learn._out_of_fold import (
 )
 from ._scikit import Folds, Soft, draw_seed, make_folds, scale_fit_weights
 from .._rates._calibration import calibrate, shrink_to_model
-from .._rates._estimate import NoiseEstimate
+from .._rates._estimate import NoiseEstimate, check_assume_random
 from .._rates._plateau import SIGNAL_NEEDED, measure_signal
 from .._rates._posterior import FROM_VOTES, OPEN_ENDED, LabelCounts
 from .._theory._corruption import Corruption
@@ -204,15 +203,12 @@ def add_answers(annotations: Annotations, posterior: Tempered, sample: Sample) -
     if not sample.answered.any():
         return Beliefs(sample, posterior.log_odds, expit(posterior.log_odds))
 
-    blocks: list[Any] = [sparse.csr_array(annotations.votes)]
-    if posterior.predicted is not None:
-        blocks.append(normal_scores(posterior.predicted)[:, None])
-    covariates = Covariates(posterior.log_odds, blocks)
+    scores = [] if posterior.predicted is None else [posterior.predicted]
+    covariates = make_covariates(posterior.log_odds, votes=annotations.votes, scores=scores)
     model = OutcomeModel(covariates, sample.truth, sample.training_weight)
 
-    fitted = model.log_odds(model.coef[None])[:, 0]
     settled = np.where(sample.truth, np.inf, -np.inf)
-    log_odds = np.where(sample.answered, settled, fitted)
+    log_odds = np.where(sample.answered, settled, model.fitted_log_odds())
     return Beliefs(sample, log_odds, cross_fit_outcome(model, sample.groups))
 
 # %% ../../nbs/internals/learn/combine.ipynb #799bac5a
@@ -417,8 +413,7 @@ def check_combine_arguments(votes: Any, X: Any, assume_random: object, estimator
     """Refuse those arguments of `combine_labels` that are wrong whatever the votes are."""
     if X is None and estimator is not None:
         raise ValueError("estimator is the model for the features, so it needs X.")
-    if not isinstance(assume_random, bool | np.bool_):
-        raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
+    check_assume_random(assume_random)
     refuse_lazy("combine_labels", votes=votes, X=X)
 
 

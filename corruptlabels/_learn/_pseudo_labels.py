@@ -20,7 +20,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 from scipy.stats import rankdata
 
-from .._audit._covariates import normal_scores
+from .._audit._covariates import make_covariates
 from .._audit._estimator import Sample
 from corruptlabels._audit._record import (
     Audit,
@@ -49,9 +49,11 @@ from corruptlabels._inputs._columns import (
     find_classes_seen,
     read_label_column,
     read_pairs,
+    rows_equal,
     shared_index,
 )
 from .._inputs._table import Table, make_table, read_table, refuse_lazy
+from .._inputs._votes import votes_of
 from ._correction import Correction, choose_threshold
 from ._default_model import Blend, Encoder, Views
 from ._out_of_fold import OutOfFold, fit_split
@@ -158,11 +160,12 @@ def make_stand_in_labels(
         return None
     refuse_lazy("CorruptedLabelClassifier", y=y, probability=values)
     check_rows(y=y, probability=values)
-    one_class = len(find_classes_seen(read_label_column("y", y)).found) == 1
-    table = read_table(noise, pos_label, guess=True, elsewhere=[] if one_class else None, y=y)
-    labels = Labels(table.classes, table.pos_index, table.columns["y"])
-    if has_both_classes(labels.positive):
+    column = read_label_column("y", y)
+    seen = find_classes_seen(column).found.tolist()
+    if len(seen) == 2 and has_both_classes(rows_equal(column, seen[0])):
         return None
+    table = read_table(noise, pos_label, guess=True, elsewhere=[] if len(seen) == 1 else None, y=y)
+    labels = Labels(table.classes, table.pos_index, table.columns["y"])
     if isinstance(audit, Audit) and audit._digest is not None:
         raise ValueError(
             "y has fewer than two rows of one class, so other labels stand in for it, which the "
@@ -186,9 +189,13 @@ def gather_training_covariates(
     if start is None:
         start = estimate_chance_positive(y, scores, counts, estimate)
     offset = np.clip(logit(start), -EVIDENCE_LIMIT, EVIDENCE_LIMIT)  # a rate may be 0
-    rank = normal_scores(scores, table.columns.get("sample_weight"))
-    columns = rank, np.where(y, 1.0, -1.0), 2 * (start - y)
-    return Covariates(offset, [*(each[:, None] for each in columns), *features])
+    label, doubt = votes_of(table), 2 * (start - y)[:, None]
+    return make_covariates(
+        offset,
+        scores=[scores],
+        features=[label, doubt, *features],
+        weights=table.columns.get("sample_weight"),
+    )
 
 # %% ../../nbs/book/truth/29_pseudo_labels.ipynb #0e33e225
 @dataclass(frozen=True)

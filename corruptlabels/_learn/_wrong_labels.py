@@ -124,7 +124,7 @@ def estimate_chance_wrong(scored: ScoredLabels) -> Floats:
     model = fit_with_imagined_answers(
         covariates, sample.truth, sample.training_weight, sample.weight
     )
-    q = expit(model.log_odds(model.coef[None])[:, 0])
+    q = expit(model.fitted_log_odds())
     return np.where(sample.answered | sample.known_positive, 0, abs(q - sample.truth))
 
 # %% ../../nbs/internals/learn/wrong_labels.ipynb #850306f4

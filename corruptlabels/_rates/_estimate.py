@@ -8,11 +8,11 @@ __all__ = ['MEANINGS', 'PU_MEANINGS', 'POINT_ROWS', 'FEWEST_POINTS', 'MOST_POINT
            'describe_quantities', 'format_open_interval', 'format_rate_cells', 'tabulate_noise_rates',
            'format_row_count', 'summarise_estimate', 'plot_posterior', 'bound_from_above', 'read_posterior',
            'read_point_estimate', 'EstimatedRates', 'estimate_to_record', 'ends_from', 'counts_from',
-           'estimate_from_record', 'NoiseEstimate', 'build_estimate', 'read_noise', 'state_random_errors',
-           'takes_errors_as_random', 'keep_significant', 'is_estimated_from', 'explain_no_signal', 'check_scores',
-           'caution_about_end', 'caution_about_ends', 'caution_if_refuted', 'lies_within', 'caution_if_disputed',
-           'count_fewest_mistakes', 'caution_if_perfect', 'bin_by_rank', 'maximise_log_likelihood',
-           'find_unproven_rates']
+           'estimate_from_record', 'NoiseEstimate', 'build_estimate', 'read_noise', 'check_assume_random',
+           'state_random_errors', 'takes_errors_as_random', 'keep_significant', 'is_estimated_from',
+           'explain_no_signal', 'check_scores', 'caution_about_end', 'caution_about_ends', 'caution_if_refuted',
+           'lies_within', 'caution_if_disputed', 'count_fewest_mistakes', 'caution_if_perfect', 'bin_by_rank',
+           'maximise_log_likelihood', 'find_unproven_rates']
 
 # %% ../../nbs/internals/rates/estimate.ipynb #c44ed416
 from dataclasses import dataclass, replace
@@ -571,10 +571,15 @@ def read_noise(noise: object) -> Noise | NoiseEstimate:
     )
 
 # %% ../../nbs/internals/rates/estimate.ipynb #cf1f057a
-def state_random_errors(est: NoiseEstimate, assume_random: object) -> NoiseEstimate:
-    """Close the estimate's intervals, if the caller says that the errors are random."""
+def check_assume_random(assume_random: object) -> None:
+    """Refuse anything but True or False, since even the text "no" would count as true."""
     if not isinstance(assume_random, bool | np.bool_):
         raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
+
+
+def state_random_errors(est: NoiseEstimate, assume_random: object) -> NoiseEstimate:
+    """Close the estimate's intervals, if the caller says that the errors are random."""
+    check_assume_random(assume_random)
     return (
         replace(est, assume_random=True) if assume_random and read_posterior(est).is_open else est
     )
