@@ -7,25 +7,24 @@ __all__ = ['FOLDS', 'COPIED', 'BY_RULES', 'BY_PEOPLE', 'LEFT_OPEN', 'UNIDENTIFIE
            'fit_vote_models', 'can_fill_folds', 'repeat_for_folds', 'score_by_features', 'predict_from_features',
            'add_features', 'read_true_labels', 'Beliefs', 'add_answers', 'note_dependence', 'note_identification',
            'Ratings', 'rate_by_audit', 'rate_by_votes', 'note_unvoted', 'note_splits', 'count_votes_cast',
-           'decide_rows', 'build_vote_posterior', 'build_combined', 'check_combine_arguments', 'list_answer_classes',
+           'decide_rows', 'build_vote_posterior', 'build_combined', 'check_combine_arguments', 'find_answer_classes',
            'combine_labels', 'find_soft_corruption', 'learn_combined']
 
 # %% ../../nbs/internals/learn/combine.ipynb #ebb8ef88
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
 from scipy.special import expit, logit
 from sklearn.utils import indexable
 
-from .._audit._covariates import normal_scores
+from .._audit._covariates import make_covariates
 from .._audit._estimator import Sample
 from .._audit._record import Audit, as_answers, as_audit, digest_labels, locate_audit
-from .._audit._regression import Covariates, OutcomeModel, cross_fit_outcome
+from .._audit._regression import OutcomeModel, cross_fit_outcome
 from .._audit._sample import read_sample
 from .._core._numbers import Bools, Draws, Floats, Rows, Seed, count_labels
 from .._core._reports import Notes, describe_evidence
@@ -69,7 +68,7 @@ from corruptlabels._learn._out_of_fold import (
 )
 from ._scikit import Folds, Soft, draw_seed, make_folds, scale_fit_weights
 from .._rates._calibration import calibrate, shrink_to_model
-from .._rates._estimate import NoiseEstimate
+from .._rates._estimate import NoiseEstimate, check_assume_random
 from .._rates._plateau import SIGNAL_NEEDED, measure_signal
 from corruptlabels._rates._posterior import (
     ERR_APART,
@@ -210,15 +209,12 @@ def add_answers(annotations: Annotations, posterior: Tempered, sample: Sample) -
     if not sample.answered.any():
         return Beliefs(sample, posterior.log_odds, expit(posterior.log_odds))
 
-    blocks: list[Any] = [sparse.csr_array(annotations.votes)]
-    if posterior.predicted is not None:
-        blocks.append(normal_scores(posterior.predicted)[:, None])
-    covariates = Covariates(posterior.log_odds, blocks)
+    scores = [] if posterior.predicted is None else [posterior.predicted]
+    covariates = make_covariates(posterior.log_odds, votes=annotations.votes, scores=scores)
     model = OutcomeModel(covariates, sample.truth, sample.training_weight)
 
-    fitted = model.log_odds(model.coef[None])[:, 0]
     settled = np.where(sample.truth, np.inf, -np.inf)
-    log_odds = np.where(sample.answered, settled, fitted)
+    log_odds = np.where(sample.answered, settled, model.fitted_log_odds())
     return Beliefs(sample, log_odds, cross_fit_outcome(model, sample.groups))
 
 # %% ../../nbs/internals/learn/combine.ipynb #799bac5a
@@ -421,17 +417,16 @@ def check_combine_arguments(votes: Any, X: Any, assume_random: object, estimator
     """Refuse those arguments of `combine_labels` that are wrong whatever the votes are."""
     if X is None and estimator is not None:
         raise ValueError("estimator is the model for the features, so it needs X.")
-    if not isinstance(assume_random, bool | np.bool_):
-        raise TypeError(f"assume_random must be True or False, not {assume_random!r}.")
+    check_assume_random(assume_random)
     refuse_lazy("combine_labels", votes=votes, X=X)
 
 
-def list_answer_classes(*columns: Any) -> list[ClassesSeen]:
-    """List the values in each column of true labels, which may help to name the classes."""
-    labels = [each.labels if isinstance(each, Audit) else each for each in columns]
-    return [
-        find_classes_seen(read_label_column("audit", k)) for k in labels if as_array(k).ndim == 1
-    ]
+def find_answer_classes(*columns: Any) -> Iterator[ClassesSeen]:
+    """Yield the values in each column of true labels, which is read only if they are asked for."""
+    for column in columns:
+        labels = column.labels if isinstance(column, Audit) else column
+        if as_array(labels).ndim == 1:
+            yield find_classes_seen(read_label_column("audit", labels))
 
 # %% ../../nbs/internals/learn/combine.ipynb #e6c3fb7d
 def combine_labels(
@@ -510,9 +505,8 @@ def combine_labels(
     ('first', True)
     """
     check_combine_arguments(votes, X, assume_random, estimator)
-    annotations = read_annotations(
-        votes, X, pos_label, list_answer_classes(audit, verified), columns
-    )
+    in_answers = find_answer_classes(audit, verified)
+    annotations = read_annotations(votes, X, pos_label, in_answers, columns)
     seed, notes = draw_seed(random_state), Notes()
     rng = np.random.default_rng(seed)
 
