@@ -16,7 +16,7 @@ from dask.distributed import Client, LocalCluster, futures_of
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._inputs._table import align_partitions
+from corruptlabels._inputs._table import align_partitions, condense, read_table
 
 KNOWN = cl.Noise("flip", rho_pos=0.3, rho_neg=0.1)
 pytestmark = pytest.mark.filterwarnings(
@@ -65,6 +65,36 @@ def test_empty_and_one_class_partitions_are_ordinary(n, tmp_path):
     pd.testing.assert_frame_equal(a.compute(), pd.DataFrame(b), check_dtype=False)
     joined = lazy.assign(p=a["p_wrong"]).compute()
     np.testing.assert_array_equal(joined["p"], b["p_wrong"])
+
+
+def test_two_binned_scores_with_plain_weights_compare_as_in_memory():
+    df = table(120_000)
+    df = df.assign(other=df["s"] + np.random.default_rng(0).normal(size=len(df)))
+    a, b = (
+        cl.compare_models(
+            d["y"],
+            d["called"],
+            d["other"] > 0,
+            scores_a=d["s"],
+            scores_b=d["other"],
+            sample_weight=d["w"],
+            noise=KNOWN,
+        )
+        for d in (dd.from_pandas(df, npartitions=3), df)
+    )
+    np.testing.assert_allclose(a[:-2], b[:-2], atol=1e-9)
+    np.testing.assert_allclose(a.iloc[:, :-2], b.iloc[:, :-2], atol=2e-4)
+    np.testing.assert_allclose(a, b, atol=2e-3)
+    assert a.attrs == b.attrs
+
+
+def test_a_condensed_table_does_not_grow_with_the_rows():
+    def rows_kept(n):
+        y, a, b = da.random.default_rng(0).random((3, n), chunks=(1, n // 2))
+        small = condense(read_table(KNOWN, None, y=y > 0.5, scores_a=a, scores_b=b))
+        return sum(len(each.columns["y"]) for each in (small, *small.margins.values()))
+
+    assert rows_kept(2_000_000) < 1.5 * rows_kept(500_000)
 
 
 def test_arrays_may_be_chunked_in_any_way():

@@ -9,7 +9,7 @@ from corruptlabels._audit._new_rows import TrueCounts
 from corruptlabels._core._numbers import Draws
 from corruptlabels._core._reports import Notes
 from corruptlabels._evaluate._evaluation import report_metrics
-from corruptlabels._evaluate._sources import FaceValue, GivenLabels, Population
+from corruptlabels._evaluate._sources import FaceValue, Population
 from corruptlabels._inputs._table import read_table
 
 
@@ -19,19 +19,19 @@ class Oracle:
     assumes_random_errors = measures_flip_rates = False
 
     def __init__(self, y, truth, **columns):
-        self.given = GivenLabels(read_table(cl.Noise("flip"), None, y=y, **columns))
-        self.true = FaceValue(GivenLabels(read_table(cl.Noise("flip"), None, y=truth, **columns)))
+        self.table = read_table(cl.Noise("flip"), None, y=y, **columns)
+        self.true = FaceValue(read_table(cl.Noise("flip"), None, y=truth, **columns))
         self.population, self.notes = Population(), Notes(["The oracle is right."])
 
-    def true_counts(self, grouping):
-        counts = self.true.true_counts(grouping)
+    def true_counts(self, sets):
+        counts = self.true.true_counts(sets)
         return TrueCounts(*(Draws.around(each.estimate, each.stacked) for each in counts))
 
     def at_each_score(self, name):
         return self.true.at_each_score(name)
 
-    def at_each_row(self, grouping):
-        return self.true.at_each_row(grouping)
+    def at_each_row(self, sets):
+        return self.true.at_each_row(sets)
 
     def rough_above(self, name):
         return np.inf

@@ -23,14 +23,16 @@ from .._audit._record import Audit
 from .._core._numbers import TINY, Bools, Draws, Floats, Rows, even_shares
 from .._core._reports import describe_evidence, escape_table, report
 from corruptlabels._evaluate._sources import (
-    BY_VERDICT,
     Source,
     bin_by_score,
     count_for_new_rows,
-    cross_groupings,
+    cross_cells,
     read_source,
+    split_by_verdict,
+    total_labels,
 )
 from .._inputs._columns import DATES, DURATIONS, NUMBERS, as_floats, as_table, as_words
+from .._inputs._table import find_lowest_scores
 from .._rates._estimate import read_noise
 from .._theory._metrics import ratio
 from .._theory._settings import setting_of
@@ -61,12 +63,14 @@ RANK_BINS = 16  # they keep over 99% of the variance of the ranks
 
 def tabulate_trends(source: Source) -> pd.DataFrame:
     """Tabulate each true class's error rate in both halves by score, and its test for a trend."""
-    bins, _ = bin_by_score(source.given.counts("scores"), even_shares(RANK_BINS), "scores")
-    rows = source.given.totals(bins).sum(axis=0)
+    table = source.table
+    lowest = find_lowest_scores(table.count_at_scores(), even_shares(RANK_BINS))
+    bins, verdicts = bin_by_score(table, "scores", lowest), split_by_verdict(table)
+    rows = total_labels(table, bins).sum(axis=0)
     rank = (np.cumsum(rows) - rows / 2) / rows.sum()
     found = []
-    for truth, counts in enumerate(count_for_new_rows(source, cross_groupings(BY_VERDICT, bins))):
-        by_label = [Draws(each) for each in np.split(counts.stacked, BY_VERDICT.size, axis=1)]
+    for truth, counts in enumerate(count_for_new_rows(source, cross_cells(verdicts, bins))):
+        by_label = [Draws(each) for each in np.split(counts.stacked, len(verdicts.members), axis=1)]
         right, wrong = by_label[truth], by_label[1 - truth]
         halves = compute_rates_by_half(right.estimate, wrong.estimate)
         found.append([*halves, compute_trend_p_value(right.stacked, wrong.stacked, rank)])

@@ -4,38 +4,40 @@
 
 # %% auto #0
 __all__ = ['SCORE_BINS', 'MOST_STRETCH', 'THRESHOLDS', 'sum_margins', 'split_by_model', 'Grades', 'grade_prediction',
-           'grade_prediction_columns', 'make_score_bins', 'recentre', 'grade_score', 'grade_score_columns',
-           'merge_grades', 'grade_models', 'compute_prior', 'measure_label_quality', 'estimate_metrics',
-           'report_grades', 'report_metrics', 'evaluate', 'make_rising', 'pair_by_threshold', 'estimate_curve_points',
-           'corrected_curves', 'corrected_confusion_matrix']
+           'grade_prediction_columns', 'recentre', 'grade_score', 'grade_score_columns', 'merge_grades', 'grade_models',
+           'compute_prior', 'measure_label_quality', 'estimate_metrics', 'report_grades', 'report_metrics', 'evaluate',
+           'make_rising', 'pair_by_threshold', 'estimate_curve_points', 'corrected_curves',
+           'corrected_confusion_matrix']
 
 # %% ../../nbs/internals/evaluate/evaluation.ipynb #84da8263
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._audit._estimator import Sets
 from .._audit._new_rows import TrueCounts
 from .._audit._record import Audit
-from .._core._numbers import Counts, Draws, Estimates, Floats, end_shares
+from .._core._numbers import Draws, Estimates, Floats, end_shares
 from .._core._reports import NotedFrame, report, tabulate_intervals
 from .._crowd._combined import CombinedLabels
 from corruptlabels._evaluate._sources import (
-    BY_VERDICT,
     FaceValue,
-    Grouping,
     ScoreCounts,
     Source,
     bin_by_score,
     count_for_new_rows,
-    cross_groupings,
+    cross_cells,
     extend_to_new_rows,
-    group_by_columns,
     read_source,
+    split_by_predictions,
+    split_by_verdict,
+    take_all_rows,
+    total_labels,
 )
 from .._inputs._columns import Role, with_role
+from .._inputs._table import cut_for_ranking, find_lowest_scores
 from .._rates._estimate import NoiseLike
 from corruptlabels._theory._metrics import (
     Values,
@@ -50,9 +52,9 @@ from corruptlabels._theory._metrics import (
 
 # %% ../../nbs/internals/evaluate/evaluation.ipynb #e833e23b
 def sum_margins(counts: Floats, shape: list[int]) -> list[Floats]:
-    """Sum the counts for each combination of the models' groups into counts for each model.
+    """Sum the counts for each combination of the models' sets into counts for each model.
 
-    `counts` has a row for each draw, and `shape` has each model's number of groups.
+    `counts` has a row for each draw, and `shape` has each model's number of sets.
     """
     grid = counts.reshape(len(counts), *shape)
     axes = range(1, grid.ndim)
@@ -60,7 +62,7 @@ def sum_margins(counts: Floats, shape: list[int]) -> list[Floats]:
 
 
 def split_by_model(counts: TrueCounts, shape: list[int]) -> list[TrueCounts]:
-    """Give each model's own true counts, from those for the models' crossed groups."""
+    """Give each model's own true counts, from those for the models' crossed sets."""
     pairs = zip(*(sum_margins(each.stacked, shape) for each in counts), strict=True)
     return [TrueCounts(Draws(neg), Draws(pos)) for neg, pos in pairs]
 
@@ -84,20 +86,13 @@ def grade_prediction(counts: TrueCounts, prior: float | None) -> Grades:
 
 def grade_prediction_columns(source: Source, names: list[str]) -> list[Grades]:
     """Grade each of the columns of predictions in `names`, on the same draws."""
-    models = split_by_model(count_for_new_rows(source, group_by_columns(*names)), [2] * len(names))
+    sets = split_by_predictions(source.table, *names)
+    models = split_by_model(count_for_new_rows(source, sets), [2] * len(names))
     return [grade_prediction(counts, source.population.prior) for counts in models]
 
 # %% ../../nbs/internals/evaluate/evaluation.ipynb #41a619cb
 SCORE_BINS = 48  # shared among the models, whose bins multiply
 MOST_STRETCH = 2  # a binned value under half of the exact one is mostly chance
-
-
-def make_score_bins(counts: Counts, name: str, bins: int) -> Grouping:
-    """Cut a score into bins that shrink towards both ends, and at the top halve to single rows."""
-    shares = end_shares(bins)
-    top = 1 - shares[-2]
-    halved = top / 2.0 ** np.arange(1, np.log2(len(counts.score) * top))
-    return bin_by_score(counts, np.r_[shares[:-1], 1 - halved], name)[0]
 
 
 def recentre(binned: Draws, exact: Floats) -> Draws:
@@ -122,11 +117,14 @@ def grade_score(
 
 def grade_score_columns(source: Source, names: list[str]) -> list[Grades]:
     """Grade each of the columns of scores in `names`, on the same draws."""
-    bins = [make_score_bins(source.given.counts(k), k, SCORE_BINS // len(names)) for k in names]
+    table, wanted = source.table, SCORE_BINS // len(names)
+    cuts = {name: cut_for_ranking(table.count_at_scores(name), wanted) for name in names}
+    bins = cross_cells(*(bin_by_score(table, name, lowest) for name, lowest in cuts.items()))
+    shape = [len(lowest) for lowest in cuts.values()]
+
     at_scores = [source.at_each_score(name) for name in names]  # first, as it may refute the rates
-    grouping, shape = cross_groupings(*bins), [each.size for each in bins]
-    here = source.true_counts(grouping)
-    new = extend_to_new_rows(here, source, grouping)
+    here = source.true_counts(bins)
+    new = extend_to_new_rows(here, source, bins)
     models = zip(at_scores, split_by_model(here, shape), split_by_model(new, shape), strict=True)
     return [grade_score(*model, source.population.prior) for model in models]
 
@@ -171,16 +169,13 @@ def measure_label_quality(neg: Floats, pos: Floats, prior: float | None) -> Valu
 
 def estimate_metrics(source: Source, with_rates: bool) -> Estimates:
     """Estimate every metric of `evaluate`, and `with_rates` the quality of the labels too."""
-    scores = with_role(Role.SCORES, source.given.table.given)
-    found = grade_models(source, ["y_pred"], scores)[0].reported
+    table, prior = source.table, source.population.prior
+    found = grade_models(source, ["y_pred"], with_role(Role.SCORES, table.given))[0].reported
     if "prior" in found:
-        found |= count_for_new_rows(source, group_by_columns()).apply(
-            compute_prior, source.population.prior
-        )
+        found |= count_for_new_rows(source, take_all_rows(table)).apply(compute_prior, prior)
     if with_rates:
-        found |= count_for_new_rows(source, BY_VERDICT).apply(
-            measure_label_quality, source.population.prior
-        )
+        by_verdict = count_for_new_rows(source, split_by_verdict(table))
+        found |= by_verdict.apply(measure_label_quality, prior)
     return {name: each for name, each in found.items() if name not in source.population.left_out}
 
 # %% ../../nbs/internals/evaluate/evaluation.ipynb #7ffe01b0
@@ -193,8 +188,9 @@ def report_grades(
     **attrs: Any,
 ) -> pd.DataFrame:
     """Give a table its titles and the source's notes. Its intervals are `about` some rows."""
-    power = 1 if source.given.counted else 0  # a plain weight is one row
-    rows, label = source.given.totals(group_by_columns(), power).sum(), source.given.table.pos_label
+    power = 1 if source.table.counted else 0  # a plain weight is one row
+    rows = total_labels(source.table, take_all_rows(source.table), power).sum()
+    label = source.table.pos_label
     subtitle = f"{rows:,.0f} rows, positive class {label!r}, {100 * level:g}% intervals for {about}"
     notes = source.notes
     return report(table, notes.assumes, notes.cautions, title=title, subtitle=subtitle, **attrs)
@@ -202,7 +198,7 @@ def report_grades(
 
 def report_metrics(source: Source, level: float) -> pd.DataFrame:
     """Report the metrics by a source, beside those of the labels at face value."""
-    observed = estimate_metrics(FaceValue(source.given), source.measures_flip_rates)
+    observed = estimate_metrics(FaceValue(source.table), source.measures_flip_rates)
     found = estimate_metrics(source, source.measures_flip_rates)
     table = tabulate_intervals(observed, found, level)
     return report_grades(source, table, "Metrics on the true labels", level)
@@ -298,10 +294,14 @@ def pair_by_threshold(counts: Draws) -> Draws:
     return pairs.with_estimate(np.c_[called[-1] - called, called])
 
 
-def estimate_curve_points(source: Source, bins: Grouping) -> Estimates:
-    """Estimate the false positive rate, recall and precision at each bin's edge, highest first."""
-    above = np.tri(bins.size)[:, ::-1]
-    counts = count_for_new_rows(source, replace(bins, sets=np.hstack([1 - above, above])))
+def estimate_curve_points(source: Source, lowest: Floats) -> Estimates:
+    """Estimate the false positive rate, recall and precision at some thresholds, highest first.
+
+    The thresholds are the `lowest` scores of some bins.
+    """
+    bins = bin_by_score(source.table, "scores", lowest)
+    above = np.tri(len(lowest))[:, ::-1]
+    counts = count_for_new_rows(source, Sets(bins.cell, np.hstack([1 - above, above])))
     neg, pos = (pair_by_threshold(each).stacked.reshape(-1, 2) for each in counts)
     tn, fp, fn, tp = confusion(neg, pos, source.population.prior).values()
     points = {
@@ -309,7 +309,7 @@ def estimate_curve_points(source: Source, bins: Grouping) -> Estimates:
         "recall": ratio(tp, tp + fn),
         "precision": ratio(tp, tp + fp),
     }
-    return {name: Draws(values.reshape(-1, bins.size)) for name, values in points.items()}
+    return {name: Draws(values.reshape(-1, len(lowest))) for name, values in points.items()}
 
 # %% ../../nbs/internals/evaluate/evaluation.ipynb #c6fc20ff
 THRESHOLDS = 256  # enough for a smooth picture
@@ -352,10 +352,10 @@ def corrected_curves(
     """
     source = read_source(noise, audit, pos_label, y=y, scores=scores, sample_weight=sample_weight)
     source.at_each_score("scores")  # for its cautions
-    bins, lowest = bin_by_score(source.given.counts("scores"), end_shares(THRESHOLDS), "scores")
-    observed = estimate_curve_points(FaceValue(source.given), bins)
+    lowest = find_lowest_scores(source.table.count_at_scores(), end_shares(THRESHOLDS))
+    observed = estimate_curve_points(FaceValue(source.table), lowest)
     curves = NotedFrame({"threshold": lowest[::-1]})
-    for name, draws in estimate_curve_points(source, bins).items():
+    for name, draws in estimate_curve_points(source, lowest).items():
         if name not in source.population.left_out:
             curves[name] = draws.estimate
             curves[f"{name}_observed"] = observed[name].estimate
@@ -402,11 +402,14 @@ def corrected_confusion_matrix(
     [2.0, 0.0, 0.0, 4.0]
     """
     source = read_source(noise, audit, pos_label, y=y, y_pred=y_pred, sample_weight=sample_weight)
-    predictions = group_by_columns("y_pred")
-    observed = FaceValue(source.given).true_counts(predictions).apply(confusion)
+    face_value = FaceValue(source.table)
+    observed = face_value.true_counts(split_by_predictions(face_value.table, "y_pred")).apply(
+        confusion
+    )
+    predictions = split_by_predictions(source.table, "y_pred")
     found = source.true_counts(predictions).apply(confusion, source.population.prior)
-    rows = float(source.given.totals(predictions).sum(axis=0).sum())
-    table = tabulate_intervals(observed, found, level, limits=(0.0, rows)) * source.given.table.unit
+    rows = float(total_labels(source.table, predictions).sum(axis=0).sum())
+    table = tabulate_intervals(observed, found, level, limits=(0.0, rows)) * source.table.unit
     return report_grades(
         source, table, "Confusion matrix on the true labels", level, "these rows", decimals=0
     )

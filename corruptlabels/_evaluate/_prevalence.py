@@ -19,8 +19,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from .._audit._estimator import Sets
 from .._audit._new_rows import TrueCounts
-from .._audit._record import Audit, as_audit, check_only_setting
+from .._audit._record import Audit, check_only_setting
 from .._audit._sample import complete_sample, is_incomplete
 from .._core._numbers import Bools, Draws, Floats, Rows, check_count, check_share
 from .._core._reports import Notes, make_multi_index, report
@@ -33,23 +34,21 @@ from corruptlabels._evaluate._simultaneous import (
     compare_all,
 )
 from corruptlabels._evaluate._sources import (
-    BY_VERDICT,
     FromAudit,
     FromRates,
-    Grouping,
     Source,
     count_for_new_rows,
     extend_to_new_rows,
     find_vote_posterior,
     fit_outcome,
-    group_by_columns,
-    group_by_system,
+    read_audited_votes,
+    split_by_system,
+    split_by_verdict,
+    take_all_rows,
 )
-from .._inputs._columns import find_classes_seen
 from corruptlabels._inputs._votes import (
     VoteTable,
     drop_abstentions,
-    positive_share,
     read_votes,
     require_one_judge,
 )
@@ -79,9 +78,8 @@ def read_with_audit(
     posterior: VotePosterior | None,
 ) -> tuple[VoteTable, Source]:
     """Read the verdicts, and make the source that rests on an audit of them."""
-    audit = as_audit(audit, **columns)
     noise = check_only_setting(noise)
-    table = read_votes(noise, pos_label, [find_classes_seen(audit.labels)], **columns)
+    table, audit = read_audited_votes(noise, audit, pos_label, **columns)
     offset = None if posterior is None else posterior.offset
     by_row = table.levels is not None  # a plain share is also right with a useless judge
     return table, FromAudit.read(table, noise, audit, offset, by_row)
@@ -157,21 +155,16 @@ class Shares(NamedTuple):
     sampling: Floats  # the part of each draw that comes from the sampling of the rows
 
 
-def total_verdicts(
-    table: VoteTable, grouping: Grouping, pool_only: bool
-) -> tuple[Floats, Floats, Floats]:
+def total_verdicts(table: VoteTable, sets: Sets, pool_only: bool) -> tuple[Floats, Floats, Floats]:
     """Sum the weight of each set's rows, of those with a verdict, and of the positive verdicts.
 
     With `pool_only`, the rows labelled positive are outside the population and do not count.
     """
     block = table.columns
     weight = block.get("sample_weight", 1.0) * ~(block["y"] & pool_only)
-    voted = weight * table.votes.any(axis=1)
-    rows, judged, passed = (
-        np.bincount(grouping.coder(block), each, grouping.size).astype(float)
-        for each in (weight, voted, voted * positive_share(table.votes))
-    )
-    return rows, judged, passed
+    voted = weight * ~block.get("abstained", np.False_)
+    passed = voted * block.get("votes", block["y"])  # for several judges, their share of passes
+    return sets.totals(weight), sets.totals(voted), sets.totals(passed)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #980a7a35
 def divide_into_shares(counts: TrueCounts) -> Draws:
@@ -186,20 +179,21 @@ def open_to_abstentions(share: Draws, rows: Floats, judged: Floats) -> Draws:
     return share.opened(ratio(positives, rows), ratio(positives + rows - judged, rows))
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #bc2b4195
-def estimate_shares(
-    table: VoteTable, source: Source, grouping: Grouping, population: bool
-) -> Shares:
+def estimate_shares(table: VoteTable, source: Source, sets: Sets, population: bool) -> Shares:
     """Estimate each set's true share of positives, in these rows or in the wider `population`."""
-    rows, judged, passed = total_verdicts(table, grouping, source.population.pool_only)
-    counts = source.true_counts(grouping)
+    rows, judged, passed = total_verdicts(table, sets, source.population.pool_only)
+    only_judged = source.assumes_random_errors and "abstained" in table.columns
+    if only_judged:  # the source has no other rows
+        sets = sets._replace(cell=sets.cell[~table.columns["abstained"]])
+    counts = source.true_counts(sets)
     in_these_rows = divide_into_shares(counts)
     true = (
-        divide_into_shares(extend_to_new_rows(counts, source, grouping))
+        divide_into_shares(extend_to_new_rows(counts, source, sets))
         if population
         else in_these_rows
     )
     sampling = np.nan_to_num(true.samples - in_these_rows.samples)
-    if source.assumes_random_errors and "abstained" in table.columns:
+    if only_judged:
         true = open_to_abstentions(true, rows, judged)
     return Shares(true, rows, judged, passed, sampling)
 
@@ -212,10 +206,10 @@ def join_shares(*parts: Shares) -> Shares:
 
 def estimate_total_and_groups(table: VoteTable, source: Source, population: bool) -> Shares:
     """Estimate the true share in all the rows, and then in each group of `by`."""
-    groupings = [group_by_columns()]
+    parts = [take_all_rows(table)]
     if table.levels is not None:
-        groupings.append(group_by_system(len(table.levels)))
-    return join_shares(*(estimate_shares(table, source, each, population) for each in groupings))
+        parts.append(split_by_system(table, len(table.levels)))
+    return join_shares(*(estimate_shares(table, source, sets, population) for sets in parts))
 
 
 def name_total_and_groups(table: VoteTable) -> "pd.Index[Any]":
@@ -229,7 +223,8 @@ def estimate_verdict_kappa(source: Source, level: float) -> tuple[float, ...]:
 
     It is about new rows, and leaves out those without a verdict.
     """
-    found = Draws(kappa(*(each.stacked for each in count_for_new_rows(source, BY_VERDICT))))
+    neg, pos = count_for_new_rows(source, split_by_verdict(source.table))
+    found = Draws(kappa(neg.stacked, pos.stacked))
     return tuple(map(float, (found.estimate, *found.interval(level, (-1, 1)))))
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #78ac14db
@@ -459,8 +454,8 @@ def select_shares(found: Shares, kept: Rows) -> Shares:
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #bed91a90
 def approximate_audited_rates(source: FromAudit, size: int) -> Normal:
     """Approximate the audit's estimates for `size` systems by a joint normal distribution."""
-    sample, sets = source.sample, source.sets_of(group_by_system(size))
-    q = fit_outcome(source.given.table, sample, source.offset, pooled=True)
+    sample, sets = source.sample, source.keep_inside(split_by_system(source.table, size))
+    q = fit_outcome(source.table, sample, source.offset, pooled=True)
     if not is_incomplete(sample):
         return approximate_rates(sample, q, sets)
     fewest, most = (approximate_rates(complete_sample(sample, k), q, sets) for k in (False, True))
@@ -602,7 +597,7 @@ def leaderboard(
         raise ValueError("by must name at least two systems. For one, use estimate_prevalence.")
 
     # Estimate and compare.
-    found = estimate_shares(table, source, group_by_system(len(systems)), population)
+    found = estimate_shares(table, source, split_by_system(table, len(systems)), population)
     ranked = find_ranked_systems(found, systems, source.notes)
     found, names = select_shares(found, ranked), systems[ranked]
     normal = approximate_shares(source, found, ranked, len(systems))

@@ -23,7 +23,7 @@ from scipy.special import chdtrc, ndtri
 
 from .._audit._estimator import Sample
 from .._audit._new_rows import TrueCounts
-from .._audit._record import Audit, as_audit, check_only_setting
+from .._audit._record import Audit, check_only_setting
 from .._audit._sample import read_sample
 from .._core._numbers import TINY, CorruptedLabelsWarning, Draws, Floats, Rows, warn
 from corruptlabels._core._reports import (
@@ -33,17 +33,22 @@ from corruptlabels._core._reports import (
     report,
     with_any_text,
 )
-from ._sources import BY_VERDICT, FromAudit, Grouping, count_for_new_rows
-from .._inputs._columns import check_rows, find_classes_seen, read_groups
+from corruptlabels._evaluate._sources import (
+    FromAudit,
+    SmallAreas,
+    count_for_new_rows,
+    read_audited_votes,
+    split_by_verdict,
+)
+from .._inputs._columns import check_rows, read_groups
 from corruptlabels._inputs._table import (
-    Block,
     Table,
     cross_tabulate,
     make_table,
     read_table,
     refuse_lazy,
 )
-from .._inputs._votes import drop_abstentions, read_votes, require_one_judge
+from .._inputs._votes import drop_abstentions, require_one_judge
 from corruptlabels._rates._estimate import (
     MISFIT_TAIL,
     NoiseEstimate,
@@ -142,7 +147,7 @@ def estimate_rates_from_audit(
     source = FromAudit(table, Noise("flip"), sample, Notes(), None)
     if groups is not None:
         source.groups = groups
-    free = draw_range_from_counts(count_for_new_rows(source, BY_VERDICT))
+    free = draw_range_from_counts(count_for_new_rows(source, split_by_verdict(table)))
     return impose_on_audit(free, noise, cautions)
 
 # %% ../../nbs/internals/evaluate/rates.ipynb #7adbca69
@@ -150,8 +155,7 @@ def estimate_from_audit(
     audit: Any, noise: Noise, pos_label: object, **columns: Any
 ) -> NoiseEstimate:
     """Read a call to `estimate_noise` that has an audit, and make its estimate."""
-    audit = as_audit(audit, **columns)
-    table = read_votes(noise, pos_label, [find_classes_seen(audit.labels)], **columns)
+    table, audit = read_audited_votes(noise, audit, pos_label, **columns)
     require_one_judge(table)
     notes = Notes()
     sample = read_sample(table, setting_of(noise), notes, audit)
@@ -348,20 +352,18 @@ def compute_rates_and_kappa(neg: Floats, pos: Floats, setting: Setting) -> Float
 # %% ../../nbs/internals/evaluate/rates.ipynb #a82287e4
 def estimate_groups_from_audit(source: FromAudit, setting: Setting, size: int) -> GroupRates:
     """Estimate the flip rates and kappa in each of `size` groups, from an audit."""
+    table, sample = source.table, source.sample
+    ids, y = table.columns["by"], table.columns["y"]
 
-    def group_and_label(block: Block) -> Rows:
-        """Give each group two cells, and all the abstentions a last one."""
-        return np.where(block.get("abstained", False), 2 * size, 2 * block["by"] + block["y"])
-
-    cells = Grouping(group_and_label, 2 * size + 1, np.eye(2 * size + 1), small_areas=True)
+    # Each group has two cells, and all the abstentions share a last one.
+    cell = np.where(table.columns.get("abstained", False), 2 * size, 2 * ids + y)
+    cells = SmallAreas(cell, np.eye(2 * size + 1))
     neg, pos = (
         each.stacked[:, :-1].reshape(-1, size, 2) for each in count_for_new_rows(source, cells)
     )
     found = Draws(compute_rates_and_kappa(neg, pos, setting))
     rates = np.stack([found.estimate, *found.interval(0.95)], axis=-1)
 
-    table, sample = source.given.table, source.sample
-    ids = table.columns["by"]
     answers = np.bincount(ids, sample.audited & ~sample.known_positive)
     unseen = np.bincount(ids, ~(sample.audited | sample.known_positive))
     rates[(answers == 0) & (unseen > 0)] = [[np.nan, 0, 1], [np.nan, 0, 1], [np.nan, -1, 1]]
@@ -464,8 +466,7 @@ def noise_by_group(
         table = read_table(given, pos_label, **columns)
         found = estimate_groups_from_scores(table, given, ids, names.tolist(), assume_random)
     else:
-        audit = as_audit(audit, **columns)
-        votes = read_votes(given, pos_label, [find_classes_seen(audit.labels)], by=ids, **columns)
+        votes, audit = read_audited_votes(given, audit, pos_label, by=ids, **columns)
         require_one_judge(votes)
         source = FromAudit.read(votes, given, audit)
         found = estimate_groups_from_audit(source, setting_of(given), len(names))

@@ -25,11 +25,12 @@ from corruptlabels._evaluate._sources import (
     NEED_PRIOR,
     FaceValue,
     Source,
-    group_by_columns,
     read_fixed_rates,
     read_source,
+    split_by_predictions,
+    total_labels,
 )
-from .._inputs._table import count_exactly, read_table
+from .._inputs._table import gather_rows, read_table
 from .._rates._estimate import NoiseEstimate, NoiseLike
 from .._rates._posterior import measure_weight_effect
 from .._theory._corruption import Corruption
@@ -90,17 +91,18 @@ HEADLINES = ("accuracy", "balanced_accuracy", "f1")
 
 def assess_fragility(source: Source, metrics: list[str]) -> dict[str, int | None]:
     """Count the hidden errors that would end the lead in each metric, and add a caution."""
-    pairs, given = group_by_columns("y_pred_a", "y_pred_b"), source.given
+    table = source.table
+    pairs = split_by_predictions(table, "y_pred_a", "y_pred_b")
     neg, pos = source.true_counts(pairs)
     counts = np.array(clip_counts(neg.estimate, pos.estimate))
-    sums, rows = (given.totals(pairs, power)[:, 1:3].sum() for power in (1, 0))
-    if not sums:
+    weight = total_labels(table, pairs)[:, 1:3].sum()  # of the rows on which the models differ
+    if not weight:
         return dict.fromkeys(metrics)
-    unit = 1.0 if given.counted else sums / rows
+    unit = 1.0 if table.counted else weight / total_labels(table, pairs, 0)[:, 1:3].sum()
     prior = source.population.prior
     found = {name: count_errors_to_reverse(counts, name, prior, unit) for name in metrics}
     said = [f"{found[name]:,} for {name}" for name in HEADLINES if found.get(name) is not None]
-    uneven = "" if given.counted else ", on rows of average weight; heavy rows would need far fewer"
+    uneven = "" if table.counted else ", on rows of average weight; heavy rows would need far fewer"
     source.notes.cautions.append(
         f"The models differ on {counts[:, 1:3].sum() / unit:,.0f} of the rows. Hidden label errors "
         "among those, beyond what the rates foresee, could reverse the verdict. It would take "
@@ -116,7 +118,7 @@ def tabulate_leads(
     source: Source, predictions: list[str], scores: list[str], level: float
 ) -> pd.DataFrame:
     """Tabulate two models' metrics, and the first's lead in each with its interval."""
-    plain_a, plain_b = grade_models(FaceValue(source.given), predictions, scores)
+    plain_a, plain_b = grade_models(FaceValue(source.table), predictions, scores)
     a, b = grade_models(source, predictions, scores)
     metrics = [name for name in a.reported if name != "prior"]
     observed = {name: plain_a.reported[name] - plain_b.reported[name] for name in metrics}
@@ -207,7 +209,8 @@ def corrected_score(
         found = score_metrics(neg, pos, source.population.prior, excess)
     else:
         source = read_source(noise, None, positive, y=y, y_pred=output, sample_weight=sample_weight)
-        neg, pos = (each.estimate for each in source.true_counts(group_by_columns("y_pred")))
+        counts = source.true_counts(split_by_predictions(source.table, "y_pred"))
+        neg, pos = (each.estimate for each in counts)
         found = prediction_metrics(neg, pos, source.population.prior, cut=False)
     return float(np.nan_to_num(found[metric]))
 
@@ -326,7 +329,7 @@ def tune_threshold(
     """
     noise = corruption if isinstance(corruption, Noise | NoiseEstimate) else Noise("flip")
     table = read_table(noise, pos_label, y=y, scores=scores, sample_weight=sample_weight)
-    counts = count_exactly(table)
+    counts = gather_rows(table).count_at_scores()
     if metric == "balanced_accuracy" and noise is corruption:  # which needs no rates
         corruption = Noise("flip", rho_pos=0, rho_neg=0)
     c = read_corruption(keep_portable_rates(corruption), "tune_threshold", counts.noisy_prior)

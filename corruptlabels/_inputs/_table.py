@@ -4,20 +4,22 @@
 
 # %% auto #0
 __all__ = ['Columns', 'T', 'FAN_IN', 'Block', 'BLOCK_ROWS', 'THREADS', 'CELL_DIGITS', 'DOUBLINGS', 'CROWDING', 'FINEST',
-           'FEWEST_EDGES', 'SPARE_EDGES', 'EXACT_ROWS', 'refuse_lazy', 'as_dask_frame', 'compare_lengths',
-           'stay_in_step', 'cut_partitions', 'cut_alike', 'chunk_rows', 'wait_for_persisted', 'align_partitions',
-           'map_partitions', 'fold_partitions', 'inherit_pos_label', 'check_default_class', 'choose_classes_under',
-           'choose_classes_in_call', 'split_blocks', 'map_blocks', 'read_raw_column', 'inspect_column', 'inspect_block',
-           'merge_by_name', 'inspect_columns', 'check_other_columns', 'find_score_pairs', 'read_weights',
-           'convert_columns', 'Table', 'LazyTable', 'make_table', 'encode_booleans', 'tabulate_block', 'cross_tabulate',
-           'read_table', 'Locator', 'Tally', 'tally', 'merge_tallies', 'place_edges', 'refine_edges', 'find_extent',
-           'merge_extents', 'count_exactly', 'count_scores']
+           'FEWEST_EDGES', 'SPARE_EDGES', 'EXACT_ROWS', 'WEIGHT_POWERS', 'CROSSED_BINS', 'LAZY_BINS', 'refuse_lazy',
+           'as_dask_frame', 'compare_lengths', 'stay_in_step', 'cut_partitions', 'cut_alike', 'chunk_rows',
+           'wait_for_persisted', 'align_partitions', 'map_partitions', 'fold_partitions', 'inherit_pos_label',
+           'check_default_class', 'choose_classes_under', 'choose_classes_in_call', 'split_blocks', 'map_blocks',
+           'read_raw_column', 'inspect_column', 'inspect_block', 'merge_by_name', 'inspect_columns',
+           'check_other_columns', 'find_score_pairs', 'read_weights', 'convert_columns', 'Table', 'LazyTable',
+           'make_table', 'gather_rows', 'encode_booleans', 'tabulate_block', 'cross_tabulate', 'read_table', 'Locator',
+           'Tally', 'tally', 'merge_tallies', 'place_edges', 'refine_edges', 'find_extent', 'merge_extents',
+           'tally_finely', 'count_scores', 'raise_weights', 'find_lowest_scores', 'find_bins', 'cut_for_ranking',
+           'merge_rows', 'merge_with_margins', 'condense']
 
 # %% ../../nbs/internals/inputs/table.ipynb #3e47bc84
 import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -27,7 +29,15 @@ from joblib import cpu_count
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from .._core._numbers import CURVE_BINS, Counts, Floats, Rows, count_labels
+from corruptlabels._core._numbers import (
+    CURVE_BINS,
+    Counts,
+    Floats,
+    Rows,
+    count_labels,
+    end_shares,
+    merge_bins,
+)
 from .._core._reports import with_any_text
 from corruptlabels._inputs._columns import (
     ROLES,
@@ -418,14 +428,28 @@ class Table(Classes):
     threads: int
     counted: bool  # whether a row holds as many labels as its weight, as it does without weights
     unit: float  # the caller's weight that is 1 in the columns
+    margins: dict[str, "Table"] = field(default_factory=dict, kw_only=True)
+    _counts: dict[str, Counts] = field(default_factory=dict, init=False, repr=False)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:
         """Summarise each block, and merge the summaries in order."""
         return reduce(merge, map_blocks(summarise, self.columns, self.threads))
 
     def weighted_rows(self) -> int:
-        """Count the rows whose weight is above zero."""
+        """Count the rows whose weight is above zero. A merged row counts once."""
         return int(self.fold(lambda block: np.count_nonzero(block["sample_weight"]), np.add))
+
+    def along(self, name: str) -> "Table":
+        """Give the table that holds the score `name` most finely, which is usually this one."""
+        return self.margins.get(name, self)
+
+    def count_at_scores(self, name: str = "scores") -> Counts:
+        """Count the labels at each distinct value of the score `name`."""
+        if name not in self._counts:
+            block = self.along(name).columns
+            scores, weight = np.asarray(block[name], float), block.get("sample_weight")
+            self._counts[name] = count_labels(block["y"], scores, weight)
+        return self._counts[name]
 
     def annotate(self, describe: Callable[[Block], Block]) -> Any:
         """Make a DataFrame of the given labels, beside new columns made from each block."""
@@ -471,6 +495,15 @@ def make_table(of: Classes, **columns: Any) -> Table:
     counted, unit = (of.counted, of.unit) if isinstance(of, Table) else (False, 1.0)
     counted |= "sample_weight" not in block
     return Table(of.classes, of.pos_index, block, block, THREADS, counted, unit)
+
+# %% ../../nbs/internals/inputs/table.ipynb #be6fb583
+def gather_rows(table: Table) -> Table:
+    """Give a table with all its rows in memory."""
+    if not isinstance(table, LazyTable):
+        return table
+    parts = table.fold(lambda block: [block], lambda a, b: a + b)
+    whole = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return make_table(table, **whole)
 
 # %% ../../nbs/internals/inputs/table.ipynb #871beeca
 def encode_booleans(block: Block, *names: str) -> Rows:
@@ -646,22 +679,120 @@ def merge_extents(a: Floats, b: Floats) -> Floats:
 EXACT_ROWS = 100_000  # up to here a full sort takes only milliseconds
 
 
-def count_exactly(table: Table, name: str = "scores") -> Counts:
-    """Gather all the rows in memory, and count the labels at each distinct score."""
-    parts = table.fold(lambda block: [block], lambda a, b: a + b)
-    whole = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
-    return count_labels(whole["y"], whole[name].astype(float), whole.get("sample_weight"))
+def tally_finely(table: Table, name: str, fineness: int) -> Tally | None:
+    """Tally the score `name` in at least about `fineness` bins, of which none is empty.
 
-
-def count_scores(table: Table, name: str = "scores", fineness: int = CURVE_BINS) -> Counts:
-    """Count the labels in at least about `fineness` bins, or at each distinct score if fewer."""
+    The result is None if the rows are so few that they need no bins.
+    """
     n, low, high = table.fold(partial(find_extent, name=name), merge_extents)
     if n <= EXACT_ROWS:
-        return count_exactly(table, name)
+        return None
     edges, new = np.empty(0), [place_edges(low, high, FEWEST_EDGES * fineness)]
     while new:
         edges = np.unique(np.concatenate([edges, *new]))
         found = table.fold(partial(tally, name=name, locate=Locator(edges)), merge_tallies)
         new = refine_edges(found, fineness)
-    rows, ones, low, high = (values[found.rows > 0] for values in found)
+    return Tally(*(values[found.rows > 0] for values in found))
+
+
+def count_scores(table: Table) -> Counts:
+    """Count the labels at each distinct score, or for a large table in narrow bins."""
+    found = tally_finely(table, "scores", CURVE_BINS)
+    if found is None:
+        return gather_rows(table).count_at_scores()
+    rows, ones, low, high = found
     return Counts(np.clip(low / 2 + high / 2, low, high), rows, np.minimum(ones, rows))
+
+# %% ../../nbs/internals/inputs/table.ipynb #53cfd6ee
+WEIGHT_POWERS = {1: "sample_weight", 0: "weighted_rows", 2: "weight_squares", 3: "weight_cubes"}
+
+
+def raise_weights(block: Block, power: int) -> Floats | None:
+    """Give a power of each row's weight, or for a merged row the sum of its rows' powers.
+
+    A power of 0 counts the rows that have any weight. Without weights the result is None.
+    """
+    weight = block.get("sample_weight")
+    if weight is None or WEIGHT_POWERS[power] in block:
+        return block.get(WEIGHT_POWERS[power])
+    return np.asarray((weight > 0) * weight.astype(float) ** power)
+
+# %% ../../nbs/internals/inputs/table.ipynb #e206a41d
+def find_lowest_scores(counts: Counts, shares: Floats) -> Floats:
+    """Cut a score into bins, and give the lowest score in each.
+
+    `counts` has the rows at each score. The cuts fall as near as ties allow to the cumulative
+    `shares` of the rows.
+    """
+    above = np.cumsum(merge_bins(counts, shares).rows)[:-1]
+    middles = np.cumsum(counts.rows) - counts.rows / 2
+    return counts.score[np.r_[0, np.searchsorted(middles, above)]]
+
+
+def find_bins(scores: Floats, lowest: Floats) -> Rows:
+    """Number each score's bin, given the `lowest` score in each. Any below them go in the first."""
+    bins_above = Locator(-lowest[::-1])(np.negative(scores, dtype=float))
+    return np.maximum(len(lowest) - 1 - bins_above, 0)
+
+# %% ../../nbs/internals/inputs/table.ipynb #7e67280e
+def cut_for_ranking(counts: Counts, bins: int) -> Floats:
+    """Give the lowest scores of about so many bins, which at the top halve to single scores."""
+    shares = end_shares(bins)
+    top = 1 - shares[-2]
+    halved = top / 2.0 ** np.arange(1, np.log2(len(counts.score) * top))
+    return find_lowest_scores(counts, np.r_[shares[:-1], 1 - halved])
+
+# %% ../../nbs/internals/inputs/table.ipynb #27f08609
+def merge_rows(table: Table, lowest: dict[str, Floats]) -> Table:
+    """Merge the rows that have the same labels, predictions and bins of the scores.
+
+    `lowest` names the scores to be kept, and has the lowest score in each of their bins.
+    """
+    labels = with_role(Role.LABELS, table.given)
+    axes = {name: np.array([False, True]) for name in labels} | lowest
+    shape = [len(values) for values in axes.values()]
+    powers = [1] if table.counted else [*WEIGHT_POWERS]
+
+    def total_cells(block: Block) -> Floats:
+        cell = encode_booleans(block, *labels)
+        for name, values in lowest.items():
+            cell = cell * len(values) + find_bins(block[name], values)
+        weights = (raise_weights(block, power) for power in powers)
+        return np.array([np.bincount(cell, each, np.prod(shape)) for each in weights], float)
+
+    totals = table.fold(total_cells, lambda a, b: a + b)
+    used = np.flatnonzero(totals[0])
+    places = zip(axes, np.unravel_index(used, shape), strict=True)
+    columns = {name: axes[name][place] for name, place in places}
+    sums = {WEIGHT_POWERS[power]: each[used] for power, each in zip(powers, totals, strict=True)}
+    return replace(make_table(table, **columns, **sums), given=columns)
+
+# %% ../../nbs/internals/inputs/table.ipynb #b4a99227
+CROSSED_BINS = 96  # four for each that a comparison draws, in a grid of under 100,000 cells
+
+
+def merge_with_margins(table: Table, lowest: dict[str, Floats]) -> Table:
+    """Merge the rows in coarse bins of several scores, and by each score in its own fine bins."""
+    margins = {name: merge_rows(table, {name: values}) for name, values in lowest.items()}
+    coarse = {
+        name: cut_for_ranking(margin.count_at_scores(name), CROSSED_BINS)
+        for name, margin in margins.items()
+    }
+    return replace(merge_rows(table, coarse), margins=margins)
+
+# %% ../../nbs/internals/inputs/table.ipynb #446e3bac
+LAZY_BINS = 4000  # so fine that binning moves an AUC by less than its last printed digit
+
+
+def condense(table: Table) -> Table:
+    """Give a table in memory that grades as this one does. It may have fewer rows."""
+    scores = with_role(Role.SCORES, table.given)
+    if scores and not isinstance(table, LazyTable):
+        return table
+    lowest = {}
+    for name in scores:
+        found = tally_finely(table, name, LAZY_BINS)
+        if found is None:
+            return gather_rows(table)
+        lowest[name] = found.low
+    return merge_with_margins(table, lowest) if len(scores) > 1 else merge_rows(table, lowest)

@@ -245,7 +245,7 @@ def read_votes(
     if groups is not None:
         table.columns["groups"] = read_groups(groups)[0]
 
-    parts = {field.name: getattr(table, field.name) for field in fields(table)}
+    parts = {field.name: getattr(table, field.name) for field in fields(table) if field.init}
     parts["given"] = {name: values for name, values in given.items() if values is not None}
     return VoteTable(**parts, votes=votes, confidence=confidence, levels=levels)
 

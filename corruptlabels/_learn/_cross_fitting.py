@@ -111,7 +111,7 @@ def describe_lead_over_labels(lead: "pd.Series[float]") -> str:
 
 def grade(source: Source, split: Split, noise: NoiseEstimate) -> pd.DataFrame:
     """Report the metrics of the held-out predictions, and their lead over the labels."""
-    setting, notes, face_value = setting_of(noise), source.notes, FaceValue(source.given)
+    setting, notes, face_value = setting_of(noise), source.notes, FaceValue(source.table)
 
     found = widen_for_overlap(estimate_metrics(source, source.measures_flip_rates), split, 0)
     if setting.flips:  # so that a classifier has one figure for each of its rates

@@ -37,7 +37,7 @@ from corruptlabels._core._numbers import (
     warn,
     wilson,
 )
-from .._inputs._table import Block, Table, count_scores, make_table
+from .._inputs._table import Block, Table, count_scores, make_table, raise_weights
 from corruptlabels._rates._plateau import (
     SIGNAL_HINTED,
     bound_ceiling,
@@ -64,8 +64,8 @@ def sum_weight_moments(block: Block, name: str, low: float, high: float) -> Floa
     label.
     """
     inside = (low <= block[name]) & (block[name] <= high)
-    y, weight = block["y"][inside], block["sample_weight"][inside].astype(float)
-    return np.array([np.bincount(y, weight**power, 2) for power in (1, 2)], float)
+    code = 2 * inside + block["y"]  # 2 or 3 for the rows inside
+    return np.array([np.bincount(code, raise_weights(block, k), 4)[2:] for k in (1, 2)], float)
 
 
 def measure_effect_between(table: Table, name: str, low: float, high: float) -> float:
