@@ -194,3 +194,21 @@ def test_weights_that_go_with_the_truth_give_the_width_of_a_weighted_mean(heavie
     error = np.linalg.norm(weight * (wrong - np.average(wrong, weights=weight))) / weight.sum()
     low, high = found.interval("rho_pos" if heavier else "rho_neg")
     assert 0.95 < (high - low) / (2 * 1.96 * error) < 1.2
+
+
+@pytest.mark.parametrize("how", ["a gold set", "no noise"])
+def test_a_false_positive_that_never_came_up_weighs_as_the_other_negatives_do(how):
+    """One negative in 100 was kept. If two should pass, then none does in 14% of samples."""
+    truth = np.arange(2000) < 1000
+    source = {"audit": truth} if how == "a gold set" else {"noise": cl.Noise("pu", rho_pos=0.0)}
+    source["sample_weight"] = np.where(truth, 1, 100)
+    precision = cl.evaluate(truth, truth, **source).loc["precision"]
+    assert 0.7 < precision["low"] < 1000 / 1200
+    point = cl.corrected_curves(truth, 1.0 * truth, **source).set_index("threshold").loc[1]
+    assert point["precision_low"] == pytest.approx(precision["low"], abs=0.03)
+    assert (
+        cl.estimate_noise(truth, audit=truth, sample_weight=source["sample_weight"]).interval(
+            "alpha"
+        )[1]
+        < 0.01
+    )

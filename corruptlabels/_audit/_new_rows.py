@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split_variance', 'Clustering', 'sum_pair_products', 'TrueCounts', 'RowCounts', 'weigh_effective_rows',
            'sum_group_products', 'add_own_products', 'reorder_to_correlate', 'resample_rows', 'pool_design_effect',
-           'resample_groups', 'draw_extra_row', 'draw_for_new_rows']
+           'resample_groups', 'draw_extra_row', 'weigh_unmet_rows', 'draw_for_new_rows']
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #04f37051
 from collections.abc import Callable
@@ -241,13 +241,25 @@ def draw_extra_row(
         times = times * (rng.choice(len(size), shape, p=size / size.sum()) == np.arange(len(size)))
     return times * ~is_positive, times * is_positive
 
+# %% ../../nbs/internals/audit/new_rows.ipynb #c2097f5a
+def weigh_unmet_rows(rows: RowCounts, units: tuple[Floats, Floats]) -> tuple[Floats, Floats]:
+    """Raise the sets' `units` to the effective weight of each class in the whole table."""
+    squares, pos = rows.weight**2 / rows.items, rows.pos.clip(0, 1)
+    neg_unit, pos_unit = (squares @ each / max(rows.weight @ each, TINY) for each in (1 - pos, pos))
+    return np.maximum(units[0], neg_unit), np.maximum(units[1], pos_unit)
+
 # %% ../../nbs/internals/audit/new_rows.ipynb #12ad7089
-def draw_for_new_rows(counts: TrueCounts, rows: RowCounts, bins: bool = False) -> TrueCounts:
-    """Add the sampling of the rows to draws of their true counts. The estimates stay."""
+def draw_for_new_rows(
+    counts: TrueCounts, rows: RowCounts, bins: bool = False, predicted: bool = False
+) -> TrueCounts:
+    """Add the sampling of the rows to draws of their true counts. The estimates stay.
+
+    The sets may be narrow `bins`, or the classes that a model `predicted`.
+    """
     rng, size = np.random.default_rng(1), rows.sets.totals(rows.weight)
     neg, pos = counts.neg.samples, counts.pos.samples
     share = np.fmin(np.fmax(pos, 0), size) / np.maximum(size, TINY)
-    neg_unit, pos_unit = units = weigh_effective_rows(rows)
+    units = weigh_effective_rows(rows)
     if rows.groups is None:
         change, new_size = resample_rows(share, size, units, rng)
         effect = np.ones(1)
@@ -257,6 +269,7 @@ def draw_for_new_rows(counts: TrueCounts, rows: RowCounts, bins: bool = False) -
     growth = np.where(size > 0, new_size / np.maximum(size, TINY), 1)
     turned_positive = change * new_size
     neg, pos = neg * growth - turned_positive, pos * growth + turned_positive
+    neg_unit, pos_unit = weigh_unmet_rows(rows, units) if predicted else units
     extra_neg, extra_pos = draw_extra_row(size, pos.shape, bins, rng)
     return TrueCounts(
         Draws.around(counts.neg.estimate, neg + effect * neg_unit * extra_neg),

@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from .._audit._estimator import Sets
 from .._audit._new_rows import TrueCounts
 from .._audit._record import Audit
 from .._core._numbers import Draws, Estimates, Floats, end_shares
@@ -26,6 +25,7 @@ from corruptlabels._evaluate._sources import (
     FaceValue,
     ScoreCounts,
     Source,
+    Thresholds,
     bin_by_score,
     count_for_new_rows,
     cross_cells,
@@ -302,7 +302,7 @@ def estimate_curve_points(source: Source, lowest: Floats) -> Estimates:
     """
     bins = bin_by_score(source.table, "scores", lowest)
     above = np.tri(len(lowest))[:, ::-1]
-    counts = count_for_new_rows(source, Sets(bins.cell, np.hstack([1 - above, above])))
+    counts = count_for_new_rows(source, Thresholds(bins.cell, np.hstack([1 - above, above])))
     neg, pos = (pair_by_threshold(each).stacked.reshape(-1, 2) for each in counts)
     tn, fp, fn, tp = confusion(neg, pos, source.population.prior).values()
     points = {
