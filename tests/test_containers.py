@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import corruptlabels as cl
-from corruptlabels._learn._default_model import Encoder
+from corruptlabels._learn._features import Encoder
 
 RNG = np.random.default_rng(0)
 N = 600

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import corruptlabels as cl
-from corruptlabels._learn._default_model import Encoder
+from corruptlabels._learn._features import Encoder
 from corruptlabels._learn._out_of_fold import number_equal_rows
 
 pytestmark = pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")

@@ -10,7 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
 from corruptlabels._lab._benchmarks import make_embeddings
-from corruptlabels._learn._default_model import Encoder, choose_useful_members
+from corruptlabels._learn._default_model import choose_useful_members
+from corruptlabels._learn._features import Encoder
 
 
 def kept(rows, share, seed=0):

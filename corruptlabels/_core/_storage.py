@@ -7,12 +7,12 @@ __all__ = ['Record', 'OLD_RECORDS', 'OLD_MODULES', 'HOMES', 'RENAMED', 'OLD_PATH
            'ROUNDING_SLACK', 'SHARE', 'CHECKSUM', 'CLASS_POSITION', 'TWO_CLASSES', 'LARGEST_WHOLE', 'PLAIN_TYPES',
            'Declared', 'upgrade_estimate_1', 'upgrade_plan_4', 'upgrade_plan_3', 'upgrade_plan_1', 'find_settled_rows',
            'upgrade_combined_1', 'name_module_for_digest', 'read_stored_design', 'upgrade_classifier_fields',
-           'upgrade_views_fields', 'upgrade_coder_fields', 'upgrade_combined_fields', 'Discarded', 'nearer_counts_more',
-           'check_unmoved', 'find_pickled', 'OldModuleFinder', 'accept_old_pickles', 'stamp', 'check_size',
-           'read_bytes', 'parse', 'read_record', 'locating_errors', 'require', 'check_stamp', 'write_draft',
-           'write_whole', 'to_text', 'save_record', 'Rule', 'limit_to', 'match_length', 'limit_to_positions', 'Packing',
-           'Field', 'is_declaration', 'list_fields', 'encode_value', 'encode_record', 'decode_numbers',
-           'check_plain_type', 'decode_tuple', 'decode_value', 'decode_fields', 'decode_record']
+           'upgrade_views_fields', 'upgrade_coder_fields', 'upgrade_combined_fields', 'Discarded', 'clip_outliers',
+           'nearer_counts_more', 'check_unmoved', 'find_pickled', 'OldModuleFinder', 'accept_old_pickles', 'stamp',
+           'check_size', 'read_bytes', 'parse', 'read_record', 'locating_errors', 'require', 'check_stamp',
+           'write_draft', 'write_whole', 'to_text', 'save_record', 'Rule', 'limit_to', 'match_length',
+           'limit_to_positions', 'Packing', 'Field', 'is_declaration', 'list_fields', 'encode_value', 'encode_record',
+           'decode_numbers', 'check_plain_type', 'decode_tuple', 'decode_value', 'decode_fields', 'decode_record']
 
 # %% ../../nbs/internals/core/storage.ipynb #e601bc4d
 import json
@@ -165,6 +165,11 @@ class Discarded:
         return super().__new__(cls)
 
 
+def clip_outliers(X: Any) -> Any:
+    """Clip standard scores, in a stored default model whose views are scikit-learn pipelines."""
+    return np.clip(X, -4, 4)
+
+
 def nearer_counts_more(distance: Any) -> Any:
     """Weigh the neighbours in a stored default model that has a nearest-neighbour member."""
     return 1.05 - distance / (distance[:, -1:] + 1e-9)
@@ -206,22 +211,20 @@ OLD_MODULES = {  # by package
 HOMES = {
     "_audit._record": ["Identity", "Keys"],
     "_core._reports": ["NotedFrame", "Report"],
-    "_core._storage": ["Discarded", "nearer_counts_more"],
+    "_core._storage": ["Discarded", "clip_outliers", "nearer_counts_more"],
     "_crowd._combined": ["VotePosterior"],
     "_evaluate._selection": ["corrected_score"],
     "_inputs._columns": ["Classes", "Labels"],
     "_learn._classifier": ["Pool", "TrainingRecord"],
-    "_learn._default_model": [
-        "Blend",
+    "_learn._default_model": ["Blend", "Screened"],
+    "_learn._features": [
         "ColumnCoder",
         "Encoder",
         "Filler",
         "HashedLevels",
         "HashedText",
-        "Screened",
         "Summariser",
         "Views",
-        "clip_outliers",
         "to_seven_digits",
     ],
     "_learn._out_of_fold": ["TrainingRows"],

@@ -55,7 +55,8 @@ from corruptlabels._inputs._columns import (
 from .._inputs._table import Table, make_table, read_table, refuse_lazy
 from .._inputs._votes import votes_of
 from ._correction import Correction, choose_threshold
-from ._default_model import Blend, Encoder, Views
+from ._default_model import Blend
+from ._features import Encoder, Views
 from ._out_of_fold import OutOfFold, fit_split
 from ._scikit import ONE_BLAS_THREAD, Folds, Soft, take
 from corruptlabels._rates._calibration import (
