@@ -32,7 +32,8 @@ TOLERANCE = 1e-6  # on the gain in log likelihood that a further step promises
 def curvature(X: Floats, log_odds: Floats, weight: Floats, spread: Floats) -> Floats:
     """Give the matrix of second derivatives of the penalised loss."""
     q = expit(log_odds)
-    return np.asarray((X.T * (weight * q * (1 - q))) @ X + np.diag(spread**-2.0))
+    weighted = X * np.sqrt(weight * q * (1 - q))[:, None]  # whose square takes half the work
+    return np.asarray(weighted.T @ weighted + np.diag(spread**-2.0))
 
 
 def fit_ridge(

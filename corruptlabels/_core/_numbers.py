@@ -7,9 +7,9 @@ __all__ = ['Floats', 'Bools', 'Rows', 'Seed', 'TINY', 'JUST_INSIDE', 'Array', 'F
            'FINE_BINS', 'CURVE_BINS', 'TREND_BINS', 'BEYOND_CHANCE', 'CorruptedLabelsWarning', 'warn', 'check_count',
            'check_positive', 'check_share', 'check_rates', 'make_probability_error', 'check_probabilities',
            'need_prior', 'is_tensor', 'is_numpy', 'namespace', 'as_reals', 'raise_precision', 'cast_like',
-           'without_gradient', 'is_compiling', 'can_read', 'as_probabilities', 'constant_when_compiled',
-           'find_lower_end', 'move_to_bounds', 'Draws', 'Counts', 'count_labels', 'merge_bins', 'even_shares',
-           'end_shares', 'design_effect', 'wilson', 'bound_label_share', 'combine_codes']
+           'without_gradient', 'is_compiling', 'can_read', 'as_probabilities', 'constant_when_compiled', 'sort_draws',
+           'read_quantile', 'find_lower_end', 'move_to_bounds', 'Draws', 'Counts', 'count_labels', 'merge_bins',
+           'even_shares', 'end_shares', 'design_effect', 'wilson', 'bound_label_share', 'combine_codes']
 
 # %% ../../nbs/internals/core/numbers.ipynb #2b210ad5
 import inspect
@@ -217,16 +217,33 @@ N_DRAWS = 2048  # puts 51 draws beyond each end of a 95% interval. Sobol points 
 LEAST_TAIL = 0.005  # ten of the draws, which is about the fewest that can place a quantile
 
 
-def find_lower_end(samples: Floats, tail: float, limit: float) -> Any:
-    """Find the value that has a share `tail` of the draws below it, along the first axis.
+def sort_draws(samples: Floats, limit: float) -> Floats:
+    """Sort draws that lie along the first axis. A NaN counts as `limit`, the least possible value.
 
-    A draw that is NaN counts as `limit`, the least possible value. A tail too thin for the draws to
-    show is extended as an exponential one, but not past `limit`.
+    One sort is several times quicker than the selections that np.quantile makes.
     """
-    samples = np.nan_to_num(samples, nan=limit)
+    ordered = np.array(samples.T, order="C")
+    if not np.isfinite(ordered).all():
+        ordered = np.nan_to_num(ordered, nan=limit)
+    ordered.sort()
+    return ordered.T
+
+
+def read_quantile(ordered: Floats, share: float) -> Any:
+    """Interpolate a quantile between sorted draws, as np.quantile does."""
+    below, part = divmod(share * (len(ordered) - 1), 1)
+    low, high = ordered[int(below)], ordered[min(int(below) + 1, len(ordered) - 1)]
+    return low + part * (high - low)
+
+
+def find_lower_end(ordered: Floats, tail: float, limit: float) -> Any:
+    """Find the value that has a share `tail` of some sorted draws below it.
+
+    A tail too thin for the draws to show is extended as an exponential one, but not past `limit`.
+    """
     if tail >= LEAST_TAIL:
-        return np.quantile(samples, tail, axis=0)
-    far, near = np.quantile(samples, [LEAST_TAIL, 10 * LEAST_TAIL], axis=0)
+        return read_quantile(ordered, tail)
+    far, near = (read_quantile(ordered, share) for share in (LEAST_TAIL, 10 * LEAST_TAIL))
     extended = far - (near - far) * np.log10(LEAST_TAIL / tail)
     return np.maximum(extended, np.minimum(far, limit))
 
@@ -300,8 +317,10 @@ class Draws:
     def interval(self, level: float, limits: tuple[float, float] = (0, 1)) -> tuple[Any, Any]:
         """Give the central interval of the draws, stretched if need be to hold the estimate."""
         tail = (1 - check_share("level", level, strict=True)) / 2
-        low = find_lower_end(self.samples, tail, limits[0])
-        high = 0 - find_lower_end(-self.samples, tail, -limits[1])  # a unary minus would give -0.0
+        least, most = limits
+        low = find_lower_end(sort_draws(self.samples, least), tail, least)
+        negated = find_lower_end(sort_draws(-self.samples, -most), tail, -most)
+        high = 0 - negated  # a unary minus would give -0.0
         return np.fmin(low, self.estimate), np.fmax(high, self.estimate)
 
 

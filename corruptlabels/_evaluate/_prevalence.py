@@ -7,10 +7,10 @@ __all__ = ['LEVELS_ALIKE', 'read_share_noise', 'read_with_audit', 'find_judge_ra
            'check_request', 'adjust_for_looks', 'Shares', 'total_verdicts', 'divide_into_shares', 'open_to_abstentions',
            'estimate_shares', 'join_shares', 'estimate_total_and_groups', 'name_total_and_groups',
            'estimate_verdict_kappa', 'tabulate_draws', 'tabulate_true_shares', 'tabulate_true_counts',
-           'tabulate_differences', 'tabulate_from_baseline', 'add_notes', 'write_prevalence_subtitle',
-           'describe_prevalence', 'estimate_prevalence', 'find_ranked_systems', 'select_shares',
-           'approximate_audited_rates', 'approximate_shares', 'bound_differences', 'compare_systems', 'tabulate_ranks',
-           'tabulate_pairs', 'order_best_first', 'leaderboard']
+           'tabulate_from_baseline', 'add_notes', 'write_prevalence_subtitle', 'describe_prevalence',
+           'estimate_prevalence', 'find_ranked_systems', 'select_shares', 'approximate_audited_rates',
+           'approximate_shares', 'bound_differences', 'compare_systems', 'tabulate_ranks', 'tabulate_pairs',
+           'order_best_first', 'leaderboard']
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #e5df0b84
 from typing import Any, NamedTuple
@@ -23,7 +23,16 @@ from .._audit._estimator import Sets
 from .._audit._new_rows import TrueCounts
 from .._audit._record import Audit, check_only_setting
 from .._audit._sample import complete_sample, is_incomplete
-from .._core._numbers import Bools, Draws, Floats, Rows, check_count, check_share
+from corruptlabels._core._numbers import (
+    Bools,
+    Draws,
+    Floats,
+    Rows,
+    check_count,
+    check_share,
+    find_lower_end,
+    sort_draws,
+)
 from .._core._reports import Notes, make_multi_index, report
 from .._crowd._combined import CombinedLabels, VotePosterior, refuse_voter_as_by
 from ._rates import estimate_noise
@@ -253,20 +262,14 @@ def tabulate_true_counts(found: Shares, level: float, setting: Setting) -> pd.Da
     return table
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #b3dbd793
-def tabulate_differences(found: Shares, level: float, baseline: int) -> pd.DataFrame:
-    """Tabulate each set's share minus that of the set at position `baseline`."""
-    observed, true = ratio(found.passed, found.judged), found.true.stacked
-    return tabulate_draws(
-        observed - observed[baseline], Draws(true - true[:, [baseline]]), level, -1
-    )
-
-
 def tabulate_from_baseline(
     found: Shares, level: float, names: "pd.Index[Any]", baseline: object
 ) -> pd.DataFrame:
     """Tabulate each other group's share minus that of the group named `baseline`."""
     place = names.tolist().index(baseline)
-    differences = tabulate_differences(found, level, place).set_axis(names)
+    observed, true = ratio(found.passed, found.judged), found.true.stacked
+    leads = Draws(true - true[:, [place]])
+    differences = tabulate_draws(observed - observed[place], leads, level, -1).set_axis(names)
     return differences.drop(names[[0, place]])  # the total, and the baseline itself
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #c35e81fb
@@ -472,20 +475,25 @@ def approximate_shares(source: Source, found: Shares, ranked: Rows, size: int) -
     return Normal(low, high, covariance[ranked] + np.cov(found.sampling.T), hidden)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #92548621
-def bound_differences(found: Shares, level: float) -> Floats:
+def bound_differences(true: Draws, levels: list[float]) -> Floats:
     """Give the draws' lower confidence limit for each system's rate minus each other's.
 
-    Entry (j, k) is for system j minus system k.
+    There is a matrix for each confidence level, whose entry (j, k) is for system j minus system k.
     """
-    baselines = range(len(found.rows))
-    return np.transpose([tabulate_differences(found, level, k)["low"] for k in baselines])
+    samples: Any = np.asfortranarray(true.samples, np.float32)  # which sorts in half the time
+    size = len(true.estimate)
+    low = np.empty((len(levels), size, size))
+    for k in range(size):
+        ordered = sort_draws(samples - samples[:, [k]], -1)
+        low[:, :, k] = [find_lower_end(ordered, (1 - level) / 2, -1) for level in levels]
+    return np.asarray(np.fmin(low, true.estimate[:, None] - true.estimate))
 
 
 def compare_systems(rates: Normal, found: Shares, level: float) -> Comparisons:
     """Compare all pairs by the normal approximation, but claim no more than the draws support."""
     low, above = compare_all(rates, level)
-    by_draws = bound_differences(found, 1 - (1 - level) / (len(low) - 1))
-    return Comparisons(np.clip(low, -1, by_draws), above & (bound_differences(found, level) > 0))
+    jointly, singly = bound_differences(found.true, [1 - (1 - level) / (len(low) - 1), level])
+    return Comparisons(np.clip(low, -1, jointly), above & (singly > 0))
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #f3936276
 def tabulate_ranks(found: Shares, above: Bools, level: float) -> pd.DataFrame:
