@@ -17,6 +17,6 @@ setup(
     python_requires=f">={settings['min_python']}",
     install_requires=settings["requirements"].split(),
     extras_require={
-        name: settings[f"{name}_requirements"].split() for name in ("dev", "dask", "bench")
+        name: settings[f"{name}_requirements"].split() for name in ("dev", "dask", "bench", "peers")
     },
 )

@@ -3,7 +3,7 @@ import platform
 import pytest
 
 import corruptlabels as cl
-from corruptlabels._lab import _benchmarks, _experiments
+from corruptlabels._lab import _benchmarks, _experiments, _timings
 from corruptlabels._lab._commands import main
 
 
@@ -55,18 +55,17 @@ def test_the_paper_command_writes_its_results(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("job", "rows", "tasks"),
     [
-        (_benchmarks.scores_job, 5000, 5),
-        (_benchmarks.timed_fit_job, 500, 1),
-        (_benchmarks.wide_job, 100, 1),
-        (_benchmarks.one_row_job, 300, 1),
-        (_benchmarks.leaderboard_job, 5000, 1),
-        (_benchmarks.timed_votes_job, 25_000, 1),
-        (_benchmarks.dask_job, 200_000, 3),
+        (_timings.scores_job, 5000, 5),
+        (_timings.timed_fit_job, 500, 1),
+        (_timings.wide_job, 100, 1),
+        (_timings.leaderboard_job, 5000, 1),
+        (_timings.timed_votes_job, 25_000, 1),
+        (_timings.dask_job, 200_000, 3),
     ],
 )
 def test_the_jobs_at_scale_measure_each_task(job, rows, tasks):
     pytest.importorskip("cleanlab")
-    found = _benchmarks.run_in_fresh_process(job, rows)
+    found = _timings.run_in_fresh_process(job, rows)
     assert len({(task, method) for _, _, task, method, _, _ in found}) == tasks
     assert all(row[1] == rows for row in found) and max(row[4] for row in found) > 0
 
@@ -76,3 +75,15 @@ def test_the_scale_command_says_that_it_needs_linux(tmp_path, monkeypatch, capsy
     with pytest.raises(SystemExit):
         main(["scale", str(tmp_path / "scale.jsonl")])
     assert "needs Linux" in capsys.readouterr().err
+
+
+@pytest.mark.slow
+def test_every_public_call_on_rows_is_timed():
+    pytest.importorskip("polars")
+    found = _timings.calls_job(500, "Polars")
+    names = " ".join(name for name, *_ in found)
+    without_rows = ("plot_", "phi", "optimal_threshold", "regret_bound", "load_results")
+    functions = [name for name in cl.__all__ if name.islower() and name != "datasets"]
+    left_out = [name for name in functions if name not in names]
+    assert [name for name in left_out if not name.startswith(without_rows)] == ["run_experiment"]
+    assert min(seconds for *_, seconds in found) > 0

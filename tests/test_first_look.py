@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
-from corruptlabels._lab._benchmarks import make_embeddings
+from corruptlabels._lab._timings import make_embeddings
 from corruptlabels._learn._default_model import choose_useful_members
 from corruptlabels._learn._features import Encoder
 

@@ -100,6 +100,9 @@ def make_parser() -> argparse.ArgumentParser:
     wide = commands.add_parser("embeddings", help="measure time, memory and error on embeddings")
     wide.add_argument("path", type=Path, help="the results file to write or resume")
     wide.add_argument("--rows", type=count, default=50_000, help="and then ten times as many")
+    calls = commands.add_parser("calls", help="time every call, beside its peers")
+    calls.add_argument("path", type=Path, help="the results file to write or resume")
+    calls.add_argument("--rows", type=count, default=10_000, help="and a tenth, and ten times that")
     coverage = commands.add_parser("coverage", help="measure how often the intervals hold")
     coverage.add_argument("path", type=Path, help="the results file to write or resume")
     coverage.add_argument("--repeats", type=count, default=100)
@@ -140,13 +143,17 @@ def run_command(args: argparse.Namespace) -> None:
 
         run_real(partial(read_file, args.clones), args.path, args.repeats, args.jobs)
     elif args.command == "scale":
-        from corruptlabels._lab._benchmarks import run_scale
+        from corruptlabels._lab._timings import run_scale
 
         run_scale(args.path)
     elif args.command == "embeddings":
-        from corruptlabels._lab._benchmarks import run_embeddings
+        from corruptlabels._lab._timings import run_embeddings
 
         run_embeddings(args.path, args.rows)
+    elif args.command == "calls":
+        from corruptlabels._lab._timings import run_calls
+
+        run_calls(args.path, args.rows)
     else:
         from corruptlabels._lab._coverage import run_coverage
 
