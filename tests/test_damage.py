@@ -94,6 +94,7 @@ def list_damage(key, value):
         yield "too long", [*value, value[-1] if value else [1]]
     if isinstance(value, list) and value and isinstance(value[0], float):
         yield "text in a list", ["seven", *value[1:]]
+        yield "infinity in a list", [*value[:-1], np.inf]
     if isinstance(value, str) and key in COMPRESSED:
         yield "too short", compress_codes(np.arange(2))
         yield "cut short", value[:5]

@@ -61,6 +61,13 @@ def test_predictions_made_from_the_votes_are_refused(combined):
             cl.compare_models(found, TRUTH, column)
 
 
+def test_a_voter_in_a_dask_array_is_refused(combined):
+    da = pytest.importorskip("dask.array")
+    votes, found = combined
+    with pytest.raises(ValueError, match="y_pred is one of the voters"):
+        cl.evaluate(found, da.from_array(votes[0].fillna(0).to_numpy(), chunks=500))
+
+
 def test_shares_by_a_voter_or_by_the_label_are_refused(combined):
     votes, found = combined
     for column in votes[0].fillna(0), found.probability > 0.5:

@@ -6,7 +6,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy.stats import binomtest
-from sklearn.metrics import cohen_kappa_score
+from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
 import corruptlabels as cl
 
@@ -191,6 +191,27 @@ def test_known_rates_give_rogan_and_gladen():
     wider = cl.estimate_prevalence(VERDICT, noise=KNOWN, population=True).loc["all"]
     exact = np.array(binomtest(VERDICT.sum(), N).proportion_ci())
     np.testing.assert_allclose(wider[["low", "high"]], (exact - 0.3) / 0.65, atol=0.003)
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+@pytest.mark.parametrize("weigh", [lambda n: None, lambda n: n / 7, cl.Frequencies])
+def test_rates_from_scores_rest_on_the_judged_rows(weigh):
+    scores, n = np.random.default_rng(1).normal(4 * TRUTH), 1 + np.arange(N) % 3
+    y = np.where(GAPS, None, np.where(VERDICT, "pass", "fail"))
+    how = {"noise": "flip", "pos_label": "pass"}
+    found = cl.estimate_prevalence(y, scores=scores, sample_weight=weigh(n), **how)
+    judged = {"scores": scores[~GAPS], "sample_weight": weigh(n[~GAPS])}
+    alone = cl.estimate_prevalence(y[~GAPS], **judged, **how)
+    assert found.loc["all", "estimate"] == pytest.approx(alone.loc["all", "estimate"])
+    assert abs(found.loc["all", "estimate"] - TRUTH.mean()) < 0.05
+
+
+def test_several_judges_with_a_gap_grade_a_score():
+    scores = np.random.default_rng(1).normal(2 * TRUTH)
+    votes = np.where(GAPS[:, None], np.nan, VOTES)
+    auc = cl.evaluate(votes, scores > 1, scores=scores, audit=checked(n=400)).loc["auc"]
+    assert auc["low"] < roc_auc_score(TRUTH, scores) < auc["high"]
+    assert auc["observed"] == pytest.approx(roc_auc_score(VOTES[~GAPS].sum(1) > 1, scores[~GAPS]))
 
 
 def test_rates_leave_abstentions_open():

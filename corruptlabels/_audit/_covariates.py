@@ -17,7 +17,7 @@ from scipy.special import logit, ndtri
 
 from ._regression import Covariates
 from .._core._numbers import TINY, Floats, Rows, combine_codes
-from .._inputs._columns import Role, with_role
+from .._inputs._columns import Role, name_given_scores, with_role
 from .._inputs._table import Table
 from .._inputs._votes import VoteTable, votes_of
 
@@ -104,7 +104,7 @@ def gather_call_covariates(
     """
     block, votes = table.columns, votes_of(table)
     labels = combine_codes(*(block[name] for name in with_role(Role.LABELS, block)))
-    scores = [block[name] for name in with_role(Role.SCORES, block) if name != "votes"]
+    scores = [block[name] for name in name_given_scores(block)]
     confidence = table.confidence if isinstance(table, VoteTable) else []
     one_for_each_judge = len(confidence) == votes.shape[1]
     return make_covariates(

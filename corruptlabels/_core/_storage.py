@@ -517,7 +517,7 @@ def decode_numbers(values: Any, name: str, whole: bool) -> Floats | Rows:
     require(isinstance(values, list) and {*map(type, values)} <= {int, float}, complaint)
     with locating_errors(f"in {name},"):
         numbers = np.array(values, float)
-    require(not np.isnan(numbers).any(), complaint)
+    require(np.isfinite(numbers).all(), complaint)
     if not whole:
         return numbers
     require(np.all((np.abs(numbers) < LARGEST_WHOLE) & (numbers == numbers.round())), complaint)

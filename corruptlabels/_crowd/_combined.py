@@ -240,9 +240,6 @@ class VotePosterior:
     def check_arguments(self, noise: Any, pos_label: object) -> None:
         check_combined_arguments(self.classes, noise, pos_label)
 
-    def for_own_label(self, audit: Audit) -> Audit:
-        return adopt_audit(self, audit)
-
     def arguments(self, noise: Any, audit: Any, pos_label: object) -> tuple[Any, Any, Any, object]:
         return unpack_combined(self, noise, audit, pos_label)
 
@@ -252,7 +249,7 @@ class VotePosterior:
     def rates_for(self, table: Table) -> NoiseEstimate:
         return open_if_teams_differ(self, table)
 
-    def with_settled_rows(self, table: VoteTable) -> VoteTable:
+    def with_vote_notes(self, table: VoteTable) -> VoteTable:
         return restore_vote_notes(self, table)
 
     @property
@@ -561,7 +558,7 @@ def unpack_labellers(columns: Record, labellers: "pd.Index[Any]") -> pd.DataFram
         require(len(values) == len(labellers), f"{name} and labellers differ in length")
     require("note" in columns, "it lacks 'note'")
     decode_numbers(columns["votes"], "votes", whole=True)
-    for name in rates:
+    for name in [*rates, *({"weight"} & columns.keys())]:
         known = decode_numbers([v for v in columns[name] if v is not None], name, whole=False)
         if name.startswith("rho_"):
             require(SHARE.holds(known, None), f"{name} {SHARE.complaint}")

@@ -36,7 +36,7 @@ from corruptlabels._evaluate._sources import (
     take_all_rows,
     total_labels,
 )
-from .._inputs._columns import Role, with_role
+from .._inputs._columns import name_given_scores
 from .._inputs._table import cut_for_ranking, find_lowest_scores
 from .._rates._estimate import NoiseLike
 from corruptlabels._theory._metrics import (
@@ -170,7 +170,7 @@ def measure_label_quality(neg: Floats, pos: Floats, prior: float | None) -> Valu
 def estimate_metrics(source: Source, with_rates: bool) -> Estimates:
     """Estimate every metric of `evaluate`, and `with_rates` the quality of the labels too."""
     table, prior = source.table, source.population.prior
-    found = grade_models(source, ["y_pred"], with_role(Role.SCORES, table.given))[0].reported
+    found = grade_models(source, ["y_pred"], name_given_scores(table.given))[0].reported
     if "prior" in found:
         found |= count_for_new_rows(source, take_all_rows(table)).apply(compute_prior, prior)
     if with_rates:

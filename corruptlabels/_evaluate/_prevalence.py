@@ -55,6 +55,8 @@ from corruptlabels._evaluate._sources import (
     split_by_verdict,
     take_all_rows,
 )
+from .._inputs._columns import Frequencies, name_labels
+from .._inputs._table import Table
 from corruptlabels._inputs._votes import (
     VoteTable,
     drop_abstentions,
@@ -94,15 +96,17 @@ def read_with_audit(
     return table, FromAudit.read(table, noise, audit, offset, by_row)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #d48095b1
-def find_judge_rates(
-    noise: Noise | NoiseEstimate, table: VoteTable, columns: dict[str, Any]
-) -> Noise | NoiseEstimate:
-    """Give the judge's error rates: those in `noise`, or else an estimate from the scores."""
-    require_one_judge(table)
+def find_judge_rates(noise: Noise | NoiseEstimate, judged: Table) -> Noise | NoiseEstimate:
+    """Give the judge's error rates: those in `noise`, or an estimate from the `judged` rows."""
     if isinstance(noise, NoiseEstimate) or not needs_scores(noise):
         return noise
-    y, scores, weight = (columns[name] for name in ("y", "scores", "sample_weight"))
-    return estimate_noise(y, scores, noise=noise, pos_label=table.pos_label, sample_weight=weight)
+    block = judged.columns
+    y = name_labels(block["y"], judged.classes, judged.pos_index)
+    weight: Any = block.get("sample_weight")
+    if weight is not None and judged.counted:
+        weight = Frequencies(weight)
+    how = {"noise": noise, "pos_label": judged.pos_label, "sample_weight": weight}
+    return estimate_noise(y, block.get("scores"), **how)
 
 
 def read_with_rates(
@@ -113,11 +117,13 @@ def read_with_rates(
 ) -> tuple[VoteTable, Source]:
     """Read the verdicts, and make the source that corrects them by their error rates."""
     table = read_votes(noise, pos_label, [], **columns)
-    rates = find_judge_rates(noise, table, columns)
+    require_one_judge(table)
+    judged = drop_abstentions(table)
+    rates = find_judge_rates(noise, judged)
     if posterior is not None:
         refuse_voter_as_by(posterior, table)
         rates = posterior.rates_for(table)
-    return table, FromRates(drop_abstentions(table), rates)
+    return table, FromRates(judged, rates)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #7dc103cb
 def read_judged(

@@ -55,7 +55,13 @@ from corruptlabels._core._numbers import (
 )
 from .._core._reports import Notes
 from .._crowd._combined import CombinedLabels, VotePosterior
-from .._inputs._columns import Role, find_classes_seen, refuse_frequencies, with_role
+from corruptlabels._inputs._columns import (
+    Role,
+    find_classes_seen,
+    name_given_scores,
+    refuse_frequencies,
+    with_role,
+)
 from corruptlabels._inputs._table import (
     BLOCK_ROWS,
     Block,
@@ -63,6 +69,7 @@ from corruptlabels._inputs._table import (
     condense,
     encode_booleans,
     find_bins,
+    gather_rows,
     raise_weights,
     read_table,
 )
@@ -630,7 +637,7 @@ class FromAudit:
         sample, block, sets = self.sample, self.table.columns, self.keep_inside(sets)
         rows = sets.totals(sample.weight)
         if isinstance(sets, Bins):
-            scores = [block[name] for name in with_role(Role.SCORES, block) if name != "votes"]
+            scores = [block[name] for name in name_given_scores(block)]
             pos = count_bins_with_blanks(sample, self.q, scores, sets)
             return TrueCounts(Draws(rows - pos.stacked), pos)
         pos = count_sets_with_blanks(sample, self.q, sets)
@@ -641,9 +648,8 @@ class FromAudit:
     def at_each_row(self, sets: Sets) -> RowCounts:
         """Estimate each row's truth, giving no weight to rows outside the population."""
         sample, sets = self.sample, self.keep_inside(sets)
-        items = sample.weight.clip(min=1) if self.table.counted else sample.items
         rows = describe_audited_rows(sample, self.q, sets, self.groups)
-        return rows._replace(weight=sample.weight * self.inside, items=items)
+        return rows._replace(weight=sample.weight * self.inside)
 
     def at_each_score(self, name: str) -> ScoreCounts:
         """Check the direction of a score, and estimate the true classes at each of its values."""
@@ -688,13 +694,14 @@ def find_vote_posterior(columns: dict[str, Any]) -> VotePosterior | None:
 def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **columns: Any) -> Source:
     """Read a call that grades some predictions or scores, and make its source of true counts."""
     posterior = find_vote_posterior(columns)
-    if posterior is not None:
+    if posterior is not None:  # combined labels bring their own rates or audit
         columns["y"], noise, audit, pos_label = posterior.arguments(noise, audit, pos_label)
 
     if audit is None:
         rates = read_fixed_rates(noise)
         table = read_table(rates, pos_label, elsewhere=[], **columns)
         if posterior is not None:
+            table = gather_rows(table)  # the votes are in memory, so these rows fit there too
             posterior.refuse_voters(table)
             rates = posterior.rates_for(table)
         return FromRates(condense(table), rates)
@@ -703,4 +710,4 @@ def read_source(noise: NoiseLike | None, audit: Any, pos_label: object, **column
     table, audit = read_audited_votes(setting, audit, pos_label, graded=True, **columns)
     if posterior is None:
         return FromAudit.read(table, setting, audit)
-    return FromAudit.read(posterior.with_settled_rows(table), setting, audit, posterior.offset)
+    return FromAudit.read(posterior.with_vote_notes(table), setting, audit, posterior.offset)

@@ -427,6 +427,7 @@ class Table(Classes):
     threads: int
     counted: bool  # whether a row holds as many labels as its weight, as it does without weights
     unit: float  # the caller's weight that is 1 in the columns
+    # By the name of a score: the same rows, merged along that score alone in finer bins.
     margins: dict[str, "Table"] = field(default_factory=dict, kw_only=True)
     _counts: dict[str, Counts] = field(default_factory=dict, init=False, repr=False)
 
@@ -784,7 +785,11 @@ LAZY_BINS = 4000  # so fine that binning moves an AUC by less than its last prin
 
 
 def condense(table: Table) -> Table:
-    """Give a table in memory that grades as this one does. It may have fewer rows."""
+    """Give a table in memory that grades as this one does.
+
+    Rows that have the same labels and predictions are merged into one weighted row. Scores keep
+    their rows apart, except in a large Dask table, whose scores are first put in fine bins.
+    """
     scores = with_role(Role.SCORES, table.given)
     if scores and not isinstance(table, LazyTable):
         return table

@@ -174,7 +174,7 @@ def collect_judges(y: Any) -> Ballots:
 
 # %% ../../nbs/internals/inputs/votes.ipynb #d8c56dd4
 def majority(margin: NDArray[Any]) -> Bools:
-    """Mark the rows whose votes sum above 0. A tie goes the way of all the votes together."""
+    """Mark the rows whose votes sum above 0. A tie goes to the class with more votes in all."""
     return np.asarray((margin > 0) | (margin == 0) & (margin.sum() > 0))
 
 
@@ -214,7 +214,10 @@ def to_one_score(scores: Any, of: Classes, both_seen: bool) -> Any:
 
 
 def read_confidences(scores: Any, judges: list[Any] | None) -> list[Floats]:
-    """Read a column of confidence for each of several judges, by their names if it has them."""
+    """Read several judges' confidence, by their names if it has them.
+
+    It usually has a column for each judge, but any number of columns will serve as covariates.
+    """
     if scores is None:
         return []
     columns = split_columns("scores", select_by_name(scores, judges))
