@@ -59,7 +59,7 @@ def test_embeddings_need_no_slow_member_and_little_memory():
     clf = cl.CorruptedLabelClassifier(random_state=0).fit(X[:30_000], noisy)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 4 * X[:30_000].nbytes
+    assert peak < 3 * X[:30_000].nbytes
     assert not {"trees", "boosting"} & set(clf.estimator_.committees[0])
     plain = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X[:30_000], noisy)
     ours, theirs = (np.mean(each.predict(X[30_000:]) != y[30_000:]) for each in (clf, plain))
