@@ -61,7 +61,8 @@ def choose_penalty(
 def build_kernel_logistic(gamma: float | None, centres: int, seed: int) -> Pipeline:
     """Build a logistic regression on Nyström's approximation of a Gaussian kernel."""
     kernel = Nystroem(gamma=gamma, n_components=centres, random_state=seed, n_jobs=1)
-    # The tolerance is tight, so that penalties compare fairly.
-    logistic = LogisticRegression(tol=1e-6, max_iter=1000)
+    # The tolerance is tight, so that penalties compare fairly. Newton's method meets it in about
+    # five steps at any size, where L-BFGS takes more as the rows grow.
+    logistic = LogisticRegression(solver="newton-cholesky", tol=1e-6, max_iter=1000)
     model: Pipeline = make_pipeline(StandardScaler(), kernel, logistic)
     return model

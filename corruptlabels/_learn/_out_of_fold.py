@@ -24,7 +24,7 @@ from sklearn.utils import _safe_indexing
 
 from .._audit._estimator import Sample
 from .._audit._record import Hashes
-from .._core._numbers import Bools, Floats, Rows
+from .._core._numbers import TINY, Bools, Floats, Rows
 from .._core._reports import escape_table, with_any_text
 from .._inputs._columns import Labels
 from .._inputs._containers import as_words, in_pandas, is_prose, without_views
@@ -110,6 +110,8 @@ def count_expected_alike(distinct: Any) -> Floats:
         code = pd.factorize(column, use_na_sentinel=False)[0]
         # A measurement counts twice, so that a table of nothing else is no grid.
         expected *= (np.bincount(code)[code] / rows) ** (2 if is_measured(column) else 1)
+        if expected.max() < TINY:  # the other columns could only lower it
+            break
     return expected
 
 # %% ../../nbs/internals/learn/out_of_fold.ipynb #e886bf93

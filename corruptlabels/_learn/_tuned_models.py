@@ -87,12 +87,17 @@ class TunedModel(BinaryClassifier):
             warnings.simplefilter("ignore", ConvergenceWarning)
             best = 0
             if len(l2) > 1:
-                split = split_for_search(features, positive, w, counted, self.cv, seed)
-                best = choose_penalty(model, {name: values}, *split)
+                tuned, inputs = self._prepare(model, features, w)
+                split = split_for_search(inputs, positive, w, counted, self.cv, seed)
+                best = choose_penalty(tuned, {name: values}, *split)
             model.set_params(**{name: values[best]})
             self.model_ = self._refit(model, features, positive * 1, w, seed)
         self.l2_ = float(l2[best])
         return self
+
+    def _prepare(self, model: Pipeline, X: Floats, w: Floats | None) -> tuple[Pipeline, Floats]:
+        """Give the steps that are fitted for each fold and penalty, and what they start from."""
+        return model, X
 
     def _refit(self, model: Pipeline, X: Floats, y: Any, w: Floats | None, seed: int) -> Any:
         """Fit the chosen model to all the rows."""
@@ -260,6 +265,11 @@ class KernelLogisticRegression(TunedModel):
             "logisticregression__C",
             1 / l2,
         )
+
+    def _prepare(self, model: Pipeline, X: Floats, w: Floats | None) -> tuple[Pipeline, Floats]:
+        """Make the kernel's features once for all the folds, since that uses no labels."""
+        scaler, kernel = clone(model[:-1]).set_output(transform="default")
+        return model[-1:], kernel.fit_transform(scaler.fit(X, sample_weight=w).transform(X))
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Choose the penalty and fit the model to numeric `X`, weighted as in `estimate_noise`."""

@@ -32,14 +32,15 @@ def compute_sigmoid_loss(
     w, (intercept, floor, ceiling) = theta[:-3], theta[-3:]
     risen = expit((X @ w.astype(X.dtype)).astype(float) + intercept)
     mu = np.clip(floor + (ceiling - floor) * risen, 1e-12, 1 - 1e-12)
-    loss = l2 / 2 * w @ w - ones @ np.log(mu) - (rows - ones) @ np.log1p(-mu)
+    loss = l2 / 2 * w @ w - ones @ np.log(mu) - (rows - ones) @ np.log(1 - mu)
 
     # The derivatives of the loss, by the chain rule.
     by_mu = (rows * mu - ones) / (mu * (1 - mu))
     by_margin = by_mu * (ceiling - floor) * risen * (1 - risen)
     by_w = by_margin.astype(X.dtype) @ X + l2 * w
-    gradient = np.r_[by_w, by_margin.sum(), by_mu @ (1 - risen), by_mu @ risen]
-    return float(loss / rows.sum()), gradient / rows.sum()
+    gradient = np.concatenate([by_w, [by_margin.sum(), by_mu @ (1 - risen), by_mu @ risen]])
+    total = rows.sum()
+    return float(loss / total), gradient / total
 
 # %% ../../nbs/internals/rates/likelihood.ipynb #7cadc057
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ def fit_ceiling_posterior(counts: Counts) -> Grid:
     for k in range(len(ceiling)):  # faster than all at once, as the arrays stay in the cache
         rate = ceiling[k] * risen + base[k, :, None] * rest
         rate.clip(1e-12, 1 - 1e-12, out=rate)
-        fit[k] = np.log(rate) @ ones + np.log1p(-rate) @ (rows - ones)
+        fit[k] = np.log(rate) @ ones + np.log(1 - rate) @ (rows - ones)
     return prior.times(np.exp(fit - fit.max()).sum(axis=1))
 
 # %% ../../nbs/book/rates/13_plateau.ipynb #8f6f19c4
