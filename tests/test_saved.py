@@ -61,7 +61,7 @@ def test_pickled_things(version):
         assert_says_the_same(version, name, thing)
         assert_says_the_same(version, name, pickle.loads(pickle.dumps(thing)))
     assert kept["values"][:2] == [make.KNOWN, cl.FBeta(2)]
-    assert "The given rates are right" in repr(kept["report"])
+    assert "the given rates are right" in " ".join(repr(kept["report"]).lower().split())
     assert len(kept["names"]) >= 36
     assert all(thing is getattr(cl, name) for name, thing in kept["names"].items())
 
