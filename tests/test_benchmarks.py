@@ -59,6 +59,7 @@ def test_the_paper_command_writes_its_results(tmp_path, monkeypatch):
         (_timings.timed_fit_job, 500, 1),
         (_timings.wide_job, 100, 1),
         (_timings.leaderboard_job, 5000, 1),
+        (_timings.systems_job, 2000, 1),
         (_timings.timed_votes_job, 25_000, 1),
         (_timings.dask_job, 200_000, 3),
     ],

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['N_NORMALS', 'Normal', 'approximate_rates', 'compute_pair_variances', 'compute_pair_errors', 'NormalErrors',
-           'draw_normal_errors', 'find_critical_value', 'Comparisons', 'compare_all']
+           'draw_normal_errors', 'find_largest_errors', 'find_critical_value', 'Comparisons', 'compare_all']
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #c5e8fab6
 from typing import Any, NamedTuple
@@ -77,7 +77,7 @@ N_NORMALS = 20_000  # so that a risk of 5% is right to about 0.15 points
 class NormalErrors(NamedTuple):
     """Draws of the errors of some rates."""
 
-    draws: Any  # a row for each rate, in single precision, which halves the time for many pairs
+    draws: Any  # a row for each rate, in single precision, which halves the time
     spread: Floats  # of the difference between each two rows
 
 
@@ -87,16 +87,25 @@ def draw_normal_errors(rates: Normal) -> NormalErrors:
     rng, centre = np.random.default_rng(0), np.zeros(len(covariance))
     draws = rng.multivariate_normal(centre, covariance, N_NORMALS, method="eigh").T
     spread = np.sqrt(compute_pair_variances(np.cov(draws)))
+    draws -= draws.mean(axis=0)  # which changes no difference
     return NormalErrors(np.ascontiguousarray(draws, np.float32), spread)
+
+# %% ../../nbs/book/truth/27_simultaneous.ipynb #bc2c164d
+def find_largest_errors(errors: NormalErrors, pairs: Bools) -> Floats:
+    """Give each draw's largest error among some pairs, in standard errors."""
+    scale = np.zeros(pairs.shape, np.float32)
+    np.divide(1, errors.spread, out=scale, where=pairs & (errors.spread > TINY))
+    largest = np.zeros(N_NORMALS, np.float32)
+    for j, own in enumerate(errors.draws):
+        near = np.flatnonzero(2 * scale[j].max() * abs(own) > largest)
+        gaps = abs(errors.draws.take(near, axis=1) - own[near]) * scale[j, :, None]
+        largest[near] = np.maximum(largest[near], gaps.max(axis=0))
+    return largest.astype(float)
 
 
 def find_critical_value(errors: NormalErrors, pairs: Bools, level: float) -> float:
     """Give the `level` quantile of the largest error among some pairs, in standard errors."""
-    largest = np.zeros(N_NORMALS, np.float32)
-    for j, k in np.argwhere(np.triu(pairs & (errors.spread > TINY), 1)):
-        gap = abs(errors.draws[j] - errors.draws[k])
-        np.maximum(largest, gap * float(1 / errors.spread[j, k]), out=largest)
-    return float(-find_lower_end(np.sort(-largest).astype(float), 1 - level, -np.inf))
+    return float(-find_lower_end(np.sort(-find_largest_errors(errors, pairs)), 1 - level, -np.inf))
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #cd2e7849
 class Comparisons(NamedTuple):

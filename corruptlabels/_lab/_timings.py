@@ -6,9 +6,9 @@
 __all__ = ['DIMENSIONS', 'TESTED', 'Tasks', 'CONTAINERS', 'MOST_AUDITED', 'KNOWN', 'QUICK', 'make_scored_rows', 'time_call',
            'need_linux', 'read_peak_megabytes', 'run_in_fresh_process', 'scores_job', 'timed_fit_job', 'wide_job',
            'timed_votes_job', 'make_embeddings', 'embedding_job', 'run_embeddings', 'audit_size_job', 'compare_job',
-           'leaderboard_job', 'dask_job', 'count_flags', 'run_scale', 'make_timed_columns', 'draw_timed_audit',
-           'list_counting_tasks', 'list_noise_tasks', 'list_learning_tasks', 'list_peer_tasks', 'time_tasks',
-           'calls_job', 'run_calls']
+           'time_leaderboard', 'leaderboard_job', 'systems_job', 'dask_job', 'count_flags', 'run_scale',
+           'make_timed_columns', 'draw_timed_audit', 'list_counting_tasks', 'list_noise_tasks', 'list_learning_tasks',
+           'list_peer_tasks', 'time_tasks', 'calls_job', 'run_calls']
 
 # %% ../../nbs/internals/lab/timings.ipynb #08bd27be
 import pickle
@@ -219,15 +219,29 @@ def compare_job(n: int) -> JobRows:
     return [["audit", n, "compare_models, 5% audited", "ours", taken, read_peak_megabytes()]]
 
 
-def leaderboard_job(n: int) -> JobRows:
-    """Time a leaderboard of 50 systems that answered the same questions."""
-    rng, systems = np.random.default_rng(0), 50
+def time_leaderboard(n: int, systems: int, answers: int, paired: bool) -> JobRows:
+    """Time a leaderboard of `systems` that answered the same questions, in `n` rows in all."""
+    rng = np.random.default_rng(0)
     question, system = np.divmod(np.arange(n), systems)
     truth = rng.random(n) < np.linspace(0.3, 0.9, systems)[system]
-    how: dict[str, Any] = {"y": truth ^ (rng.random(n) < 0.1), "by": system, "groups": question}
-    plan = plan_audit(n=max(n // 200, 10 * systems), random_state=0, **how)
-    taken = time_call(lambda: leaderboard(audit=plan.with_labels(truth[plan.rows]), **how))
-    return [["audit", n, "leaderboard, 50 systems, paired", "ours", taken, read_peak_megabytes()]]
+    how: dict[str, Any] = {"y": truth ^ (rng.random(n) < 0.1), "by": system}
+    how["groups"] = question if paired else None
+    plan = plan_audit(n=answers, random_state=0, **how)
+    audit = plan.with_labels(truth[plan.rows])
+    taken = time_call(lambda: leaderboard(audit=audit, **how), runs=3)
+    task = f"leaderboard, {systems} systems{', paired' * paired}"
+    return [["audit", n, task, "ours", taken, read_peak_megabytes()]]
+
+
+def leaderboard_job(n: int) -> JobRows:
+    """Time a leaderboard of 50 systems, with whole questions audited."""
+    return time_leaderboard(n, 50, max(n // 200, 500), paired=True)
+
+
+def systems_job(n: int) -> JobRows:
+    """Time a leaderboard of as many systems as have 500 rows and 20 answers each."""
+    systems = max(n // 500, 2)
+    return time_leaderboard(500 * systems, systems, 20 * systems, paired=False)
 
 # %% ../../nbs/internals/lab/timings.ipynb #af226636
 def dask_job(n: int) -> JobRows:
@@ -283,6 +297,8 @@ def run_scale(path: PathName, million: int = 10**6) -> pd.DataFrame:
         (audit_size_job, 1),
         (compare_job, 0.1),
         (leaderboard_job, 1),
+        (systems_job, 0.01),
+        (systems_job, 0.1),
         (dask_job, 200),
         (timed_votes_job, 1),
         (timed_votes_job, 4),
