@@ -464,6 +464,8 @@ def calls_job(n: int, method: str) -> JobRows:
     with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         if method == "peers":
             peers = list_peer_tasks(make_timed_columns(n, "arrays"))
+            # cleanlab's first fit spends a second on imports, which is not timed.
+            peers["cleanlab"]["fit, logistic regression"]()
             return [row for peer, tasks in peers.items() for row in time_tasks(tasks, n, peer)]
         data = make_timed_columns(n, method)
         tasks = list_noise_tasks(data, Path(folder)) | list_counting_tasks(data)
