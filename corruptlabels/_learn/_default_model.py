@@ -32,14 +32,14 @@ from .._core._numbers import TINY, Floats, Rows
 from .._inputs._columns import Labels, name_labels
 from corruptlabels._learn._features import (
     BLOCK,
-    FEW_ROWS,
     SUMMARY_COLUMNS,
     VIEW_ROWS,
+    WIDE_SAMPLE,
     Encoder,
     Features,
     Views,
-    draw_rows,
     is_wide,
+    subsample,
     to_seven_digits,
 )
 from ._ridge import fit_wide_linear
@@ -285,8 +285,8 @@ def fit_committee(
 ) -> Committee:
     """Fit the members to the `train` rows. `seen` holds the views of the `sample` rows."""
     rng, usable = np.random.default_rng(seed), np.isin(sample, train)
-    many = draw_rows(train, BOOSTING_ROWS, rng)
-    some = draw_rows(np.flatnonzero(usable), SAMPLE_ROWS, rng)
+    many = subsample(train, BOOSTING_ROWS, rng)
+    some = subsample(np.flatnonzero(usable), SAMPLE_ROWS, rng)
     committee = {}
     with limit_threads(len(train)):
         for name, w in members.items():
@@ -377,10 +377,10 @@ LOOK_CELLS = 3_000_000  # what the slow members can fit in a second or two
 def cut_down(fold: Fold, X: Features, y: Floats, seed: int) -> Fold:
     """Cut a large fold down to random rows with both labels, and leave a small one whole."""
     rng, (train, test) = np.random.default_rng(seed), fold
-    rows = FEW_ROWS if is_wide(X.dense) else min(LOOK_CELLS // X.dense.shape[1], SAMPLE_ROWS)
+    rows = WIDE_SAMPLE if is_wide(X.dense) else min(LOOK_CELLS // X.dense.shape[1], SAMPLE_ROWS)
     both = train[[y[train].argmin(), y[train].argmax()]]
     some = np.union1d(rng.permutation(train)[:rows], both)
-    return some, draw_rows(test, SAMPLE_ROWS, rng)
+    return some, subsample(test, SAMPLE_ROWS, rng)
 
 
 def take_first_look(

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['BUCKETS', 'MOST_WORDS', 'LITTLE_TEXT', 'PIECE', 'TEXT_LENGTH', 'FEWEST_NEW', 'OUTLIER', 'ROW_LENGTH',
            'SUMMARY_COLUMNS', 'DIRECTIONS', 'SVD_ROWS', 'RANK_STEPS', 'WIDE', 'KERNEL_FEATURES', 'KERNEL_GAMMA',
-           'BLOCK', 'VIEW_ROWS', 'FEW_ROWS', 'list_repeated_buckets', 'hash_words', 'HashedLevels', 'HashedText',
+           'BLOCK', 'VIEW_ROWS', 'WIDE_SAMPLE', 'list_repeated_buckets', 'hash_words', 'HashedLevels', 'HashedText',
            'fit_text', 'read_as_in_fit', 'warn_if_unfamiliar', 'ColumnCoder', 'Filler', 'find_leading_directions',
            'fill_sparse_gaps', 'Summariser', 'Features', 'choose_precision', 'encode_columns', 'Encoder', 'is_wide',
-           'to_seven_digits', 'rank_by_percentiles', 'Standardiser', 'FourierFeatures', 'draw_rows', 'Views']
+           'to_seven_digits', 'rank_by_percentiles', 'Standardiser', 'FourierFeatures', 'subsample', 'Views']
 
 # %% ../../nbs/internals/learn/features.ipynb #770037ca
 from dataclasses import dataclass
@@ -454,10 +454,10 @@ class FourierFeatures:
 # %% ../../nbs/internals/learn/features.ipynb #950ccb32
 BLOCK = 2500  # rows viewed at once, which is 8 MB of a 768-column embedding
 VIEW_ROWS = 10_000  # enough to find each column's mean, spread and percentiles
-FEW_ROWS = 2000  # a wide table's sample. A flexible model cannot show its worth on fewer.
+WIDE_SAMPLE = 2000  # a wide table's sample. A flexible model cannot show its worth on fewer.
 
 
-def draw_rows(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
+def subsample(rows: Rows, most: int, rng: np.random.Generator) -> Rows:
     """Draw at most so many of the rows at random, and keep their order."""
     return np.sort(rng.permutation(rows)[:most])
 
@@ -467,8 +467,8 @@ class Views:
 
     def __init__(self, X: Floats, seed: int) -> None:
         """Fit the scales, the ranks and the random projections to a sample of the rows."""
-        most = FEW_ROWS if is_wide(X) else VIEW_ROWS
-        some = X[draw_rows(np.arange(len(X)), most, np.random.default_rng(seed))].astype(float)
+        most = WIDE_SAMPLE if is_wide(X) else VIEW_ROWS
+        some = X[subsample(np.arange(len(X)), most, np.random.default_rng(seed))].astype(float)
         self.standardised = Standardiser(some, seed)
         self.kernel = FourierFeatures(self.standardised.transform(some), is_wide(X), seed)
 

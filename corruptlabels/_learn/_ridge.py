@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Reader', 'NOISE_TO_SIGNAL', 'SLOPE_L2', 'sum_products', 'sum_over_parts', 'Moments', 'collect_moments', 'solve_ridge',
-           'choose_penalty', 'fit_ridges', 'fit_wide_linear']
+           'choose_ridge_penalty', 'fit_ridges', 'fit_wide_linear']
 
 # %% ../../nbs/internals/learn/ridge.ipynb #efb3bb8b
 from collections.abc import Callable, Iterator
@@ -15,7 +15,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve, qr
 
 from .._core._numbers import TINY, Bools, Floats, Rows
-from ._features import BLOCK, VIEW_ROWS, draw_rows
+from ._features import BLOCK, VIEW_ROWS, subsample
 from corruptlabels._learn._scikit import (
     Folds,
 )
@@ -89,7 +89,7 @@ def solve_ridge(moments: Moments, penalty: float) -> tuple[Floats, float]:
     return coef, (moments.rows - 1) * np.log(unexplained) + 2 * np.log(np.diag(factor[0])).sum()
 
 
-def choose_penalty(moments: Moments, columns: int) -> float:
+def choose_ridge_penalty(moments: Moments, columns: int) -> float:
     """Choose the penalty with the greatest marginal likelihood."""
     penalties = [columns * ratio for ratio in NOISE_TO_SIGNAL]
     return min(penalties, key=lambda penalty: solve_ridge(moments, penalty)[1])
@@ -105,7 +105,7 @@ def fit_ridges(
         read = turned.T.__getitem__
     ridges, penalty = [], None
     for moments in collect_moments(read, targets, w / w.mean(), parts):
-        penalty = penalty or choose_penalty(moments, columns)
+        penalty = penalty or choose_ridge_penalty(moments, columns)
         coef = solve_ridge(moments, penalty)[0]
         ridges.append((coef if axes is None else axes @ coef, -float(moments.mean @ coef)))
     return ridges
@@ -127,7 +127,7 @@ def fit_wide_linear(
     ridges = fit_ridges(read, targets[: len(parts)], w, parts)
 
     rng = np.random.default_rng(seed)
-    tested = [draw_rows(test[w[test] > 0], VIEW_ROWS // len(folds) + 1, rng) for _, test in folds]
+    tested = [subsample(test[w[test] > 0], VIEW_ROWS // len(folds) + 1, rng) for _, test in folds]
     held_out = zip(tested, ridges, strict=False)
     scores = np.concatenate(
         [read(rows) @ coef.astype(np.float32) + shift for rows, (coef, shift) in held_out]
