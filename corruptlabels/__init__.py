@@ -10,7 +10,8 @@ from . import datasets
 from ._core import _storage
 from ._audit._plans import plan_audit
 from ._audit._record import Audit
-from ._audit._sheets import AuditPlan, read_audit
+from ._audit._answers import read_audit
+from ._audit._sheets import AuditPlan
 from ._core._numbers import CorruptedLabelsWarning
 from ._crowd._combined import CombinedLabels
 from ._evaluate._audit_size import audit_size

@@ -458,7 +458,8 @@ CHOICES = {
     "quantity": lambda name: np.less_equal(*ESTIMATE.interval(name)),
     "bound": lambda name: ESTIMATE.upper_bound(name) >= getattr(ESTIMATE, name),
     "scorer": lambda name: (
-        cl.corrected_scorer(name, noise=KNOWN)(LogisticRegression().fit(X, TRUTH), X, Y) > 0.9
+        cl.corrected_scorer(name, noise=KNOWN)(LogisticRegression().fit(X, TRUTH), X, Y)
+        > (-0.2 if name.startswith("neg_") else 0.9)
     ),
     "loss": lambda name: (
         cl.CorrectedLossClassifier(name, noise=cl.Noise("pu", rho_pos=1 - Y[TRUTH == 1].mean()))

@@ -245,7 +245,7 @@ def test_hidden_positives_are_counted(factory, source):
         ({"noise": "mutual"}, "cannot reveal"),
         ({"y": np.full(N, np.nan)}, "no verdicts"),
         ({"y": np.zeros((N, 201))}, "201 columns"),
-        ({"y": np.c_[VERDICT, 2 * VERDICT]}, "3 classes.*make it missing"),
+        ({"y": np.c_[VERDICT, 2 * VERDICT]}, "from 0 to 2.*make it missing"),
         ({"by": np.zeros(N), "baseline": 0}, "nothing to compare"),
         ({"by": np.arange(N)}, "3,000 groups"),
         ({"by": np.where(GAPS, None, SYSTEM)}, "missing values"),

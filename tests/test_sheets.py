@@ -108,12 +108,14 @@ def test_a_sheet_needs_its_own_plan(tmp_path):
     (path, cells, answers), (other, *_) = filled(tmp_path, Y), filled(tmp_path, Y, seed=1)
     save(other, cells)
     with pytest.raises(ValueError, match=f"{cells[1][-1]}', from another plan"):
-        cl.read_audit(other)
+        cl.read_audit(other, plan=tmp_path / "audit1.plan.json")
+    assert cl.read_audit(other).labels.tolist() == answers.tolist()
     assert (
         cl.read_audit(other, plan=tmp_path / "audit0.plan.json").labels.tolist() == answers.tolist()
     )
+    (tmp_path / "elsewhere").mkdir()
     with pytest.raises(FileNotFoundError, match="plan="):
-        cl.read_audit(path.rename(tmp_path / "renamed.csv"))
+        cl.read_audit(path.rename(tmp_path / "elsewhere" / path.name))
 
 
 def test_a_sheet_is_not_overwritten(tmp_path):

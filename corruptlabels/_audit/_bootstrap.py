@@ -174,10 +174,15 @@ def count_bins(sample: Sample, q: Floats, bins: Sets) -> Draws:
 
 # %% ../../nbs/book/truth/23_bootstrap.ipynb #9600a70a
 def forecast_count_variance(
-    weight: Floats, chance: Floats, q: Floats, sets: Sets, groups: Rows | None
+    weight: Floats,
+    chance: Floats,
+    q: Floats,
+    sets: Sets,
+    groups: Rows | None,
+    dispersion: float = 1,
 ) -> Floats:
     """Forecast the variance of `count_sets`, if the rows have these chances and q is right."""
-    shown = sets.totals(weight**2 * (1 / chance - 1) * q * (1 - q))
+    shown = dispersion * sets.totals(weight**2 * (1 / chance - 1) * q * (1 - q))
     pseudo = make_pseudo_answers(
         weight * (1 - chance), weight * np.sqrt(1 - chance) / chance, q, sets
     )

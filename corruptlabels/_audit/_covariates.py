@@ -27,7 +27,7 @@ def find_verdicts(votes: Any) -> NDArray[np.int8]:
     return np.asarray(np.sign(votes.sum(axis=1)), np.int8)
 
 
-def find_vote_log_odds(votes: NDArray[np.int8]) -> Floats:
+def find_vote_log_odds(votes: NDArray[Any]) -> Floats:
     """Give the log odds of each row's share of positive votes, with half a vote added each way."""
     cast = np.count_nonzero(votes, axis=1)
     positive = (cast + votes.sum(axis=1)) / 2

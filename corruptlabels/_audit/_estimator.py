@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Sets', 'measure_group_size', 'effective_size', 'Sample', 'predict_positives', 'impute_positives', 'bound_counts',
-           'estimate_small_areas']
+           'estimate_small_areas', 'measure_dispersion']
 
 # %% ../../nbs/book/truth/22_estimator.ipynb #de164f43
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from .._core._numbers import TINY, Bools, Floats, Rows
@@ -69,7 +70,7 @@ def effective_size(weight: Floats, sets: Sets, items: Any = 1.0) -> Floats:
 class Sample:
     """The true labels of a call, and how they were drawn. Arrays have an entry for each row."""
 
-    truth: Bools  # the answer, or else the given label
+    truth: NDArray[Any]  # the answer, or else the given label: booleans, or shares from 0 to 1
     audited: Bools  # whether the audit has an answer for it
     strata: Rows
     weight: Floats
@@ -156,3 +157,14 @@ def estimate_small_areas(sample: Sample, q: Floats, areas: Sets) -> Floats:
         variance.sum(), TINY
     )
     return np.asarray(np.clip(counts, *bound_counts(sample, areas)))
+
+# %% ../../nbs/book/truth/22_estimator.ipynb #6cf0cfdb
+def measure_dispersion(
+    shares: NDArray[Any], centre: Any, weight: Floats, sets: Sets, items: Any = 1.0
+) -> Floats:
+    """Divide each set's variance about `centre` by that of 0s and 1s with the same means."""
+    if shares.dtype == bool:  # which the formula would give too
+        return np.ones(sets.members.shape[1])
+    size = effective_size(weight, sets, items)
+    squares = size * sets.means((shares - centre) ** 2, weight) + 1 / 4
+    return np.asarray(squares / (squares + size * sets.means(shares * (1 - shares), weight)))

@@ -96,6 +96,7 @@ class RowCounts(NamedTuple):
     items: Any = 1.0  # in a table of counts, the separate things that it holds
     groups: Rows | None = None
     shared_errors: Any = 0.0  # the products within groups that the draws already allow for
+    dispersion: Any = 1.0  # of each set's truths, which is under 1 if they are shares
 
 # %% ../../nbs/internals/audit/new_rows.ipynb #92e89c4e
 def weigh_effective_rows(rows: RowCounts) -> tuple[Floats, Floats]:
@@ -260,11 +261,12 @@ def draw_for_new_rows(
     neg, pos = counts.neg.samples, counts.pos.samples
     share = np.fmin(np.fmax(pos, 0), size) / np.maximum(size, TINY)
     units = weigh_effective_rows(rows)
+    varying = units[0] * rows.dispersion, units[1] * rows.dispersion
     if rows.groups is None:
-        change, new_size = resample_rows(share, size, units, rng)
+        change, new_size = resample_rows(share, size, varying, rng)
         effect = np.ones(1)
     else:
-        change, new_size, effect = resample_groups(share, size, units, rows, bins, rng)
+        change, new_size, effect = resample_groups(share, size, varying, rows, bins, rng)
 
     growth = np.where(size > 0, new_size / np.maximum(size, TINY), 1)
     turned_positive = change * new_size

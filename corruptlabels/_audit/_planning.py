@@ -68,7 +68,9 @@ def guess_from_votes(share: Floats) -> Floats:
 
 def guess_and_order(table: VoteTable) -> tuple[Floats, Floats]:
     """Guess each row's chance of being truly positive, and give a score to spread the sample by."""
-    y, share = table.columns["y"], positive_share(table.votes)
+    y, share = table.columns["y"], table.columns.get("votes")
+    if share is None:
+        share = positive_share(table.votes, table.votes != 0)
     if "scores" not in table.columns:
         confidence = sum(rankdata(each) / len(y) for each in table.confidence)
         return guess_from_votes(share), share + TIE_BREAK * confidence

@@ -43,12 +43,12 @@ from .._core._numbers import Bools, Floats, Rows, Seed, check_count, combine_cod
 from .._core._reports import Notes
 from corruptlabels._inputs._columns import (
     find_classes_seen,
-    name_labels,
     refuse_frequencies,
     shared_index,
 )
+from .._inputs._shares import name_shares
 from .._inputs._simulation import own_generator
-from .._inputs._votes import VoteTable, read_votes
+from .._inputs._votes import VoteTable, has_share_verdicts, read_votes
 from .._rates._estimate import read_noise
 from .._theory._settings import Noise, Setting, setting_of
 
@@ -217,7 +217,8 @@ def weigh_named_systems(focus: Any, systems: "pd.Index[Any]") -> dict[Any, float
                 "focus must be some systems of by, or a leaderboard without pairs=True."
             )
         return dict(np.sqrt(focus["rank_high"] - focus["rank_low"]).items())
-    names = list(focus) if pd.api.types.is_list_like(focus) else [focus]
+    is_one = isinstance(focus, tuple) and focus in systems.tolist()
+    names = list(focus) if pd.api.types.is_list_like(focus) and not is_one else [focus]
     is_mask = pd.api.types.infer_dtype(names) == "boolean" and systems.inferred_type != "boolean"
     if is_mask or isinstance(focus, Mapping):
         raise TypeError("focus must name systems. For a mask, pass board[mask] or its index.")
@@ -231,7 +232,7 @@ def read_focus(focus: Any, systems: "pd.Index[Any] | None") -> Floats:
     if systems is None:
         raise ValueError("focus chooses among the systems of by, so pass by= too.")
     weights = weigh_named_systems(focus, systems)
-    if unknown := [name for name in weights if name not in systems]:
+    if unknown := [name for name in weights if name not in systems.tolist()]:
         raise ValueError(
             f"focus has {unknown[0]!r}, which is not a system of by. Pass a list of systems, or "
             "rows of a leaderboard with their index."
@@ -276,7 +277,7 @@ def read_earlier_rounds(
     audit: Audit, table: VoteTable, sample: Sample, groups: Rows | None
 ) -> Earlier:
     """Give the strata of the audit so far, and mark the rows that it answered or left blank."""
-    strata = read_audit_strata(audit, table.columns)
+    strata = read_audit_strata(audit, table)
     if groups is not None and not is_stated(audit):  # whole groups cannot be drawn by their label
         strata = np.zeros_like(strata)
     blank = np.isin(np.arange(len(strata)), find_blank_rows(audit))
@@ -289,8 +290,7 @@ def list_earlier_answers(
 ) -> tuple[tuple[int, Any], ...]:
     """Pair each row that was looked at with its answer in y's terms, or None for a blank."""
     rows = audit.rows[taken[audit.rows]]  # those that were never reached may be drawn again
-    named = name_labels(sample.truth[rows], table.classes, table.pos_index)
-    answers = np.where(sample.audited[rows], named.astype(object), np.array(None))
+    answers = name_shares(np.where(sample.audited, sample.truth, np.nan)[rows], table)
     pairs = list(zip(rows.tolist(), answers.tolist(), strict=True))
     if not is_from_plan(audit):  # blanks go first, or a plan would take them as never reached
         pairs.sort(key=lambda pair: pair[1] is not None)
@@ -335,7 +335,8 @@ def read_planner(noise: str, pos_label: object, after: Any, focus: Any, **column
     setting = setting_of(without_rates)
     audit = None if after is None else as_audit(after, **columns)
     in_answers = [] if audit is None else [find_classes_seen(audit.labels)]
-    table = read_votes(without_rates, pos_label, in_answers, **columns)
+    takes_shares = columns["y_pred"] is None  # since a model is graded against two classes
+    table = read_votes(without_rates, pos_label, in_answers, takes_shares=takes_shares, **columns)
 
     planner = start_planner(table, setting, read_focus(focus, table.levels))
     if audit is None:
@@ -398,7 +399,8 @@ def plan_audit(
     Parameters
     ----------
     y : array-like of shape (n_rows,) or (n_rows, n_judges)
-        The corrupted labels, or judges' verdicts with gaps for abstentions. A plan for several
+        The corrupted labels, or judges' verdicts with gaps for abstentions. They may be shares
+        from 0 to 1, such as ties and grades, unless there is a `y_pred`. A plan for several
         judges also serves each of them alone. With ids as its pandas index, the audit outlives
         any sorting, dropping or adding of rows, and new verdicts. Without them, rows may only be
         added at the end.
@@ -411,9 +413,9 @@ def plan_audit(
         The answers so far. The plan is then for `n` further rows, and the audit that it gives
         holds the earlier answers too. Any rows that have been added to `y` since are drawn
         first. To stop when you like the result, see ``looks=`` in `leaderboard`.
-    by : array-like of shape (n_rows,), optional
-        Each row's system, topic or month. The systems then get as nearly equal numbers of rows
-        as the even share allows, however small some are.
+    by : array-like of shape (n_rows,) or (n_rows, n_columns), optional
+        Each row's system, topic or month, or several such columns. The groups then get as nearly
+        equal numbers of rows as the even share allows, however small some are.
     focus : DataFrame or list, optional
         A `leaderboard`, or some of its rows, to spend the round on the systems whose ranks are
         still open. Or the systems of `by` to spend it on. The others get at most a few rows,
@@ -463,5 +465,6 @@ def plan_audit(
         _groups=drawn_by,
         _earlier=planner.answers,
         _pos_index=table.pos_index,
+        _shares=has_share_verdicts(table),
         **remember_table(table, planner.digests),
     )

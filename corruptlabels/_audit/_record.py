@@ -4,13 +4,14 @@
 
 # %% auto #0
 __all__ = ['Hashes', 'Checksums', 'OUR_COLUMNS', 'THINNER', 'MAYBE_NUMBERS', 'OTHER_IDS', 'NOT_AS_PLANNED', 'RENUMBERED',
-           'number_keys', 'hash_keys', 'is_plain_index', 'is_numbering', 'has_keys', 'digest_labels',
-           'checksum_columns', 'is_reordered', 'Identity', 'identify', 'find_by_index', 'Keys', 'has_same_keys',
-           'align_answers', 'note_settled', 'read_settled_rows', 'read_vote_checksums', 'read_positions',
-           'read_chances', 'read_own_index', 'band_chances', 'read_stated_design', 'Audit', 'is_stated', 'is_from_plan',
-           'copy_audit', 'as_answers', 'as_audit', 'check_only_setting', 'list_labellings', 'remember_table',
-           'is_as_planned', 'follow_index', 'is_found_by_keys', 'check_row_numbers', 'refuse_lost_rows', 'find_rows',
-           'extend_groups', 'move_audit', 'locate_design', 'follow_answers', 'locate_audit']
+           'NO_INDEX', 'number_keys', 'hash_keys', 'is_plain_index', 'is_numbering', 'has_keys', 'digest_labels',
+           'checksum_columns', 'is_reordered', 'Identity', 'identify', 'list_hashes', 'find_by_index', 'Keys',
+           'has_same_keys', 'align_answers', 'note_settled', 'read_settled_rows', 'read_vote_checksums',
+           'read_positions', 'read_chances', 'read_own_index', 'band_chances', 'read_stated_design', 'Audit',
+           'is_stated', 'is_from_plan', 'copy_audit', 'as_answers', 'as_audit', 'check_only_setting', 'list_labellings',
+           'remember_table', 'is_as_planned', 'follow_index', 'is_found_by_keys', 'check_row_numbers',
+           'refuse_lost_rows', 'find_rows', 'extend_groups', 'move_audit', 'make_audit_of', 'locate_design',
+           'follow_answers', 'locate_audit', 'select_answers', 'restrict_to_fold']
 
 # %% ../../nbs/internals/audit/record.ipynb #72deb006
 import zlib
@@ -37,7 +38,7 @@ from corruptlabels._inputs._columns import (
     shared_index,
 )
 from .._inputs._table import Table, refuse_lazy
-from .._inputs._votes import majority, votes_of
+from .._inputs._votes import majority, split_columns, votes_of
 from .._theory._settings import Noise, known_values, setting_of
 
 # %% ../../nbs/internals/audit/record.ipynb #7ef5026a
@@ -100,7 +101,8 @@ def checksum_columns(table: Table, rows: Rows | slice) -> Checksums:
     Each value is hashed together with its row's label.
     """
     names = [name for name in ("by", "groups") if table.given.get(name) is not None]
-    columns = [with_any_text(pd.Index, as_column(name, table.given[name])) for name in names]
+    parts = [(name, part) for name in names for part in split_columns(name, table.given[name])]
+    columns = [with_any_text(pd.Index, as_column(name, part)) for name, part in parts]
     numeric = ["votes", "scores"]
     # Two models may share their counts by chance, so predictions are held only to sorted labels.
     if np.count_nonzero(np.diff(table.columns["y"][rows])) <= 1:
@@ -138,9 +140,14 @@ def identify(index: "pd.Index[Any] | None", sums: Checksums = ()) -> Identity:
     return Identity(hash_keys(index), keyed, sums)
 
 
+def list_hashes(identity: Identity, size: int) -> Hashes:
+    """Give the hash of each of `size` remembered rows."""
+    return hash_keys(pd.RangeIndex(size)) if identity.hashes is None else identity.hashes
+
+
 def find_by_index(then: Identity, size: int, index: "pd.Index[Any]") -> Rows:
     """Find each of `size` remembered rows in a unique index. One that has gone gets -1."""
-    hashes = hash_keys(pd.RangeIndex(size)) if then.hashes is None else then.hashes
+    hashes = list_hashes(then, size)
     if np.array_equal(now := hash_keys(index), hashes):
         return np.arange(size)
     return pd.Index(now).get_indexer(pd.Index(hashes))
@@ -256,7 +263,8 @@ def read_stated_design(
     fields: dict[str, Any] = {}
     for name, column in of_every_row.items():
         if column is not None:
-            fields[name] = read_groups(column, name)[0]
+            codes = (read_groups(part, name)[0] for part in split_columns(name, column))
+            fields[name] = combine_codes(*codes)
     if probability is not None:
         chances = read_chances(probability, rows)
         if len(chances) == len(rows):
@@ -289,10 +297,12 @@ class Audit:
     labels : array-like
         Their true labels, in the same order and in the terms of `y`. A Series is matched to the
         rows of `y` by its index. Missing means that the row could not be decided, and widens the
-        intervals, so leave out rows that nobody looked at.
+        intervals, so leave out rows that nobody looked at. For `estimate_prevalence` and
+        `leaderboard` they may be shares from 0 to 1, if `y` is on that scale.
     strata : array-like of shape (n_rows,), optional
         If you drew so many rows from each system, month or other set of rows, the set of *every*
         row of `y`. All the rows of a set must have had the same chance, whatever their label.
+        With several columns, each combination of their values is a set.
     groups : array-like of shape (n_rows,), optional
         If you drew whole conversations or documents, that of every row of `y`.
     probability : array-like, optional
@@ -330,6 +340,7 @@ class Audit:
     _confirmed: bool = field(default=True, init=False)  # unless only its keys found the rows
     _dropped: "tuple[Audit, Bools] | None" = field(default=None, init=False)  # see `move_audit`
     _picked: bool = field(default=False, init=False)  # as likely errors, so not a sample
+    _counted: Any = field(default=None, init=False)  # the class whose share a raters' mean is
 
     def __post_init__(self) -> None:
         check_rows(rows=self.rows, labels=self.labels)
@@ -559,6 +570,13 @@ def move_audit(audit: Audit, positions: Rows, table: Table) -> Audit:
     return copy_audit(audit, **fields)
 
 # %% ../../nbs/internals/audit/record.ipynb #44992c34
+def make_audit_of(table: Table, audit: Audit, positions: Rows) -> Audit:
+    """Move an audit to these `positions` in a table, and have it remember that table."""
+    index = shared_index(**table.given)
+    known = remember_table(table) if is_from_plan(audit) else {"_identity": identify(index)}
+    return copy_audit(move_audit(audit, positions, table), **known, _keys=None)
+
+
 def locate_design(
     audit: Audit, table: Table, index: "pd.Index[Any] | None", size: int, voters: Sequence[Bools]
 ) -> Audit:
@@ -570,8 +588,7 @@ def locate_design(
     positions, confirmed = find_rows(audit, table, size, voters)
     audit = copy_audit(audit, _confirmed=audit._confirmed and confirmed)
     if not np.array_equal(positions, np.arange(len(y))):
-        known = remember_table(table) if is_from_plan(audit) else {"_identity": identify(index)}
-        return copy_audit(move_audit(audit, positions, table), **known, _keys=None)
+        return make_audit_of(table, audit, positions)
     if is_from_plan(audit):  # it may have been planned for a voter, or an older verdict
         own = digest_labels(y)
         others = {audit._digest, *audit._judges} - {own}
@@ -616,3 +633,40 @@ def locate_audit(audit: Audit, table: Table, voters: Sequence[Bools] = ()) -> Au
     if audit.rows.max(initial=0) >= len(y):
         raise ValueError(f"The audit names row {audit.rows.max()}, but y has only {len(y)} rows.")
     return audit
+
+# %% ../../nbs/internals/audit/record.ipynb #4606001a
+NO_INDEX = (
+    "The scorer finds a fold's answers by the index of y. Pass y as a pandas Series with a unique "
+    "index, the one that it had for plan_audit. Answers without a plan must be a Series with "
+    "that index too, as in audit=df['checked']."
+)
+
+
+def select_answers(audit: Any, index: "pd.Index[Any] | None") -> Audit | None:
+    """Make an audit of the rows with this `index`, or give None unless it has only an index."""
+    checks = getattr(audit, "check_answers", True)
+    if isinstance(audit, Audit) and not is_stated(audit) and audit._index is not None:
+        audit = pd.Series(audit.labels, audit._index)
+    if not (isinstance(audit, pd.Series) and audit.index.is_unique and index is not None):
+        return None
+    answers = audit.reindex(index)
+    rows = np.flatnonzero(answers.notna())
+    # Row numbers may have been reset, and then the answers are unrelated to their rows.
+    return Audit(rows, answers.to_numpy()[rows], check_answers=checks and is_numbering(index))
+
+
+def restrict_to_fold(audit: Audit, table: Table) -> Audit:
+    """Make an audit of a larger table into one of these rows, which are a fold of it."""
+    y, index = table.columns["y"], shared_index(**table.given)
+    design = audit.groups if audit.strata is None else audit.strata
+    if design is not None and len(design) <= len(y):
+        return audit
+    has_index = audit._identity is not None or audit._keys is not None
+    if design is None or not has_index or index is None or not index.is_unique:
+        raise ValueError(NO_INDEX)
+    positions = follow_index(audit, index, len(design))
+    if positions.max() < 0:
+        raise ValueError(OTHER_IDS)
+    if is_numbering(index):
+        check_row_numbers(audit, y, positions)
+    return make_audit_of(table, audit, positions)

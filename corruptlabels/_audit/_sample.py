@@ -11,10 +11,10 @@ __all__ = ['BALANCE_RISK', 'EDGES', 'BANDS', 'EACH_AND_BOTH', 'ORDER_RISK', 'MAD
            'make_column_sets', 'least_p_value', 'is_one_block', 'is_in_order', 'spread_p_value', 'bound_chances',
            'shortfall_p_value', 'dropped_p_value', 'run_balance_tests', 'check_balance', 'log_odds_ratio',
            'are_unrelated', 'check_related', 'is_better_fit', 'check_readings', 'check_not_corrections',
-           'check_not_mask', 'check_answers', 'read_answers', 'number_verdicts', 'read_audit_strata',
+           'check_not_mask', 'check_answers', 'needs_shares', 'read_answers', 'number_verdicts', 'read_audit_strata',
            'read_audit_groups', 'compute_odds_against', 'state_audit_assumption', 'mark_modelled_rows',
            'add_audit_design', 'read_verified', 'find_logged_corrections', 'check_single_rows', 'check_same_answers',
-           'read_sample', 'describe_audited_rows']
+           'read_sample', 'measure_answer_dispersion', 'describe_audited_rows']
 
 # %% ../../nbs/internals/audit/sample.ipynb #fd2e2305
 from collections.abc import Iterator
@@ -24,11 +24,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy.special import betainc, gammaincc, ndtr
 from scipy.stats import rankdata
 
 from ._bootstrap import count_bins, count_sets, influence
-from ._estimator import Sample, Sets, impute_positives
+from ._estimator import Sample, Sets, impute_positives, measure_dispersion
 from ._new_rows import Clustering, RowCounts, sum_pair_products
 from corruptlabels._audit._record import (
     THINNER,
@@ -50,8 +51,21 @@ from corruptlabels._core._numbers import (
     warn,
 )
 from .._core._reports import Notes
-from .._inputs._columns import Role, read_matching, shared_index, with_role
+from corruptlabels._inputs._columns import (
+    Role,
+    find_classes_seen,
+    read_matching,
+    shared_index,
+    with_role,
+)
+from corruptlabels._inputs._shares import (
+    are_shares,
+    is_zero_and_one,
+    mark_between_classes,
+    read_shares,
+)
 from .._inputs._table import Block, Table
+from .._inputs._votes import VoteTable, has_share_verdicts
 from .._theory._settings import Setting
 
 # %% ../../nbs/internals/audit/sample.ipynb #3ee7119e
@@ -436,13 +450,15 @@ def check_not_mask(name: str, audit: Audit, table: Table, truth: Bools, rows: Ro
         )
 
 # %% ../../nbs/internals/audit/sample.ipynb #5ec04a30
-def check_answers(name: str, audit: Audit, table: Table, truth: Bools, by_row: bool) -> None:
+def check_answers(name: str, audit: Audit, table: Table, truth: NDArray[Any], by_row: bool) -> None:
     """Refuse answers that cannot be those of their rows.
 
     `name` is that of their argument, and `truth` is y with the answers in their place. `by_row`
     says whether the result would be wrong if a fair sample of answers lay on the wrong rows.
     """
     rows = audit.rows[~pd.isna(audit.labels)]
+    if truth.dtype != bool:
+        truth = truth > truth[rows].mean()
     answers, is_sample = truth[rows], name == "audit"
     is_confirmed = is_from_plan(audit) and audit._confirmed
     if audit.check_answers:
@@ -454,29 +470,54 @@ def check_answers(name: str, audit: Audit, table: Table, truth: Bools, by_row: b
         check_related(audit, table, answers, rows)
 
 # %% ../../nbs/internals/audit/sample.ipynb #45f24603
+def needs_shares(answers: Any, table: Table, name: str) -> bool:
+    """Tell whether the verdicts or answers are shares, and refuse them if the call takes none."""
+    seen = find_classes_seen(answers)
+    between = seen.found[mark_between_classes(seen.found, table)]
+    if isinstance(table, VoteTable) and table.takes_shares:
+        on_a_scale = is_zero_and_one(table) and are_shares(seen)
+        return has_share_verdicts(table) or on_a_scale or len(between) > 0
+    if len(between):
+        raise ValueError(
+            f"{name} has answers between the two classes, such as {between[0]:.3g}, and this call "
+            "needs a class for each row. Cut grades where the positive class begins, as with "
+            "plan.with_labels(answers > 0.5). Where raters differ, settle it, or leave the row "
+            "blank with "
+            "plan.with_labels(raters.mode(axis=1)[0].where(raters.nunique(axis=1) == 1))."
+        )
+    return False
+
+
 def read_answers(
     audit: Audit, table: Table, setting: Setting, name: str = "The audit"
-) -> tuple[Bools, Bools]:
+) -> tuple[Bools, NDArray[Any]]:
     """Mark the rows that have an answer, and give the labels with the answers in their place."""
     y, known = table.columns["y"], ~pd.isna(audit.labels)
     if not known.any():
         raise ValueError("The audit has no answers for these rows. Fill in the true labels first.")
-    answered, truth = np.zeros(len(y), dtype=bool), y.copy()
-    answered[audit.rows[known]] = True
-    truth[audit.rows[known]] = read_matching(name, audit.labels[known], table, setting.unlabelled)
+    rows, answers = audit.rows[known], audit.labels[known]
+    answered = np.zeros(len(y), dtype=bool)
+    answered[rows] = True
+    if needs_shares(answers, table, name):
+        truth = table.columns.get("votes", y).astype(float)
+        truth[rows] = read_shares(name, answers, table, audit._counted)
+    else:
+        truth = y.copy()
+        truth[rows] = read_matching(name, answers, table, setting.unlabelled)
     return answered, truth
 
 # %% ../../nbs/internals/audit/sample.ipynb #932687d5
-def number_verdicts(block: Block) -> Rows:
-    """Number the given labels, with abstaining as a third."""
-    return combine_codes(block["y"], block.get("abstained", block["y"]))
+def number_verdicts(table: Table) -> Rows:
+    """Number the given labels, with abstaining as a third. Shares are all of one kind."""
+    label = table.columns["y"] & (not has_share_verdicts(table))
+    return combine_codes(label, table.columns.get("abstained", label))
 
 
-def read_audit_strata(audit: Audit, block: Block) -> Rows:
+def read_audit_strata(audit: Audit, table: Table) -> Rows:
     """Give each row's stratum: as the audit states, or by its label if no design is stated."""
     if not is_stated(audit):
-        return number_verdicts(block)
-    return np.zeros(len(block["y"]), np.intp) if audit.strata is None else audit.strata
+        return number_verdicts(table)
+    return np.zeros(len(table.columns["y"]), np.intp) if audit.strata is None else audit.strata
 
 
 def read_audit_groups(audit: Audit, block: Block) -> Rows | None:
@@ -516,12 +557,12 @@ def state_audit_assumption(sample: Sample) -> str:
     return said
 
 # %% ../../nbs/internals/audit/sample.ipynb #796d9c01
-def mark_modelled_rows(sample: Sample, block: Block, notes: Notes) -> Sample:
+def mark_modelled_rows(sample: Sample, table: Table, notes: Notes) -> Sample:
     """Mark the rows without a representative that the model may guess, and note their number.
 
     A row is guessed if some answer has its label. Otherwise its label is taken as given.
     """
-    label = number_verdicts(block)
+    label = number_verdicts(table)
     label_has_answers = np.bincount(label, sample.weight * sample.audited)[label] > 0
     modelled = sample.unrepresented & label_has_answers
     said = "The audit has no answers that speak for {:,} of the rows"
@@ -542,17 +583,18 @@ def mark_modelled_rows(sample: Sample, block: Block, notes: Notes) -> Sample:
 def add_audit_design(sample: Sample, audit: Audit, table: Table, notes: Notes) -> Sample:
     """Add the design to a sample that holds the audit's answers, unless the table belies it."""
     block, counted = table.columns, sample.weight > 0
+    strata = read_audit_strata(audit, table)
     blank = np.isin(np.arange(len(counted)), find_blank_rows(audit))
     sample = replace(
         sample,
-        strata=combine_codes(read_audit_strata(audit, block), sample.known_positive, counted),
+        strata=combine_codes(strata, sample.known_positive, counted),
         groups=read_audit_groups(audit, block),
-        odds=compute_odds_against(audit, read_audit_strata(audit, block)),
+        odds=compute_odds_against(audit, strata),
         blank=blank & counted & ~sample.known_positive,
     )
     check_balance(audit, table, sample)
     notes.assumes.append(state_audit_assumption(sample))
-    return mark_modelled_rows(sample, block, notes)
+    return mark_modelled_rows(sample, table, notes)
 
 # %% ../../nbs/internals/audit/sample.ipynb #8d0bccc2
 def read_verified(given: Audit, table: Table, setting: Setting) -> tuple[Bools, Bools]:
@@ -629,7 +671,7 @@ def read_sample(
             corrected = find_logged_corrections(checked & ~audited, picked, y)
     check_same_answers(audited & checked, sampled, picked)
 
-    truth = np.where(audited, sampled, picked)
+    truth = np.where(checked, picked, sampled)
     weight = table.columns.get("sample_weight", np.ones(len(y))).astype(float)
     sample = Sample(
         truth=truth,
@@ -647,10 +689,21 @@ def read_sample(
     return sample
 
 # %% ../../nbs/internals/audit/sample.ipynb #a5ef1760
+def measure_answer_dispersion(sample: Sample, sets: Sets) -> Floats:
+    """Measure the dispersion of the answers about their mean, in sets that do not overlap."""
+    rows = np.flatnonzero(sample.audited)
+    sets, answers = sets._replace(cell=sets.cell[rows]), sample.truth[rows]
+    design, items = sample.weight + sample.excess_weight, sample.items * np.ones(len(sample.truth))
+    centre = (sets.members @ sets.means(answers, design[rows]))[sets.cell]
+    weight = (design * sample.weight / items)[rows]
+    return measure_dispersion(answers, centre, weight, sets, items[rows])
+
+
 def describe_audited_rows(sample: Sample, q: Floats, sets: Sets, groups: Rows | None) -> RowCounts:
     """Describe the rows as the difference estimator sees them."""
     pos, shared = impute_positives(sample, q) / np.maximum(sample.weight, TINY), np.zeros((1, 1))
     if groups is not None and sample.groups is not None:
         errors = influence(sample) * (sample.truth - q)
         shared = sum_pair_products([errors], sets, groups, sample.items)
-    return RowCounts(sets, pos, sample.weight, sample.items, groups, shared)
+    dispersion = measure_answer_dispersion(sample, sets)
+    return RowCounts(sets, pos, sample.weight, sample.items, groups, shared, dispersion)

@@ -7,14 +7,14 @@ __all__ = ['Cells', 'Lines', 'LONG_NUMBER', 'SHEET_ROWS', 'SHEET_COLUMNS', 'WIDT
            'CELL_LINES', 'WIDE_LETTER', 'LINE_BREAK', 'SIGN', 'FORMULA', 'WORKBOOK_STARTS', 'SHEET_VERSION', 'CODE',
            'MOST_ROWS', 'AS_PAIRS_OF_CODES', 'HASHES_EACH_ROW', 'LISTS_EACH_ROW', 'AS_STRATA', 'AS_GROUPS', 'PLAN_NAME',
            'escape_for_xml', 'fill_cell', 'find_line_end', 'find_line_starts', 'cut_long_text', 'spill_long_text',
-           'set_heights', 'lay_out', 'offer_choices', 'make_workbook', 'check_workbook_name', 'defuse_formulas',
-           'make_csv', 'split_csv', 'read_csv_tables', 'read_filled_rows', 'read_sheet_lines', 'explain_unreadable',
-           'read_workbook_tables', 'read_tables', 'check_closed', 'fold_text', 'simplify_heading', 'take_table_rows',
-           'make_sheet_cells', 'name_plan', 'compress_codes', 'decompress_codes', 'IdentityRecord', 'KeysRecord',
-           'unpack_keys', 'PlanRecord', 'plan_to_record', 'plan_from_record', 'name_plan_file', 'read_plan_name',
-           'find_plan', 'save_with_plan', 'order_answers', 'join_earlier_answers', 'attach_answers', 'format_plan',
-           'AuditPlan', 'skip_to_heading', 'read_sheet_entries', 'is_filled', 'find_plan_of_sheet', 'open_plan',
-           'read_line_number', 'normalise_answer', 'collect_sheet_answers', 'read_audit']
+           'set_heights', 'lay_out', 'offer_choices', 'ask_for_shares', 'make_workbook', 'check_workbook_name',
+           'defuse_formulas', 'make_csv', 'split_csv', 'read_csv_tables', 'read_filled_rows', 'read_sheet_lines',
+           'explain_unreadable', 'read_workbook_tables', 'read_tables', 'check_closed', 'fold_text', 'simplify_heading',
+           'take_table_rows', 'make_sheet_cells', 'name_plan', 'compress_codes', 'decompress_codes', 'IdentityRecord',
+           'KeysRecord', 'unpack_keys', 'PlanRecord', 'plan_to_record', 'plan_from_record', 'name_plan_file',
+           'read_plan_name', 'find_plan', 'save_with_plan', 'order_answers', 'classes_of', 'to_one_answer',
+           'join_earlier_answers', 'attach_answers', 'format_plan', 'AuditPlan', 'skip_to_heading',
+           'read_sheet_entries', 'is_filled']
 
 # %% ../../nbs/internals/audit/sheets.ipynb #265d10a3
 import csv
@@ -26,7 +26,7 @@ import zlib
 from base64 import b64decode, b64encode
 from bisect import bisect
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, pairwise, zip_longest
@@ -64,19 +64,18 @@ from corruptlabels._core._storage import (
     Record,
     Rule,
     check_size,
-    decode_record,
     encode_record,
     limit_to_positions,
     match_length,
     parse,
     read_bytes,
-    read_record,
     require,
     save_record,
     stamp,
     write_whole,
 )
 from corruptlabels._inputs._columns import (
+    Classes,
     check_rows,
     find_classes_seen,
     n_rows,
@@ -85,6 +84,8 @@ from corruptlabels._inputs._columns import (
     shared_index,
 )
 from .._inputs._containers import in_pandas, wrap_table
+from .._inputs._shares import average_raters, find_counted_class, refuse_uncoded_shares
+from .._inputs._votes import split_columns
 
 # %% ../../nbs/internals/audit/sheets.ipynb #ebaaac78
 Cells: TypeAlias = Sequence[Sequence[object]]
@@ -205,12 +206,27 @@ def offer_choices(sheet: Any, choices: Sequence[object]) -> None:
     source = f"choices!$A$1:$A${len(choices)}"
     rule = DataValidation(type="list", formula1=source, allow_blank=True, showErrorMessage=True)
     rule.error = "Choose an answer from the list, or leave the cell empty."
+    if list(choices) == [0, 1]:
+        rule.errorStyle = "warning"
+        rule.error += " A number between 0 and 1 counts as a tie or a grade."
     rule.add(f"A2:A{sheet.max_row}")
     sheet.add_data_validation(rule)
 
 
-def make_workbook(cells: Cells, choices: Sequence[object]) -> bytes:
-    """Make a workbook of a heading and rows, with a drop-down of `choices` in the first column."""
+def ask_for_shares(sheet: Any) -> None:
+    """Allow only numbers from 0 to 1 in the first column, below the heading."""
+    from openpyxl.worksheet.datavalidation import DataValidation
+
+    rule = DataValidation("decimal", "0", "1", allow_blank=True, showErrorMessage=True)
+    rule.operator, rule.error = "between", "Give a number from 0 to 1, or leave the cell empty."
+    rule.add(f"A2:A{sheet.max_row}")
+    sheet.add_data_validation(rule)
+    for (cell,) in sheet.iter_rows(min_row=2, max_col=1):
+        cell.number_format = "General"  # since a number in a cell for text would fail the rule
+
+
+def make_workbook(cells: Cells, choices: Sequence[object] | None) -> bytes:
+    """Make a workbook of a heading and rows, whose first column takes `choices`, or else shares."""
     from openpyxl import Workbook
 
     book = Workbook()
@@ -220,7 +236,10 @@ def make_workbook(cells: Cells, choices: Sequence[object]) -> bytes:
         for column, value in enumerate(values, 1):
             fill_cell(sheet.cell(row, column), value)
     lay_out(sheet)
-    offer_choices(sheet, choices)
+    if choices is None:
+        ask_for_shares(sheet)
+    else:
+        offer_choices(sheet, choices)
     book.save(file := io.BytesIO())
     return file.getvalue()
 
@@ -383,7 +402,8 @@ def make_sheet_cells(plan: "AuditPlan", data: Any, index: bool) -> Cells:
         name for name in shown.columns if simplify_heading(name) in ("answer", "audit_id")
     ]:
         raise ValueError(f"The sheet needs the column name {taken[0]!r} for itself. Rename yours.")
-    heading = [f"answer ({' or '.join(map(str, plan._classes))})", *shown.columns, "audit_id"]
+    wanted = "from 0 to 1" if plan._shares else " or ".join(map(str, plan._classes))
+    heading = [f"answer ({wanted})", *shown.columns, "audit_id"]
     rows = shown.astype(object).where(shown.notna(), "").itertuples(index=False)
     prefix = f"v{SHEET_VERSION}-{plan.name}"
     return [heading, *(["", *row, f"{prefix}-{line}"] for line, row in enumerate(rows, 1))]
@@ -540,11 +560,15 @@ def read_plan_name(plan_file: bytes) -> str:
 
 
 def find_plan(sheet: Path, name: str) -> Path:
-    """Find the file of the plan with this name: beside the sheet, or else put aside."""
+    """Find the file of the plan with this name: beside the sheet, put aside, or another sheet's."""
     beside = name_plan_file(sheet)
     if beside.exists() and read_plan_name(read_bytes(beside, "plan")) == name:
         return beside
-    return min(sheet.parent.glob(f"*.{name}.plan.json"), default=beside)
+    for path in sorted(sheet.parent.glob("*.plan.json")):
+        with suppress(OSError, ValueError):  # another audit's file may be in any state
+            if f".{name}." in path.name or read_plan_name(read_bytes(path, "plan")) == name:
+                return path
+    return beside
 
 # %% ../../nbs/internals/audit/sheets.ipynb #964e3de6
 def save_with_plan(
@@ -590,6 +614,21 @@ def order_answers(plan: "AuditPlan", labels: Any) -> Any:
         ".iloc[plan.rows], or if they are in the order of plan.rows, pass answers.to_numpy()."
     )
 
+# %% ../../nbs/internals/audit/sheets.ipynb #e3b613a0
+def classes_of(plan: "AuditPlan") -> Classes:
+    """Give the classes of the labels that were planned for."""
+    return Classes(np.array(plan._classes, object), plan._pos_index)
+
+
+def to_one_answer(plan: "AuditPlan", labels: Any) -> Any:
+    """Average a table's raters, keeping any index. Leave a single column as it is."""
+    columns = [read_label_column("labels", each) for each in split_columns("labels", labels)]
+    if len(columns) == 1:
+        refuse_uncoded_shares(columns[0], classes_of(plan))
+        return labels
+    means, index = average_raters(columns, classes_of(plan)), shared_index(labels=labels)
+    return means if index is None else pd.Series(means, index, object)
+
 # %% ../../nbs/internals/audit/sheets.ipynb #e87331d7
 def join_earlier_answers(plan: "AuditPlan", labels: Any) -> tuple[Rows, Any]:
     """Join this round's rows and answers to those of the earlier rounds.
@@ -615,7 +654,7 @@ def attach_answers(plan: "AuditPlan", labels: Any) -> Audit:
             f"The plan has {len(plan.rows)} rows and labels has {n_rows(labels)}. Give one "
             "answer for each of plan.rows, and None for any that you skipped."
         )
-    rows, labels = plan.rows, order_answers(plan, labels)
+    rows, labels = plan.rows, to_one_answer(plan, order_answers(plan, labels))
     if plan._earlier:
         rows, labels = join_earlier_answers(plan, labels)
     audit = Audit(rows, labels, strata=plan._strata)
@@ -628,6 +667,7 @@ def attach_answers(plan: "AuditPlan", labels: Any) -> Audit:
         _picked=plan._picked,
         _index=audit._index if plan._index is None else None,  # the plan's keys say more
         _keys=plan._keys,
+        _counted=find_counted_class(classes_of(plan)),
     )
 
 # %% ../../nbs/internals/audit/sheets.ipynb #470bc13d
@@ -678,6 +718,7 @@ class AuditPlan:
     _earlier: tuple[tuple[int, Any], ...] = ()  # the rows of earlier rounds, with their answers
     _pos_index: int = 1  # of the classes, in which the earlier answers are written
     _picked: bool = False  # whether the rows are likely errors, and so not a sample
+    _shares: bool = False  # whether the verdicts were shares, for which a new sheet then asks
     _identity: Identity | None = None  # all that a plan's file keeps of the index
     _keys: Keys | None = None  # in its place, in a file of version 4
 
@@ -690,9 +731,11 @@ class AuditPlan:
 
         Parameters
         ----------
-        labels : array-like of shape (len(rows),)
+        labels : array-like of shape (len(rows),) or (len(rows), n_raters)
             The true label of each of `rows`, in that order, as from ``truth.iloc[plan.rows]``.
-            A Series of those rows may be in any order. Missing means unanswered.
+            A Series of those rows may be in any order. Missing means unanswered. With a column for
+            each rater, a row's answer is the mean of those who gave one. Such means, and other
+            shares from 0 to 1, serve `estimate_prevalence` and `leaderboard`.
 
         Returns
         -------
@@ -716,7 +759,8 @@ class AuditPlan:
     ) -> None:
         """Write a sheet for someone to fill in, and beside it the plan that `read_audit` needs.
 
-        The sheet offers the two answers in a drop-down. Text, dates and long ids stay as written.
+        The sheet offers the two answers in a drop-down, or if the verdicts were shares, asks for a
+        number from 0 to 1. Text, dates and long ids stay as written.
         Text that is too long for a row to show goes on in the next columns.
 
         Parameters
@@ -742,7 +786,9 @@ class AuditPlan:
         >>> plan.to_excel("audit.xlsx", X[["age", "sex"]])  # doctest: +SKIP
         """
         check_workbook_name(path)
-        sheet = make_workbook(make_sheet_cells(self, data, index), self._classes)
+        sheet = make_workbook(
+            make_sheet_cells(self, data, index), None if self._shares else self._classes
+        )
         save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))
 
     def to_csv(
@@ -808,110 +854,3 @@ def is_filled(path: PathName) -> bool:
         )
     except ValueError:
         return True
-
-# %% ../../nbs/internals/audit/sheets.ipynb #e9c721d8
-def find_plan_of_sheet(path: PathName, lines: list[tuple[str, str, str]]) -> Path:
-    """Find the file of the plan that the first line of a sheet names."""
-    named = re.search(f"-({PLAN_NAME})-", lines[0][1].casefold()) if lines else None
-    return find_plan(Path(path), named[1]) if named else name_plan_file(path)
-
-
-def open_plan(path: Path) -> AuditPlan:
-    """Read a plan from its file, and refuse one that does not match its own name."""
-    if not path.exists():
-        raise FileNotFoundError(f"There is no plan at {path}. Name the .plan.json file in plan=.")
-    record = decode_record(read_record(path, "plan")[0], PlanRecord, "plan", path)
-    plan = AuditPlan(**plan_from_record(record))
-    if plan.name != record.name:
-        raise ValueError(
-            f"{path} is damaged: its checksum is wrong, so one of name, rows, digest, strata, "
-            "groups, earlier and picked has changed. Restore it, or plan again with the same data "
-            "and seed."
-        )
-    return plan
-
-# %% ../../nbs/internals/audit/sheets.ipynb #3af39415
-def read_line_number(where: str, ident: str, plan: AuditPlan) -> int:
-    """Read from a line's id its position among the plan's rows, and refuse another plan's id."""
-    parts = re.fullmatch(rf"v(\d+)-({PLAN_NAME})-(\d+)", ident.casefold())
-    if parts is None:
-        raise ValueError(
-            f"{where} has the audit_id {ident!r}, which is not one of ours. "
-            "Restore it, or delete the line."
-        )
-    if int(parts[1]) > SHEET_VERSION:
-        raise ValueError(f"{where} has format version {parts[1]}. Upgrade corruptlabels.")
-    if parts[2] != plan.name or not 1 <= int(parts[3]) <= len(plan.rows):
-        raise ValueError(
-            f"{where} is {ident!r}, from another plan than {plan.name}. Name that sheet's own "
-            ".plan.json file in plan=."
-        )
-    return int(parts[3]) - 1
-
-# %% ../../nbs/internals/audit/sheets.ipynb #04f9163c
-def normalise_answer(value: object) -> object:
-    """Reduce an answer or a label to a form that ignores how it was typed."""
-    text = " ".join(fold_text(value).lstrip("'").replace("−", "-").split())
-    if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text):
-        return float(text.replace(",", "."))
-    return {"true": 1.0, "false": 0.0}.get(text, text)
-
-
-def collect_sheet_answers(lines: list[tuple[str, str, str]], plan: AuditPlan) -> NDArray[Any]:
-    """Give each of the plan's rows the label that its line answers, or None."""
-    allowed = {normalise_answer(label): label for label in plan._classes}
-    labels = np.full(len(plan.rows), None)
-    for where, ident, answer in lines:
-        position = read_line_number(where, ident, plan)
-        if not answer:
-            continue
-        typed = normalise_answer(answer)
-        if typed not in allowed or len(allowed) < 2:  # or the two labels cannot be told apart
-            raise ValueError(
-                f"{where} has the answer {answer!r}. Use one of {plan._classes}, or leave it blank."
-            )
-        if labels[position] not in (None, allowed[typed]):
-            raise ValueError(f"{where} answers {ident!r} a second time, and differently. Keep one.")
-        labels[position] = allowed[typed]
-    return labels
-
-# %% ../../nbs/internals/audit/sheets.ipynb #6a0a36dd
-def read_audit(
-    path: PathName, *, plan: AuditPlan | PathName | None = None, encoding: str = "utf-8-sig"
-) -> Audit:
-    """Read the answers from a sheet that `AuditPlan.to_excel` or `AuditPlan.to_csv` wrote.
-
-    Parameters
-    ----------
-    path : str or path
-        The sheet, as .xlsx or CSV, whichever it was at first. It may have been sorted or spread
-        over several tabs, and have more columns or fewer rows.
-    plan : AuditPlan, str or path, optional
-        The plan, or its ``.plan.json`` file. By default, the one that was written beside the
-        sheet, even if it has since been overwritten.
-    encoding : str, default "utf-8-sig"
-        The encoding of a CSV file.
-
-    Returns
-    -------
-    Audit
-        Pass it as ``audit=``, or after a review as ``verified=``. It holds the answers of any
-        earlier rounds too. Blank and deleted rows count as unanswered.
-
-    Warns
-    -----
-    CorruptedLabelsWarning
-        If the sheet has no answers.
-
-    Examples
-    --------
-    >>> import corruptlabels as cl
-    >>> audit = cl.read_audit("audit.xlsx")  # doctest: +SKIP
-    """
-    lines = read_sheet_entries(path, encoding)
-    if not isinstance(plan, AuditPlan):
-        plan = open_plan(find_plan_of_sheet(path, lines) if plan is None else Path(plan))
-    labels = collect_sheet_answers(lines, plan)
-    if pd.isna(labels).all():
-        warn(f"{path} has no answers. If it has been filled in, save it and read it again.")
-    return plan.with_labels(labels)

@@ -6,8 +6,8 @@
 __all__ = ['T', 'SURROGATE', 'PARQUET_KINDS', 'BLUE', 'ORANGE', 'GREEN', 'PINK', 'GREY', 'escape_surrogates', 'has_surrogates',
            'escape_values', 'escape_axes', 'escape_table', 'with_any_text', 'factorize', 'make_multi_index', 'Notes',
            'head_notes', 'notes_as_lines', 'notes_as_html', 'align_left', 'Summary', 'join_attrs', 'as_one_type',
-           'NotedFrame', 'Report', 'report', 'tabulate_intervals', 'describe_evidence', 'book_style', 'ensure_axes',
-           'plot_label_rate', 'plot_band']
+           'add_remarks', 'NotedFrame', 'Report', 'report', 'tabulate_intervals', 'describe_evidence', 'book_style',
+           'ensure_axes', 'plot_label_rate', 'plot_band']
 
 # %% ../../nbs/internals/core/reports.ipynb #bff4b700
 import json
@@ -210,6 +210,16 @@ def as_one_type(values: Any) -> Any:
     return values.map(str, na_action="ignore")
 
 # %% ../../nbs/internals/core/reports.ipynb #a1e265ac
+def add_remarks(table: pd.DataFrame, of_y: str) -> pd.DataFrame:
+    """Add a column to show, which marks the rows named in `of_y` as grades of the given labels."""
+    marked = table.index.get_level_values(-1).isin(of_y.split())
+    if not marked.any():
+        return table
+    shown = table.copy()
+    shown.insert(table.shape[1], "", np.where(marked, "of y, not the model", ""), True)
+    return shown
+
+
 class NotedFrame(pd.DataFrame):
     """A DataFrame that shows the notes in its `attrs`, as do those computed from it."""
 
@@ -229,20 +239,24 @@ class NotedFrame(pd.DataFrame):
         """Give an ordinary DataFrame whose text can be printed and saved."""
         return escape_table(pd.DataFrame(self))
 
+    def _shown(self) -> pd.DataFrame:
+        """Give the ordinary DataFrame with any remarks on its rows."""
+        return add_remarks(self._plain(), self.attrs.get("of_y", ""))
+
     def _notes(self) -> tuple[Sequence[str], Sequence[str]]:
         return self.attrs.get("assumes", ()), self.attrs.get("cautions", ())
 
     def __repr__(self) -> str:
         notes = "\n".join(notes_as_lines(*self._notes()))
-        return f"{self._plain()!r}\n\n{notes}" if notes else repr(self._plain())
+        return f"{self._shown()!r}\n\n{notes}" if notes else repr(self._shown())
 
     def _repr_html_(self) -> str | None:
-        table = self._plain()._repr_html_()  # type: ignore[operator]
+        table = self._shown()._repr_html_()  # type: ignore[operator]
         return None if table is None else table + notes_as_html(*self._notes())
 
     def to_html(self, buf: Any = None, *, encoding: str | None = None, **options: Any) -> Any:
         """Write HTML as pandas does, with the notes below the table."""
-        page = self._plain().to_html(**options) + notes_as_html(*self._notes())
+        page = self._shown().to_html(**options) + notes_as_html(*self._notes())
         if buf is None:
             return page
         if hasattr(buf, "write"):
@@ -269,7 +283,7 @@ class Report(NotedFrame):
     def _summary(self) -> Summary:
         title, subtitle = (self.attrs.get(name, "") for name in ("title", "subtitle"))
         decimals = self.attrs.get("decimals", 3)
-        return Summary(title, subtitle, pd.DataFrame(self), *self._notes(), decimals)
+        return Summary(title, subtitle, self._shown(), *self._notes(), decimals)
 
     def __repr__(self) -> str:
         return self._summary().text()

@@ -86,7 +86,7 @@ from ._labellers import RATES, plot_labellers, select_busiest
 from ._matrix import AnnotationMatrix, list_busiest_labellers
 from .._inputs._columns import Classes, find_classes_seen, name_labels, shared_index
 from .._inputs._table import Table
-from .._inputs._votes import VoteTable
+from .._inputs._votes import VoteTable, read_by_column, split_columns
 from corruptlabels._rates._estimate import (
     NoiseEstimate,
     build_estimate,
@@ -348,11 +348,10 @@ def refuse_voter_as_by(posterior: VotePosterior, table: Table) -> None:
 
     Any other `by` may be a function of the votes, as it is if each system has its own labellers.
     """
-    if "by" not in table.columns:
-        return
-    by = table.columns["by"].astype(float)
-    if is_voter_or_label(by, posterior.log_odds, posterior.probability, posterior.digests):
-        raise ValueError(FROM_THE_VOTES.format("by"))
+    for column in split_columns("by", table.given["by"]) if "by" in table.given else ():
+        by = read_by_column(column)[0].astype(float)
+        if is_voter_or_label(by, posterior.log_odds, posterior.probability, posterior.digests):
+            raise ValueError(FROM_THE_VOTES.format("by"))
 
 # %% ../../nbs/internals/crowd/combined.ipynb #3fececc6
 OTHER_LABELLERS = (

@@ -4,8 +4,9 @@
 
 # %% auto #0
 __all__ = ['USUAL_ERROR', 'MOST_MISSED', 'PREDICTION_METRICS', 'POWER', 'CLOSE', 'raise_error_chances', 'suppose_truth',
-           'Linearised', 'Target', 'linearise', 'forecast_errors', 'make_width_target', 'make_difference_target',
-           'measure_blanks_width', 'match_current_widths', 'check_reachable', 'find_fewest_rows', 'audit_size']
+           'suppose_dispersion', 'Linearised', 'Target', 'linearise', 'forecast_errors', 'make_width_target',
+           'make_difference_target', 'measure_blanks_width', 'match_current_widths', 'check_reachable',
+           'find_fewest_rows', 'audit_size']
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #4072d3a2
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from .._audit._bootstrap import forecast_count_variance
-from .._audit._estimator import Sets
+from .._audit._estimator import Sets, measure_dispersion
 from .._audit._planning import metric_slopes
 from .._audit._plans import FEWEST, Planner, read_planner
 from .._audit._record import Audit, as_audit, copy_audit
@@ -29,6 +30,7 @@ from .._core._numbers import TINY, Floats, Rows, check_share
 from ._evaluation import evaluate
 from ._prevalence import adjust_for_looks, estimate_prevalence, leaderboard
 from ._sources import fit_outcome
+from .._inputs._votes import has_share_verdicts
 from .._theory._metrics import prediction_metrics
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #61b1d0f8
@@ -54,6 +56,18 @@ def suppose_truth(planner: Planner) -> Floats:
         return q
     return np.where(sample.modelled, q, fit_outcome(planner.table, sample))
 
+# %% ../../nbs/internals/evaluate/audit_size.ipynb #9caed50c
+def suppose_dispersion(planner: Planner, q: Floats) -> float:
+    """Give the variance of the true labels about `q`, over that of 0s and 1s."""
+    table, sample, every = planner.table, planner.sample, Sets.whole(len(q))
+    if sample is not None:
+        return float(measure_dispersion(sample.truth, q, sample.training_weight, every)[0])
+    if not has_share_verdicts(table):
+        return 1.0
+    verdicts = table.columns["votes"]
+    (of_verdicts,) = measure_dispersion(verdicts, verdicts.mean(), np.ones(len(q)), every)
+    return float(USUAL_ERROR + (1 - USUAL_ERROR) * of_verdicts)
+
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #ad4735f6
 class Linearised(NamedTuple):
     """How a row in each of some sets moves some quantities. Arrays are quantities by sets."""
@@ -62,7 +76,9 @@ class Linearised(NamedTuple):
     slope: Floats  # by turning positive
     base: Floats | None  # by being there as a negative, if the quantities are about new rows
 
-    def row_variance(self, weight: Floats, q: Floats, groups: Rows | None) -> Floats:
+    def row_variance(
+        self, weight: Floats, q: Floats, groups: Rows | None, dispersion: float = 1
+    ) -> Floats:
         """Give the variance that is left when every row has its true label."""
         if self.base is None:
             return np.zeros(len(self.slope))
@@ -71,7 +87,7 @@ class Linearised(NamedTuple):
         totals = sparse.hstack([self.sets.totals_by(unit, rows, weight * k) for k in (1, q)])
         between = np.sum(effects @ (totals.T @ totals) * effects, axis=1)
         within = self.slope**2 @ self.sets.totals(weight**2 * q * (1 - q))
-        return np.asarray(np.maximum(between, 0) + within)
+        return np.asarray(np.maximum(between, 0) + dispersion * within)
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #165b5c0b
 class Target(NamedTuple):
@@ -118,6 +134,7 @@ def forecast_errors(planner: Planner, target: Target) -> tuple[Callable[[Floats]
     if planner.sample is None and target.metrics != ["prior"]:
         # Bad labels would make a rare class commoner, and so its recall easier to measure.
         truths.append(planner.table.columns["y"] * 1.0)
+    dispersion = suppose_dispersion(planner, truths[0])
     cases = [(q, linearise(planner, target, q)) for q in truths]
 
     def worst(variance: Callable[[Linearised, Floats], Floats]) -> Floats:
@@ -125,10 +142,12 @@ def forecast_errors(planner: Planner, target: Target) -> tuple[Callable[[Floats]
         return np.asarray(np.sqrt(np.max(variances, axis=0)))
 
     def of_audit(chance: Floats) -> Floats:
-        expected = partial(forecast_count_variance, weight * in_doubt, chance, groups=groups)
+        expected = partial(
+            forecast_count_variance, weight * in_doubt, chance, groups=groups, dispersion=dispersion
+        )
         return worst(lambda part, q: part.slope**2 @ expected(q, part.sets))
 
-    return of_audit, worst(lambda part, q: part.row_variance(weight, q, groups))
+    return of_audit, worst(lambda part, q: part.row_variance(weight, q, groups, dispersion))
 
 # %% ../../nbs/internals/evaluate/audit_size.ipynb #29f3d494
 PREDICTION_METRICS = tuple(prediction_metrics(np.ones(2), np.ones(2)))
@@ -302,8 +321,9 @@ def audit_size(
 
     Without answers, the forecast supposes fairly bad labels: 15% of each label are wrong, or a rare
     label finds a third of its class, and a group shares its errors wholly. It is too high for good
-    labels, and too low if many errors lie where the scores do not point, so audit a first round and
-    ask again. With answers, it starts from their interval, and expects as large a share of blanks.
+    labels, and too low if many errors lie where the scores do not point, or if the answers will
+    vary much more than verdicts that are shares. So audit a first round and ask again. With
+    answers, it starts from their interval, and expects as large a share of blanks.
 
     Parameters
     ----------

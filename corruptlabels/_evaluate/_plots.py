@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['LINE_INCHES', 'MARGIN_INCHES', 'PLOT_INCHES', 'LETTER_INCHES', 'plot_curve', 'plot_roc', 'plot_precision_recall',
-           'plot_confusion_matrix', 'plot_prevalence', 'draw_rank_ranges', 'plot_leaderboard']
+           'plot_confusion_matrix', 'write_name', 'plot_prevalence', 'draw_rank_ranges', 'plot_leaderboard']
 
 # %% ../../nbs/internals/evaluate/plots.ipynb #f5ba6a53
 from typing import TYPE_CHECKING
@@ -124,6 +124,11 @@ LINE_INCHES, MARGIN_INCHES = 0.25, 1.2  # room for a line of text, and for the a
 PLOT_INCHES, LETTER_INCHES = 5.6, 0.08  # the width apart from the names, and of a letter in them
 
 
+def write_name(name: object) -> str:
+    """Write a group's name, which is a tuple if several columns made it."""
+    return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
 def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     """Draw each group's corrected rate and its interval, beside the observed rate.
 
@@ -155,7 +160,8 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
         raise TypeError("Pass the DataFrame that estimate_prevalence returned.")
     is_pairs = found.index.names == ["level", "baseline"]
     names = [
-        "{} \N{MINUS SIGN} {}".format(*name) if is_pairs else str(name) for name in found.index
+        " \N{MINUS SIGN} ".join(map(write_name, name)) if is_pairs else write_name(name)
+        for name in found.index
     ]
     if ax is None:
         ax, longest = ensure_axes(None), max(map(len, names), default=0)

@@ -4,13 +4,13 @@
 
 # %% auto #0
 __all__ = ['LEVELS_ALIKE', 'read_share_noise', 'read_with_audit', 'find_judge_rates', 'read_with_rates', 'read_judged',
-           'check_request', 'adjust_for_looks', 'Shares', 'total_verdicts', 'divide_into_shares', 'open_to_abstentions',
-           'estimate_shares', 'join_shares', 'estimate_total_and_groups', 'name_total_and_groups',
-           'estimate_verdict_kappa', 'tabulate_draws', 'tabulate_true_shares', 'tabulate_true_counts',
-           'tabulate_from_baseline', 'add_notes', 'write_prevalence_subtitle', 'describe_prevalence',
-           'estimate_prevalence', 'find_ranked_systems', 'select_shares', 'approximate_audited_rates',
-           'approximate_shares', 'bound_differences', 'compare_systems', 'tabulate_ranks', 'tabulate_pairs',
-           'order_best_first', 'leaderboard']
+           'name_total', 'check_request', 'adjust_for_looks', 'Shares', 'total_verdicts', 'divide_into_shares',
+           'open_to_abstentions', 'estimate_shares', 'join_shares', 'estimate_total_and_groups',
+           'name_total_and_groups', 'estimate_verdict_kappa', 'tabulate_draws', 'tabulate_true_shares',
+           'tabulate_true_counts', 'tabulate_from_baseline', 'add_notes', 'write_prevalence_subtitle', 'name_quantity',
+           'describe_prevalence', 'estimate_prevalence', 'find_ranked_systems', 'select_shares',
+           'approximate_audited_rates', 'approximate_shares', 'bound_differences', 'compare_systems', 'tabulate_ranks',
+           'tabulate_pairs', 'order_best_first', 'leaderboard']
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #e5df0b84
 from typing import Any, NamedTuple
@@ -90,7 +90,7 @@ def read_with_audit(
 ) -> tuple[VoteTable, Source]:
     """Read the verdicts, and make the source that rests on an audit of them."""
     noise = check_only_setting(noise)
-    table, audit = read_audited_votes(noise, audit, pos_label, **columns)
+    table, audit = read_audited_votes(noise, audit, pos_label, takes_shares=True, **columns)
     offset = None if posterior is None else posterior.offset
     by_row = table.levels is not None  # a plain share is also right with a useless judge
     return table, FromAudit.read(table, noise, audit, offset, by_row)
@@ -141,10 +141,16 @@ def read_judged(
     return table, source, setting_of(given)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #ca350bff
+def name_total(table: VoteTable) -> Any:
+    """Name the line for all the rows, with an "all" for each column of `by`."""
+    columns = 1 if table.levels is None else table.levels.nlevels
+    return "all" if columns == 1 else ("all",) * columns
+
+
 def check_request(table: VoteTable, baseline: object, counts: bool, population: bool) -> None:
     """Refuse a `by`, a `baseline` or a combination of options that cannot be reported."""
     names = [] if table.levels is None else table.levels.tolist()
-    if "all" in names:
+    if name_total(table) in names:
         raise ValueError("by has a group named 'all', which is the name of the total. Rename it.")
     if baseline is not None and baseline not in names:
         raise ValueError(f"baseline={baseline!r} is not a group of by. The groups are {names}.")
@@ -229,8 +235,11 @@ def estimate_total_and_groups(table: VoteTable, source: Source, population: bool
 
 def name_total_and_groups(table: VoteTable) -> "pd.Index[Any]":
     """Name those shares, in the same order."""
-    groups = [] if table.levels is None else list(table.levels)
-    return pd.Index(["all", *groups], dtype=object, tupleize_cols=False)
+    names = [name_total(table), *([] if table.levels is None else table.levels)]
+    if isinstance(table.levels, pd.MultiIndex):
+        columns = [pd.Series(each, dtype=object) for each in zip(*names, strict=True)]
+        return make_multi_index(columns, list(table.levels.names))
+    return pd.Index(names, dtype=object, tupleize_cols=False)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #47b4e6f7
 def estimate_verdict_kappa(source: Source, level: float) -> tuple[float, ...]:
@@ -276,7 +285,8 @@ def tabulate_from_baseline(
     observed, true = ratio(found.passed, found.judged), found.true.stacked
     leads = Draws(true - true[:, [place]])
     differences = tabulate_draws(observed - observed[place], leads, level, -1).set_axis(names)
-    return differences.drop(names[[0, place]])  # the total, and the baseline itself
+    others = np.delete(np.arange(len(names)), [0, place])  # not the total, nor the baseline
+    return differences.iloc[others]
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #c35e81fb
 LEVELS_ALIKE = (
@@ -312,11 +322,17 @@ def write_prevalence_subtitle(
     return f"Positive class {table.pos_label!r}, {100 * level:g}% {kind}intervals for {scope}{over}"
 
 
+def name_quantity(source: Source, counts: bool = False) -> str:
+    """Say what is estimated, for a title."""
+    if isinstance(source, FromAudit) and source.sample.truth.dtype != bool:
+        return "total of the labels" if counts else "mean label"
+    return "number of positives" if counts else "share of positives"
+
+
 def describe_prevalence(
-    subtitle: str, baseline: object, counts: bool, agreement: tuple[float, ...] | None
+    title: str, subtitle: str, baseline: object, counts: bool, agreement: tuple[float, ...] | None
 ) -> dict[str, Any]:
     """Give the report's `attrs`: its titles and decimals, and any baseline and kappa."""
-    title = "True number of positives" if counts else "True share of positives"
     attrs: dict[str, Any] = {"title": title, "decimals": 0 if counts else 3, "subtitle": subtitle}
     if baseline is not None:
         attrs["title"] += f", minus that in {baseline!r}"
@@ -351,11 +367,14 @@ def estimate_prevalence(
     y : array-like of shape (n_rows,) or (n_rows, n_judges), or CombinedLabels
         The verdicts. A missing one is an abstention, or in the PU settings an unlabelled row.
         Several judges, up to 200, need an audit. The result of `combine_labels` does not.
+        With an audit, verdicts and answers may be shares from 0 to 1, such as 0.5 for a tie or
+        ``(grade - 1) / 4``. The result is then the mean of the true labels.
     audit : Audit or array-like of shape (n_rows,), optional
         True labels for a sample of the rows. Nothing is then assumed about the judges. A column
         that is missing for the other rows stands for a sample drawn at random: from all the rows,
-        so many for each verdict, or by whole `groups`. State any other design in an `Audit`. Rows
-        chosen by their true class are no sample: give `estimate_noise`'s result as `noise`.
+        so many for each of two verdicts, or by whole `groups`. State any other design in an
+        `Audit`. Rows chosen by their true class are no sample: give `estimate_noise`'s result as
+        `noise`.
     noise : NoiseEstimate, Noise or str, optional
         In place of an audit: known rates, or earlier ones such as a gold set's. The name of a
         setting has them estimated from `scores`, as `estimate_noise` does, with open intervals.
@@ -363,11 +382,12 @@ def estimate_prevalence(
     scores : array-like of shape (n_rows,) or (n_rows, n_judges), optional
         With an audit, the judges' confidence in the positive class or in their own verdicts, on
         any scale and with gaps. Poor ones cost only a little precision.
-    by : array-like of shape (n_rows,), optional
-        Each row's system, topic or month, for a rate in each of up to 200. With an audit, a
-        system's estimate borrows from the others. Its interval rests on its own answers, so it
-        holds even if the judge favours that system.
-    baseline : label, optional
+    by : array-like of shape (n_rows,) or (n_rows, n_columns), optional
+        Each row's system, topic or month, for a rate in each of up to 200. With several columns,
+        each combination is a group, and the result has a MultiIndex. With an audit, a system's
+        estimate borrows from the others. Its interval rests on its own answers, so it holds even
+        if the judge favours that system.
+    baseline : label or tuple, optional
         A system or group of `by`. The result is then each other one's share minus this one's.
     groups : array-like of shape (n_rows,), optional
         Marks rows that share their errors: the turns of a conversation, or the systems' answers
@@ -395,8 +415,8 @@ def estimate_prevalence(
         The rows are ``"all"`` and each group of `by`. The columns are ``observed``, which takes
         the verdicts at face value, ``estimate``, ``low`` and ``high``. Counts in the PU settings
         add the unlabelled positives as ``hidden``, ``hidden_low`` and ``hidden_high``. With an
-        audit, ``attrs["kappa"]`` is Cohen's kappa of the verdicts (for several judges, of their
-        majority) and its two ends, for new rows. ``attrs["assumes"]`` and
+        audit and no shares, ``attrs["kappa"]`` is Cohen's kappa of the verdicts (for several
+        judges, of their majority) and its two ends, for new rows. ``attrs["assumes"]`` and
         ``attrs["cautions"]`` hold the notes.
 
     Warns
@@ -436,7 +456,8 @@ def estimate_prevalence(
         result = tabulate_true_shares(found, each_look).set_axis(names)
     add_notes(table, source)
     subtitle = write_prevalence_subtitle(table, level, looks, None if population else found.rows[0])
-    attrs = describe_prevalence(subtitle, baseline, counts, agreement)
+    title = f"True {name_quantity(source, counts)}"
+    attrs = describe_prevalence(title, subtitle, baseline, counts, agreement)
     return report(result, source.notes.assumes, source.notes.cautions, **attrs)
 
 # %% ../../nbs/internals/evaluate/prevalence.ipynb #acf300d0
@@ -552,9 +573,10 @@ def leaderboard(
     ----------
     y, audit, noise, scores, pos_label, sample_weight : as for estimate_prevalence
         The verdicts of one judge or several, and the source of the truth. A higher share of the
-        positive class ranks better.
-    by : array-like of shape (n_rows,)
-        Each row's system, of which there may be from 2 to 200.
+        positive class, or a higher mean grade, ranks better.
+    by : array-like of shape (n_rows,) or (n_rows, n_columns)
+        Each row's system, of which there may be from 2 to 200. With several columns, such as the
+        model and the prompt, each combination is a system.
     groups : array-like of shape (n_rows,), optional
         Each row's question, which pairs the systems' answers to it. Give it to `plan_audit` too,
         to have the same questions checked for every system.
@@ -616,12 +638,13 @@ def leaderboard(
     best_first = order_best_first(found)
     if pairs:
         first, second = (best_first[k] for k in np.triu_indices(len(names), 1))
-        index = make_multi_index([names[first], names[second]], ["level", "baseline"])
+        flat = names.to_flat_index()
+        index = make_multi_index([flat[first], flat[second]], ["level", "baseline"])
         result = tabulate_pairs(found, compared, first, second).set_axis(index)
-        title = "Difference in the true share of positives"
+        title = f"Difference in the true {name_quantity(source)}"
     else:
         result = tabulate_ranks(found, compared.above, each_look).set_axis(names).iloc[best_first]
-        title = "True share of positives"
+        title = f"True {name_quantity(source)}"
     add_notes(table, source)
     rows = None if population else found.rows.sum()
     subtitle = write_prevalence_subtitle(table, level, looks, rows, "simultaneous ")

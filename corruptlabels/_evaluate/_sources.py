@@ -4,18 +4,19 @@
 
 # %% auto #0
 __all__ = ['NEED_PRIOR', 'CONTRADICTED', 'NEARLY_ALL', 'FEW_ANSWERS', 'AllRows', 'Predictions', 'Thresholds', 'SmallAreas',
-           'Bins', 'take_all_rows', 'split_by_predictions', 'split_by_verdict', 'split_by_system', 'bin_by_score',
-           'cross_cells', 'total_labels_by_cell', 'total_labels', 'count_labels_along', 'check_direction', 'Population',
-           'find_population', 'ScoreCounts', 'Source', 'count_for_new_rows', 'extend_to_new_rows',
-           'list_grouped_labels', 'merge_labels_by_cell', 'FaceValue', 'count_labels_by_set', 'move_to_these_rows',
-           'draw_error_effects', 'draw_flip_errors', 'split_by_rates', 'move_into_range', 'split_scores_by_rates',
-           'correct_each_row', 'open_counts', 'open_total_count', 'describe_rates', 'has_impossible_count',
-           'is_chosen_by_label', 'decouple_draws', 'FromRates', 'weigh_answers', 'fit_outcome', 'split_scores_by_audit',
-           'find_rough_threshold', 'FromAudit', 'read_fixed_rates', 'read_audited_votes', 'find_vote_posterior',
-           'read_source']
+           'Bins', 'take_all_rows', 'count_outputs', 'split_by_predictions', 'split_by_verdict', 'split_by_system',
+           'bin_by_score', 'cross_cells', 'total_labels_by_cell', 'total_labels', 'count_labels_along',
+           'check_direction', 'Population', 'find_population', 'ScoreCounts', 'Source', 'count_for_new_rows',
+           'extend_to_new_rows', 'list_grouped_labels', 'merge_labels_by_cell', 'FaceValue', 'count_labels_by_set',
+           'move_to_these_rows', 'draw_error_effects', 'draw_flip_errors', 'split_by_rates', 'move_into_range',
+           'split_scores_by_rates', 'correct_each_row', 'open_counts', 'open_total_count', 'describe_rates',
+           'has_impossible_count', 'is_chosen_by_label', 'decouple_draws', 'FromRates', 'weigh_answers', 'fit_outcome',
+           'split_scores_by_audit', 'find_rough_threshold', 'FromAudit', 'read_fixed_rates', 'read_audited_votes',
+           'find_vote_posterior', 'read_source']
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #aa6ce02d
 from dataclasses import replace
+from math import prod
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -28,6 +29,7 @@ from corruptlabels._audit._estimator import (
     effective_size,
     estimate_small_areas,
     impute_positives,
+    measure_dispersion,
 )
 from corruptlabels._audit._new_rows import (
     Clustering,
@@ -56,18 +58,15 @@ from corruptlabels._core._numbers import (
 from .._core._reports import Notes
 from .._crowd._combined import CombinedLabels, VotePosterior
 from corruptlabels._inputs._columns import (
-    Role,
     find_classes_seen,
     name_given_scores,
     refuse_frequencies,
-    with_role,
 )
 from corruptlabels._inputs._table import (
     BLOCK_ROWS,
     Block,
     Table,
     condense,
-    encode_booleans,
     find_bins,
     gather_rows,
     raise_weights,
@@ -120,9 +119,16 @@ def take_all_rows(table: Table) -> Sets:
     return AllRows.whole(len(table.columns["y"]))
 
 
+def count_outputs(table: Table, name: str) -> int:
+    """Count what a column of predictions can say: negative, positive, and perhaps nothing."""
+    return 3 if f"{name}_missing" in table.columns else 2
+
+
 def split_by_predictions(table: Table, *names: str) -> Sets:
-    """Make a set for each combination of some binary columns, the first being the highest digit."""
-    return Predictions(encode_booleans(table.columns, *names), np.eye(2 ** len(names)))
+    """Make a set for each combination of some predictions, the first being the highest digit."""
+    block, sizes = table.columns, [count_outputs(table, name) for name in names]
+    outputs = [block[name] + 2 * block.get(f"{name}_missing", False) for name in names]
+    return Predictions(np.ravel_multi_index(outputs, sizes), np.eye(prod(sizes)))
 
 
 def split_by_verdict(table: Table) -> Sets:
@@ -454,7 +460,8 @@ def has_impossible_count(counts: TrueCounts, total: float) -> bool:
 # %% ../../nbs/internals/evaluate/sources.ipynb #1b5dd4a5
 def is_chosen_by_label(table: Table, name: str, notes: Notes) -> bool:
     """Tell whether the predictions `name` seem to have looked at the labels, and note any sign."""
-    counts = count_labels_by_set(table, split_by_predictions(table, name)).independent
+    called = Predictions(table.columns[name].astype(np.intp), np.eye(2))
+    counts = count_labels_by_set(table, called).independent
     if is_reversed(counts):
         notes.warn(
             f"The rows that {name} calls positive have fewer positive labels than the rest, so the "
@@ -507,8 +514,9 @@ class FromRates:
         rows, ones = sums.sum(axis=0), sums[1]
 
         if isinstance(sets, Predictions):
-            for name in with_role(Role.LABELS, self.table.given):
-                self.refuted |= name != "y" and is_chosen_by_label(self.table, name, self.notes)
+            for name in ("y_pred", "y_pred_a", "y_pred_b"):
+                if name in self.table.given:
+                    self.refuted |= is_chosen_by_label(self.table, name, self.notes)
         few = isinstance(sets, AllRows | Predictions | SmallAreas)  # of many, some fail by chance
         if few and has_impossible_count(counts, rows.sum()):
             self.refute()
@@ -548,8 +556,12 @@ def weigh_answers(table: Table, sample: Sample) -> Floats:
     systems = Sets.partition(system, system.max() + 1)
     weight = sample.excess_weight
     size = effective_size(weight, systems, sample.items)
-    scale = size / np.maximum(systems.totals(weight), TINY)
-    return np.asarray(weight * scale[system])
+    weight = weight * (size / np.maximum(systems.totals(weight), TINY))[system]
+    mean = weight @ sample.truth / max(weight.sum(), TINY)
+    (dispersion,) = measure_dispersion(
+        sample.truth, mean, weight, take_all_rows(table), sample.items
+    )
+    return np.asarray(weight / dispersion)
 
 
 def fit_outcome(
@@ -575,7 +587,8 @@ def split_scores_by_audit(sample: Sample, q: Floats, scores: Floats, inside: Boo
         np.bincount(index, weight * values).astype(float)
         for values in (1, truth, weight / sample.items * (truth**2 - truth))
     )
-    return ScoreCounts(rows - pos, pos, excess)
+    used = np.bincount(index, sample.weight) > 0  # the scores that the table counts labels at
+    return ScoreCounts((rows - pos)[used], pos[used], excess[used])
 
 
 FEW_ANSWERS = 20  # with fewer false positives seen, a recall rests mostly on its pseudo-answer
@@ -621,7 +634,7 @@ class FromAudit:
         self.q = fit_outcome(table, sample, offset)
         self.groups = table.columns.get("groups", sample.groups)
         self.population = find_population(noise, notes)
-        self.measures_flip_rates = not self.population.pool_only
+        self.measures_flip_rates = sample.truth.dtype == bool and not self.population.pool_only
         self.inside = ~(table.columns["y"] & self.population.pool_only)  # the population's rows
 
     def keep_inside(self, sets: Sets) -> Sets:
@@ -675,12 +688,18 @@ def read_fixed_rates(noise: NoiseLike | None) -> Noise | NoiseEstimate:
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #b9a80887
 def read_audited_votes(
-    noise: Noise, audit: Any, pos_label: object, graded: bool = False, **columns: Any
+    noise: Noise,
+    audit: Any,
+    pos_label: object,
+    graded: bool = False,
+    takes_shares: bool = False,
+    **columns: Any,
 ) -> tuple[VoteTable, Audit]:
-    """Read a call's columns and its audit. `graded` is as for `read_votes`."""
+    """Read a call's columns and its audit. `graded` and `takes_shares` are as for `read_votes`."""
     audit = as_audit(audit, **columns)
-    in_answers = find_classes_seen(audit.labels)
-    return read_votes(noise, pos_label, [in_answers], graded=graded, **columns), audit
+    in_answers = [find_classes_seen(audit.labels)]
+    how = {"graded": graded, "takes_shares": takes_shares}
+    return read_votes(noise, pos_label, in_answers, **how, **columns), audit
 
 # %% ../../nbs/internals/evaluate/sources.ipynb #0de0da65
 def find_vote_posterior(columns: dict[str, Any]) -> VotePosterior | None:

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['NAME_THEM', 'MOST_JUDGES', 'MOST_BY_GROUPS', 'LONG_NAMES', 'LongLines', 'Ballots', 'refuse_third_label',
            'check_vote_values', 'guess_positive_class', 'to_votes', 'read_signs', 'split_columns', 'collect_judges',
-           'majority', 'positive_share', 'summarise_votes', 'fill_confidence', 'to_one_score', 'read_confidences',
-           'read_by_groups', 'VoteTable', 'read_votes', 'votes_of', 'drop_abstentions', 'require_one_judge',
-           'simplify_name', 'find_usual_columns', 'put_items_first', 'find_containers', 'holds_several', 'refuse_lists',
+           'Verdicts', 'read_share_verdicts', 'read_verdicts', 'majority', 'positive_share', 'summarise_votes',
+           'fill_confidence', 'to_one_score', 'read_confidences', 'read_by_column', 'read_by_groups', 'VoteTable',
+           'read_votes', 'votes_of', 'has_share_verdicts', 'drop_abstentions', 'require_one_judge', 'simplify_name',
+           'find_usual_columns', 'put_items_first', 'find_containers', 'holds_several', 'refuse_lists',
            'select_named_votes', 'as_frame', 'as_votes', 'collect_wide', 'number_ids', 'align_items', 'collect_long',
            'mark_votes', 'write_keep_last', 'build_vote_matrix', 'Annotations', 'read_annotations']
 
@@ -23,7 +24,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from .._core._numbers import Bools, Floats, Rows
+from .._core._numbers import Bools, Floats, Rows, combine_codes
 from .._core._reports import factorize, has_surrogates, make_multi_index, with_any_text
 from corruptlabels._inputs._columns import (
     Classes,
@@ -47,6 +48,7 @@ from corruptlabels._inputs._columns import (
     write_pandas_code,
 )
 from ._containers import column_names, in_pandas, select_by_name
+from ._shares import are_shares, check_unit_scale, mark_fractions
 from corruptlabels._inputs._table import (
     Table,
     choose_classes_in_call,
@@ -161,8 +163,8 @@ def split_columns(name: str, values: Any) -> list[Any]:
         columns = [*array.T]
     if not 1 <= len(columns) <= MOST_JUDGES:
         raise ValueError(
-            f"{name} has {len(columns)} columns. Give a row for each item, and a column for each "
-            f"of up to {MOST_JUDGES} judges."
+            f"{name} has {len(columns)} columns. Give a row for each item, and from 1 to "
+            f"{MOST_JUDGES} columns, such as one for each of the judges."
         )
     return columns
 
@@ -172,23 +174,60 @@ def collect_judges(y: Any) -> Ballots:
     columns = [read_label_column("y", column) for column in split_columns("y", y)]
     return Ballots(y, columns, pd.RangeIndex(len(columns[0])), pd.RangeIndex(len(columns)))
 
+# %% ../../nbs/internals/inputs/votes.ipynb #7f7f10ba
+class Verdicts(NamedTuple):
+    """The votes of one judge or of several."""
+
+    classes: Classes
+    seen: ClassesSeen  # the values that were given
+    votes: NDArray[Any]  # a column for each judge: small integers, or floats if y holds shares
+    cast: Bools
+
+
+def read_share_verdicts(ballots: Ballots, seen: ClassesSeen, pos_label: object) -> Verdicts:
+    """Turn shares from 0 to 1 into votes from -1 to 1."""
+    shares = np.column_stack([as_numbers("y", each) for each in ballots.columns]).astype(float)
+    check_unit_scale("y", shares, write_pandas_code("y", ballots.given))
+    classes = Classes(np.array([0, 1]), int(pos_label != 0))
+    votes = np.nan_to_num(2 * shares - 1) * (1 if classes.pos_index else -1)
+    return Verdicts(classes, seen, votes, ~np.isnan(shares))
+
+
+def read_verdicts(
+    y: Any,
+    noise: Noise | EarlierEstimate,
+    pos_label: object,
+    elsewhere: list[ClassesSeen],
+    takes_shares: bool,
+) -> Verdicts:
+    """Read the judges' verdicts as two classes, or as shares if the call takes those."""
+    ballots = collect_judges(y)
+    if takes_shares and pos_label in (None, 0, 1):
+        seen = reduce(merge_classes_seen, map(find_classes_seen, ballots.columns))
+        if are_shares(seen):
+            return read_share_verdicts(ballots, seen, pos_label)
+        elsewhere = [k._replace(found=k.found[~mark_fractions(k.found)]) for k in elsewhere]
+    classes, seen, signs = read_signs(ballots, noise, pos_label, elsewhere)
+    votes = np.array([*signs]).T
+    return Verdicts(classes, seen, votes, votes != 0)
+
 # %% ../../nbs/internals/inputs/votes.ipynb #d8c56dd4
 def majority(margin: NDArray[Any]) -> Bools:
     """Mark the rows whose votes sum above 0. A tie goes to the class with more votes in all."""
     return np.asarray((margin > 0) | (margin == 0) & (margin.sum() > 0))
 
 
-def positive_share(votes: NDArray[np.int8]) -> Floats:
-    """Give the share of each row's votes that are positive, or a half if it has none."""
-    return np.asarray(0.5 + votes.sum(axis=1) / np.maximum(np.count_nonzero(votes, axis=1), 1) / 2)
+def positive_share(votes: NDArray[Any], cast: Bools) -> Floats:
+    """Give the share of each row's votes that are positive, or a half if none were `cast`."""
+    return np.asarray(0.5 + votes.sum(axis=1) / np.maximum(cast.sum(axis=1), 1) / 2)
 
 
-def summarise_votes(votes: NDArray[np.int8]) -> dict[str, NDArray[Any]]:
-    """Make the columns `votes`, if there are several judges, and `abstained`, if any row is."""
+def summarise_votes(votes: NDArray[Any], cast: Bools) -> dict[str, NDArray[Any]]:
+    """Make the columns `votes`, unless the label says it all, and `abstained`, if any row is."""
     columns: dict[str, NDArray[Any]] = {}
-    if votes.shape[1] > 1:
-        columns["votes"] = positive_share(votes)
-    abstained = np.asarray(~votes.any(axis=1))
+    if votes.shape[1] > 1 or votes.dtype == float:
+        columns["votes"] = positive_share(votes, cast)
+    abstained = np.asarray(~cast.any(axis=1))
     if abstained.any():
         columns["abstained"] = abstained
     return columns
@@ -227,25 +266,38 @@ def read_confidences(scores: Any, judges: list[Any] | None) -> list[Floats]:
 MOST_BY_GROUPS = 200  # a longer table would not be read
 
 
-def read_by_groups(by: Any) -> tuple[Rows, "pd.Index[Any]"]:
-    """Number the groups of `by` from 0 in their own order, and give their names."""
-    code, names = factorize(read_label_column("by", by), sort=True)
+def read_by_column(column: Any) -> tuple[Rows, "pd.Index[Any]"]:
+    """Number the values in one column of `by` from 0 in their own order, and give their names."""
+    code, names = factorize(read_label_column("by", column), sort=True)
     if missing := np.count_nonzero(code < 0):
         raise ValueError(f"by has {missing} missing values. Give each such row a group.")
+    return code, pd.Index(names.tolist(), dtype=object, tupleize_cols=False)
+
+
+def read_by_groups(by: Any) -> tuple[Rows, "pd.Index[Any]"]:
+    """Number the groups of `by`, and give their names: a MultiIndex if it has several columns."""
+    columns = [read_by_column(column) for column in split_columns("by", by)]
+    code, names = columns[0]
+    if len(columns) > 1:
+        code = combine_codes(*(each for each, _ in columns))
+        first = np.unique(code, return_index=True)[1]
+        values = [own_names[own[first]] for own, own_names in columns]
+        names = make_multi_index(values, column_names(by) or [None] * len(columns))
     if len(names) > MOST_BY_GROUPS:
         raise ValueError(
             f"by has {len(names):,} groups. Merge them into {MOST_BY_GROUPS} or fewer."
         )
-    return code, pd.Index(names.tolist(), dtype=object, tupleize_cols=False)
+    return code, names
 
 # %% ../../nbs/internals/inputs/votes.ipynb #6d51ef1a
 @dataclass(frozen=True)
 class VoteTable(Table):
     """A checked table that keeps each judge's votes beside their majority."""
 
-    votes: NDArray[np.int8]  # a column for each judge
-    confidence: list[Floats]  # of several judges. That of one is the column of scores.
+    votes: NDArray[Any]  # a column for each judge
+    confidence: list[Floats]  # of the judges, unless one judge's is the column of scores
     levels: "pd.Index[Any] | None"  # the names of the groups in `by`
+    takes_shares: bool  # whether the call allows verdicts and answers between the classes
 
 # %% ../../nbs/internals/inputs/votes.ipynb #f6b30a15
 def read_votes(
@@ -258,34 +310,36 @@ def read_votes(
     by: Any = None,
     groups: Any = None,
     graded: bool = False,
+    takes_shares: bool = False,
     **columns: Any,
 ) -> VoteTable:
     """Check the columns that are not None, where `y` holds the verdicts of one judge or several.
 
     `elsewhere` may name a class that `y` lacks. The scores are the judges' confidence, and may have
-    gaps, unless they are to be `graded`.
+    gaps, unless they are to be `graded`. No call `takes_shares` in the PU settings.
     """
     given = {"y": y, "scores": scores, "by": by, "groups": groups, **columns}
     refuse_lazy("This call", **given)
     check_rows(**given)
-    chosen, seen, signs = read_signs(collect_judges(y), noise, pos_label, elsewhere)
-    votes = np.array([*signs]).T
-    several = votes.shape[1] > 1
+    takes_shares &= not setting_of(noise).unlabelled
+    chosen, seen, votes, cast = read_verdicts(y, noise, pos_label, elsewhere, takes_shares)
+    summary = summarise_votes(votes, cast)
+    one_label = "votes" not in summary  # from one judge, in two classes
 
     # The plain table has one label for each row, and at most one score.
     if graded:
         columns["scores"] = scores
-    elif not several and scores is not None:
+    elif one_label and scores is not None:
         score = to_one_score(scores, chosen, both_seen=len(seen.found) == 2)
         columns["scores"] = fill_confidence(score, alone=True)
-    if several or not (setting_of(noise).unlabelled or votes.all()):
+    if summary:
         y = name_labels(majority(votes.sum(axis=1)), chosen.classes, chosen.pos_index)
     both = [ClassesSeen(chosen.classes, 0)]
     table = read_table(known_part(noise), chosen.pos_label, elsewhere=both, y=y, **columns)
 
     judges = column_names(given["y"])
-    confidence = read_confidences(scores, judges) if several and not graded else []
-    table.columns.update(summarise_votes(votes))
+    confidence = [] if one_label or graded else read_confidences(scores, judges)
+    table.columns.update(summary)
     levels = None
     if by is not None:
         table.columns["by"], levels = read_by_groups(by)
@@ -294,14 +348,21 @@ def read_votes(
 
     parts = {field.name: getattr(table, field.name) for field in fields(table) if field.init}
     parts["given"] = {name: values for name, values in given.items() if values is not None}
-    return VoteTable(**parts, votes=votes, confidence=confidence, levels=levels)
+    return VoteTable(
+        **parts, votes=votes, confidence=confidence, levels=levels, takes_shares=takes_shares
+    )
 
 # %% ../../nbs/internals/inputs/votes.ipynb #9498100c
-def votes_of(table: Table) -> NDArray[np.int8]:
+def votes_of(table: Table) -> NDArray[Any]:
     """Give a table's votes, with a column for each judge. Plain labels are one judge's."""
     if isinstance(table, VoteTable):
         return table.votes
     return 2 * table.columns["y"][:, None].astype(np.int8) - 1
+
+
+def has_share_verdicts(table: Table) -> bool:
+    """Tell whether a table's verdicts are shares, and not two classes."""
+    return isinstance(table, VoteTable) and table.votes.dtype == float
 
 
 def drop_abstentions(table: Table) -> Table:

@@ -34,9 +34,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from .._audit._answers import read_audit
 from .._audit._plans import plan_audit
 from .._audit._record import Audit
-from .._audit._sheets import read_audit
 from .._core._storage import PathName
 from .._evaluate._audit_size import audit_size
 from .._evaluate._dependence import error_dependence

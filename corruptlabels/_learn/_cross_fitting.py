@@ -16,7 +16,7 @@ from scipy.special import logit
 from .._audit._estimator import Sample
 from .._core._numbers import Bools, Draws, Estimates, Floats
 from .._core._reports import Notes, report, tabulate_intervals
-from .._evaluate._evaluation import estimate_metrics, grade_models
+from .._evaluate._evaluation import LABEL_REMARKS, estimate_metrics, grade_models
 from .._evaluate._selection import HEADLINES
 from .._evaluate._sources import FaceValue, FromAudit, Source
 from .._inputs._table import Table, make_table
@@ -124,4 +124,4 @@ def grade(source: Source, split: Split, noise: NoiseEstimate) -> pd.DataFrame:
         )
     title = "Metrics of this model on the true labels of new rows"
     assumes = [*dict.fromkeys(notes.assumes)]
-    return report(table, assumes, notes.cautions, title=title, subtitle=subtitle)
+    return report(table, assumes, notes.cautions, title=title, subtitle=subtitle, **LABEL_REMARKS)

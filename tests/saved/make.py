@@ -49,6 +49,7 @@ KNOWN = cl.Noise("flip", rho_pos=0.15, rho_neg=0.1)
 RATES = ["rho_pos", "rho_neg", "alpha", "beta", "prior"]
 HAS_VOTES = hasattr(cl, "combine_labels")  # and reviews, rounds, groups and workbooks
 HAS_CHANCES = "probability" in inspect.signature(cl.Audit).parameters
+HAS_SHARES = "audit" in inspect.signature(cl.corrected_scorer).parameters
 
 
 def answered(plan):
@@ -82,6 +83,10 @@ def things():
         audit = cl.Audit(rows, TRUTH.to_numpy()[rows], probability=np.where(POSITIVE, 0.5, 0.25))
         made["audit by chances"] = audit
         made["combined by chances"] = cl.combine_labels(VOTES, audit=audit, **SEEDED)
+    if HAS_SHARES:
+        made["raters"] = plan.with_labels(VOTES.iloc[plan.rows])
+        made["round after raters"] = cl.plan_audit(Y, SCORES, n=20, after=made["raters"], **SEEDED)
+        made["audited scorer"] = cl.corrected_scorer("recall", audit=made["audit"], **SPAM)
     return made
 
 
@@ -116,7 +121,8 @@ def said_by(thing):
     if isinstance(thing, cl.Audit):
         design = [getattr(thing, name, None) for name in ("strata", "groups", "probability")]
         design = [np.array([] if column is None else column, float) for column in design]
-        return np.concatenate([thing.rows, thing.labels == "spam", *design])
+        shares = [label for label in thing.labels if isinstance(label, float)]
+        return np.concatenate([thing.rows, thing.labels == "spam", shares, *design])
     if isinstance(thing, cl.NoiseEstimate):
         return [[getattr(thing, name), *thing.interval(name)] for name in RATES]
     if isinstance(thing, cl.Corruption):
