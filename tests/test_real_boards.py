@@ -162,18 +162,23 @@ def test_the_boards_of_rates_votes_and_shares_find_a_known_truth(tmp_path, monke
     system = np.where(np.random.default_rng(0).random(900) < 0.8, truth, 1 - truth)
     contest = Contest(votes.votes, truth, system, pd.Series(system).groupby(system).cumcount())
     monkeypatch.setattr(_real_boards, "CONTESTS", {"tickets": lambda read: contest})
+    monkeypatch.setattr(_real_boards, "read_quiz_takers", lambda read: contest)
+    grades = Voted(votes.votes[[0, 1]].mean(axis=1).to_frame(), votes.votes.mean(axis=1))
+    monkeypatch.setattr(_real_boards, "read_story_grades", lambda *_: grades)
     monkeypatch.setattr(_real_boards, "RANK_AUDITS", 3)
     monkeypatch.setattr(_real_boards, "LABELS", 60)
     # The benchmarks on simulated errors test these two, which are slow.
     monkeypatch.setattr(_real_boards, "real_budget_job", lambda *_: {})
     results = _real_boards.run_real(None, tmp_path / "real.jsonl", 1, None)
-    value = results.set_index(["board", "method", "measure"])["value"]
+    value = results.groupby(["board", "method", "measure"])["value"].mean()
     missed, invented = 1 - single.given[truth == 1].mean(), single.given[truth == 0].mean()
     assert value["rates", "truth", "rho_pos"] == pytest.approx(missed, abs=1e-5)
     assert value["rates", "truth", "rho_neg"] == pytest.approx(invented, abs=1e-5)
     assert value["rates", "ours", "rho_neg"] == pytest.approx(invented, abs=0.04)
     assert value["votes", "ours, no audit", "Brier"] < value["votes", "majority, no audit", "Brier"]
     assert value["share", "ours", "error"] < 0.04
+    assert value["grades", "ours", "error"] < 0.03
+    assert value["carried", "old rates", "error"] < 0.1  # since these flips are random
     assert (
         value["ranks", "ours", "pairs in order"] == value["ranks", "ours", "order, coverage"] == 1
     )

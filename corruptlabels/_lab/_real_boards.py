@@ -4,18 +4,20 @@
 
 # %% auto #0
 __all__ = ['COMMITS', 'RAW_FILES', 'PATIENCE', 'Read', 'SCIENCE', 'SYSTEM_NAMES', 'REFUSED', 'SINGLE', 'PARTS', 'JUDGES',
-           'CONSISTENT', 'CROWDS', 'JUDGED_SETS', 'COHERENT', 'CRITICS', 'CONTESTS', 'LABELS', 'RANK_AUDITS',
-           'ROWS_KEPT', 'TOP_ROWS', 'PLAIN', 'ANSWERS', 'SHARE_AUDITS', 'read_checksums', 'explain_download_error',
-           'download', 'read_file', 'Labelled', 'read_medical', 'read_headlines', 'read_news', 'read_refusals',
-           'read_health_survey', 'Voted', 'read_crowd', 'read_preferences', 'read_summaries', 'read_refusal_votes',
-           'Contest', 'read_summarisers', 'read_refusers', 'read_story_writers', 'read_quiz_takers', 'compare_by_ppi',
-           'compare_by_leaderboard', 'ranks_job', 'draw_case', 'real_budget_job', 'flags_job', 'real_rates_job',
-           'draw_answered', 'real_votes_job', 'estimate_share_by_ppi', 'share_job', 'run_real']
+           'CONSISTENT', 'CROWDS', 'JUDGED_SETS', 'COHERENT', 'CRITERIA', 'CRITICS', 'CONTESTS', 'LABELS',
+           'RANK_AUDITS', 'ROWS_KEPT', 'TOP_ROWS', 'PLAIN', 'ANSWERS', 'SHARE_AUDITS', 'FRESH', 'read_checksums',
+           'explain_download_error', 'download', 'read_file', 'Labelled', 'read_medical', 'read_headlines', 'read_news',
+           'read_refusals', 'read_health_survey', 'Voted', 'read_crowd', 'read_preferences', 'read_summaries',
+           'read_refusal_votes', 'Contest', 'read_summarisers', 'read_refusers', 'read_story_grades',
+           'read_story_writers', 'read_quiz_takers', 'compare_by_ppi', 'compare_by_leaderboard', 'ranks_job',
+           'draw_case', 'real_budget_job', 'flags_job', 'real_rates_job', 'draw_answered', 'real_votes_job',
+           'estimate_share_by_ppi', 'share_job', 'carried_job', 'run_real']
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #7f14656e
 import json
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from http.client import HTTPException
@@ -299,21 +301,35 @@ def read_refusers(read: Read) -> Contest:
     return Contest(votes, truth, *np.divmod(np.arange(len(truth)), len(truth) // len(SYSTEM_NAMES)))
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #0d4e4954
-COHERENT = 3  # or more, on a scale from 1 to 5
+COHERENT = 0.5  # or more, which is 3 on the scale from 1 to 5
+CRITERIA = {  # with the codes that name the models' columns
+    "Relevance": "RE",
+    "Coherence": "CH",
+    "Empathy": "EM",
+    "Surprise": "SU",
+    "Engagement": "EG",
+    "Complexity": "CX",
+}
 CRITICS = "Beluga-13B", "OrcaPlatypus", "Mistral-7B", "Llama-13B", "ChatGPT"
 
 
-def read_story_writers(read: Read) -> Contest:
-    """Read whether HANNA's stories are coherent, by five models and by people.
+def read_story_grades(criterion: str, read: Read) -> Voted:
+    """Read HANNA's grades by five models, and the mean of three people's, as shares.
 
-    A cell lists one system's grades for all the prompts. A grade under 1 is no grade.
+    A cell lists one system's grades, from 1 to 5, for all the prompts. One under 1 is no grade.
     """
     table = pd.read_csv(read("dig-team/hanna-benchmark-asg", "hanna_metric_scores_llm.csv"))
-    columns = ["Coherence", *(f"{critic} CH 1" for critic in CRITICS)]
+    columns = [criterion, *(f"{critic} {CRITERIA[criterion]} 1" for critic in CRITICS)]
     grades = table.set_index("Model")[columns].map(json.loads).explode(columns).astype(float)
-    truth, system = grades.pop("Coherence") >= COHERENT, grades.index
-    votes = (grades >= COHERENT).astype(float).where(grades >= 1)
-    return Contest(votes, truth, system, grades.groupby(system).cumcount())
+    shares = (grades.where(grades >= 1) - 1) / 4
+    return Voted(shares.drop(columns=criterion), shares[criterion])
+
+
+def read_story_writers(read: Read) -> Contest:
+    """Read whether HANNA's stories are coherent, by five models and by people."""
+    grades, truth = read_story_grades("Coherence", read)
+    votes, system = (grades >= COHERENT).astype(float).where(grades.notna()), grades.index
+    return Contest(votes, truth >= COHERENT, system, grades.groupby(system).cumcount())
 
 
 def read_quiz_takers(read: Read) -> Contest:
@@ -474,9 +490,9 @@ def real_rates_job(data: Labelled, _: object, seed: int) -> Found:
 ANSWERS = 100  # or a third of the rows, in a small set
 
 
-def draw_answered(truth: Bools, rng: np.random.Generator) -> Bools:
+def draw_answered(truth: Any, rng: np.random.Generator, size: int = ANSWERS) -> Bools:
     """Mark a random sample of the rows, whose true labels a method may see."""
-    return np.asarray(rng.permutation(len(truth)) < min(ANSWERS, len(truth) // 3))
+    return np.asarray(rng.permutation(len(truth)) < min(size, len(truth) // 3))
 
 
 def real_votes_job(data: Voted, _: object, seed: int) -> Found:
@@ -504,7 +520,7 @@ def real_votes_job(data: Voted, _: object, seed: int) -> Found:
 SHARE_AUDITS = 50  # in each repeat, since one says little about coverage
 
 
-def estimate_share_by_ppi(guess: Floats, truth: Bools, answered: Bools) -> Floats:
+def estimate_share_by_ppi(guess: Floats, truth: Any, answered: Bools) -> Floats:
     """Give the PPI++ estimate of the share of positives, and its 95% interval's ends."""
     y, seen, unseen = truth[answered], guess[answered], guess[~answered]
     spread = (1 + len(y) / len(unseen)) * guess.var() + TINY
@@ -515,9 +531,9 @@ def estimate_share_by_ppi(guess: Floats, truth: Bools, answered: Bools) -> Float
     return np.asarray(np.clip(centre + ndtri([0.5, 0.025, 0.975]) * error, 0, 1))
 
 # %% ../../nbs/internals/lab/real_boards.ipynb #11d4d120
-def share_job(data: Voted, _: object, seed: int) -> Found:
-    """Measure the error, width and coverage of each estimate of the share of positives."""
-    votes, truth = data.votes.reset_index(drop=True), np.asarray(data.truth, bool)
+def share_job(data: Voted, answers: Any, seed: int) -> Found:
+    """Measure the error, width and coverage of each estimate of the mean true label."""
+    votes, truth = data.votes.reset_index(drop=True), np.asarray(data.truth, float)
     guess, share = votes.mean(axis=1).fillna(0.5).to_numpy(), truth.mean()
     rng, runs = np.random.default_rng(seed), []
 
@@ -525,7 +541,7 @@ def share_job(data: Voted, _: object, seed: int) -> Found:
         return estimate_prevalence(votes, audit=audit).loc["all", ["estimate", "low", "high"]]
 
     for _ in range(SHARE_AUDITS):
-        answered = draw_answered(truth, rng)
+        answered = draw_answered(truth, rng, answers or ANSWERS)
         plan = plan_audit(votes, n=int(answered.sum()), random_state=rng)
         found = {
             "ours": ours(plan.with_labels(truth[plan.rows])),
@@ -540,12 +556,46 @@ def share_job(data: Voted, _: object, seed: int) -> Found:
     means = {key: np.mean([run[key] for run in runs]) for key in runs[0]}
     return means | {("the judges, no audit", "error"): abs(guess.mean() - share)}
 
+# %% ../../nbs/internals/lab/real_boards.ipynb #a743d4b9
+FRESH = 30  # true labels, or about a quarter of an hour's work
+
+
+def carried_job(data: Contest, _: object, seed: int) -> Found:
+    """Measure the error, width and coverage of a pass rate from old rates and from new labels."""
+    rng, runs = np.random.default_rng(seed), []
+    verdicts, truth = (
+        {name: part.to_numpy(float) for name, part in column.groupby(data.system)}
+        for column in (data.votes.iloc[:, 0], data.truth)
+    )
+    rates = {}
+    for name in truth:
+        with suppress(ValueError):  # a judge that passes every answer of a system has no rates
+            rates[name] = estimate_noise(verdicts[name], audit=truth[name])
+    for old, new in product(rates, truth):
+        if old == new:
+            continue
+        plan, share = plan_audit(verdicts[new], n=FRESH, random_state=rng), truth[new].mean()
+        sources: dict[str, dict[str, Any]] = {
+            "old rates": {"noise": rates[old]},
+            "ours": {"audit": plan.with_labels(truth[new][plan.rows])},
+        }
+        run: Found = {}
+        for name, source in sources.items():
+            _, estimate, low, high = estimate_prevalence(verdicts[new], **source).to_numpy()[0]
+            run[name, "error"], run[name, "width"] = abs(estimate - share), high - low
+            run[name, "coverage"] = low <= share <= high
+        runs.append(run)
+    return {key: np.mean([run[key] for run in runs]) for key in runs[0]}
+
 # %% ../../nbs/internals/lab/real_boards.ipynb #3d60a990
 def run_real(read: Read, path: PathName, repeats: int, n_jobs: int | None) -> pd.DataFrame:
     """Read every data set, run every board on them, and keep the results in `path`."""
     need_extra("cleanlab")
     single = {name: load(read) for name, load in SINGLE.items()}
     crowds, judged = ({name: load(read) for name, load in k.items()} for k in (CROWDS, JUDGED_SETS))
+    graded = {name: read_story_grades(name, read) for name in CRITERIA}
+    quiz = read_quiz_takers(read)
+    by_judge = {str(judge): quiz._replace(votes=quiz.votes[[judge]]) for judge in quiz.votes}
     boards: Boards = {
         "rates": (real_rates_job, single, [""]),
         "flags": (flags_job, single, [""]),
@@ -553,6 +603,8 @@ def run_real(read: Read, path: PathName, repeats: int, n_jobs: int | None) -> pd
         "mend": (partial(real_budget_job, count_mended), single, [""]),
         "votes": (real_votes_job, crowds | judged, [""]),
         "share": (share_job, judged, [""]),
+        "grades": (share_job, graded, [30, 100, 300]),
+        "carried": (carried_job, by_judge, [""]),
         "ranks": (ranks_job, {name: load(read) for name, load in CONTESTS.items()}, [""]),
     }
     versions = {name: version(name) for name in ("corruptlabels", "cleanlab", "scikit-learn")}
