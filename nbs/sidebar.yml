@@ -10,7 +10,10 @@ website:
           - guides/rule_labels.ipynb
           - guides/positive_unlabelled.ipynb
           - guides/judge.ipynb
+          - guides/win_rates.ipynb
           - guides/leaderboard.ipynb
+          - guides/choose_judge.ipynb
+          - guides/new_version.ipynb
           - guides/mending.ipynb
           - guides/several_labellers.ipynb
           - guides/own_models.ipynb

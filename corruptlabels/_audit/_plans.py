@@ -335,7 +335,7 @@ def read_planner(noise: str, pos_label: object, after: Any, focus: Any, **column
     setting = setting_of(without_rates)
     audit = None if after is None else as_audit(after, **columns)
     in_answers = [] if audit is None else [find_classes_seen(audit.labels)]
-    takes_shares = columns["y_pred"] is None  # since a model is graded against two classes
+    takes_shares = columns.get("y_pred") is None  # since a model is graded against two classes
     table = read_votes(without_rates, pos_label, in_answers, takes_shares=takes_shares, **columns)
 
     planner = start_planner(table, setting, read_focus(focus, table.levels))

@@ -209,7 +209,7 @@ def as_one_type(values: Any) -> Any:
         return values
     return values.map(str, na_action="ignore")
 
-# %% ../../nbs/internals/core/reports.ipynb #a1e265ac
+# %% ../../nbs/internals/core/reports.ipynb #fddfa94d
 def add_remarks(table: pd.DataFrame, of_y: str) -> pd.DataFrame:
     """Add a column to show, which marks the rows named in `of_y` as grades of the given labels."""
     marked = table.index.get_level_values(-1).isin(of_y.split())
@@ -219,7 +219,7 @@ def add_remarks(table: pd.DataFrame, of_y: str) -> pd.DataFrame:
     shown.insert(table.shape[1], "", np.where(marked, "of y, not the model", ""), True)
     return shown
 
-
+# %% ../../nbs/internals/core/reports.ipynb #a1e265ac
 class NotedFrame(pd.DataFrame):
     """A DataFrame that shows the notes in its `attrs`, as do those computed from it."""
 
