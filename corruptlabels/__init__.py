@@ -15,6 +15,7 @@ from ._audit._sheets import AuditPlan
 from ._core._numbers import CorruptedLabelsWarning
 from ._crowd._combined import CombinedLabels
 from ._evaluate._audit_size import audit_size
+from ._evaluate._coefficients import estimate_coefficients
 from ._evaluate._dependence import error_dependence
 from ._evaluate._evaluation import corrected_confusion_matrix, corrected_curves, evaluate
 from ._evaluate._patterns import error_patterns
@@ -86,6 +87,7 @@ __all__ = [
     "datasets",
     "error_dependence",
     "error_patterns",
+    "estimate_coefficients",
     "estimate_noise",
     "estimate_prevalence",
     "evaluate",

@@ -14,6 +14,7 @@ website:
           - guides/leaderboard.ipynb
           - guides/choose_judge.ipynb
           - guides/new_version.ipynb
+          - guides/odds_ratios.ipynb
           - guides/mending.ipynb
           - guides/several_labellers.ipynb
           - guides/own_models.ipynb
@@ -61,6 +62,7 @@ website:
           - book/truth/31_label_cleaning.ipynb
           - book/truth/32_dawid_skene.ipynb
           - book/truth/33_tempering.ipynb
+          - book/truth/34_coefficients.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb

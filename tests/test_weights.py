@@ -89,6 +89,10 @@ COUNTING = {
     "estimate_prevalence groups": lambda t, **k: cl.estimate_prevalence(
         t["y"], by=t["town"], groups=t["street"], population=True, **k
     ),
+    "estimate_coefficients": lambda t, **k: cl.estimate_coefficients("y ~ z + C(town)", t, **k),
+    "estimate_coefficients groups": lambda t, **k: cl.estimate_coefficients(
+        "x ~ y * z", t, label="y", groups=t["street"], **k
+    ),
     "leaderboard": lambda t, **k: cl.leaderboard(t["y"], by=t["town"], **k).sort_index(),
     "leaderboard groups": lambda t, **k: cl.leaderboard(
         t["y"], by=t["town"], groups=t["street"], pairs=True, population=True, **k

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['find_verdicts', 'find_vote_log_odds', 'make_indicators', 'average_within', 'normal_scores', 'make_covariates',
-           'gather_call_covariates']
+           'standardise_columns', 'gather_call_covariates']
 
 # %% ../../nbs/internals/audit/covariates.ipynb #11a17b84
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -91,6 +91,11 @@ def make_covariates(
     return Covariates(offset, [*blocks, *features])
 
 # %% ../../nbs/internals/audit/covariates.ipynb #7c76ad4c
+def standardise_columns(columns: Iterable[Floats]) -> NDArray[np.float32]:
+    """Make a block of some columns, each with a mean of 0 and a standard deviation of 1."""
+    return np.array([(each - each.mean()) / each.std() for each in columns], np.float32).T
+
+
 def gather_call_covariates(
     table: Table,
     strata: Rows,
@@ -115,6 +120,7 @@ def gather_call_covariates(
         score_signs=votes if one_for_each_judge else find_verdicts(votes)[:, None],
         groups=[each for each in (block.get("by"), groups) if each is not None],
         systems=None if pooled else block.get("by"),
+        features=[standardise_columns(table.features.values())] if table.features else [],
         weights=block.get("sample_weight"),
         counted=table.counted,
     )

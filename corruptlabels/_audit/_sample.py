@@ -213,6 +213,8 @@ def make_column_sets(table: Table, strata: Rows) -> Iterator[tuple[str, Sets]]:
     weights = [] if table.counted else with_role(Role.WEIGHTS, block)  # a count is no trait
     for name in with_role(Role.SCORES, block) + weights:
         yield name, make_band_sets(block[name], y)
+    for name, column in table.features.items():
+        yield name, make_band_sets(column, y)
 
 
 def least_p_value(draw: DrawnRows, sets: Sets) -> float:

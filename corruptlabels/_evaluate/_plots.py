@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['LINE_INCHES', 'MARGIN_INCHES', 'PLOT_INCHES', 'LETTER_INCHES', 'plot_curve', 'plot_roc', 'plot_precision_recall',
-           'plot_confusion_matrix', 'write_name', 'plot_prevalence', 'draw_rank_ranges', 'plot_leaderboard']
+           'plot_confusion_matrix', 'write_name', 'draw_intervals', 'plot_prevalence', 'draw_rank_ranges',
+           'plot_leaderboard']
 
 # %% ../../nbs/internals/evaluate/plots.ipynb #f5ba6a53
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .._core._numbers import need_prior
+from .._core._numbers import Floats, need_prior
 from .._core._reports import BLUE, GREY, ORANGE, ensure_axes, escape_surrogates
 
 if TYPE_CHECKING:
@@ -129,6 +130,19 @@ def write_name(name: object) -> str:
     return ", ".join(map(str, name)) if isinstance(name, tuple) else str(name)
 
 
+def draw_intervals(ax: "Axes", table: Floats) -> None:
+    """Draw a bar between each line's last two values. An infinite end stops at an arrow."""
+    line, finite = np.arange(len(table)), table[np.isfinite(table)]
+    least, most = (finite.min(), finite.max()) if len(finite) else (0, 0)
+    low, high = table[:, -2:].T
+    ax.hlines(line, low.clip(least), high.clip(max=most), color=BLUE, alpha=0.35, linewidth=4)
+    for is_open, edge, arrow in [(low < least, least, "<"), (high > most, most, ">")]:
+        if is_open.any():
+            ax.scatter(
+                np.full(is_open.sum(), edge), line[is_open], 90, BLUE, marker=arrow, alpha=0.5
+            )
+
+
 def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     """Draw each group's corrected rate and its interval, beside the observed rate.
 
@@ -136,7 +150,8 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
     ----------
     found : DataFrame
         From `estimate_prevalence`: shares, counts or differences. Sort it or select rows first,
-        to choose what is drawn. The pairs of a `leaderboard` can be drawn too.
+        to choose what is drawn. The pairs of a `leaderboard` can be drawn too, and so can
+        the terms of `estimate_coefficients`. An open end is an arrow.
     ax : matplotlib Axes, optional
         Where to draw. By default, on a new figure that is tall enough for the groups.
 
@@ -168,7 +183,7 @@ def plot_prevalence(found: pd.DataFrame, *, ax: "Axes | None" = None) -> "Axes":
         size = (PLOT_INCHES + LETTER_INCHES * longest, MARGIN_INCHES + LINE_INCHES * len(found))
         ax.figure.set(size_inches=size, layout_engine="constrained")
     line = np.arange(len(found))
-    ax.hlines(line, found["low"], found["high"], color=BLUE, alpha=0.35, linewidth=4)
+    draw_intervals(ax, found[["observed", "estimate", "low", "high"]].to_numpy(float))
     ax.plot(found["estimate"], line, "o", color=BLUE, label="corrected")
     ax.plot(found["observed"], line, "x", color=ORANGE, label="observed")
     if is_pairs or "baseline" in found.attrs:

@@ -25,7 +25,7 @@ from .._audit._estimator import Sample
 from .._audit._new_rows import TrueCounts
 from .._audit._record import Audit, check_only_setting
 from .._audit._sample import read_sample
-from .._core._numbers import TINY, CorruptedLabelsWarning, Draws, Floats, Rows, warn
+from .._core._numbers import CorruptedLabelsWarning, Draws, Floats, Rows, warn
 from corruptlabels._core._reports import (
     Notes,
     describe_evidence,
@@ -55,6 +55,7 @@ from corruptlabels._rates._estimate import (
     NoiseLike,
     build_estimate,
     lies_within,
+    measure_range,
     read_noise,
     state_random_errors,
 )
@@ -112,16 +113,10 @@ def explain_no_rates(neg: Floats, pos: Floats) -> str:
 
 def draw_range_from_counts(counts: TrueCounts) -> RangeDraws:
     """Draw the floor, the ceiling and the share of positive labels, from true counts by label."""
-    neg, pos = counts.neg.stacked, counts.pos.stacked
-    floor, ceiling, mean = (
-        each[:, 1] / np.maximum(each.sum(axis=1), TINY) for each in (neg, pos, neg + pos)
-    )
-    if not floor[0] < mean[0] < ceiling[0]:  # the estimates
+    (neg_zeros, neg_ones), (pos_zeros, pos_ones) = counts.neg.estimate, counts.pos.estimate
+    if not pos_ones * neg_zeros > neg_ones * pos_zeros:  # the odds ratio is not above 1
         raise ValueError(explain_no_rates(counts.neg.estimate, counts.pos.estimate))
-    # A draw may cross by chance. It is kept just on its own side of the mean.
-    floor = np.minimum(floor, mean * (1 - 1e-6))
-    ceiling = np.maximum(ceiling, mean + 1e-6 * (1 - mean))
-    return RangeDraws(Draws(floor), Draws(ceiling), Draws(mean))
+    return measure_range(counts.neg, counts.pos)
 
 # %% ../../nbs/internals/evaluate/rates.ipynb #fd3c5fbf
 def impose_on_audit(free: RangeDraws, noise: Noise, cautions: list[str]) -> RatePosterior:

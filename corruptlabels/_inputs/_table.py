@@ -439,6 +439,7 @@ class Table(Classes):
     unit: float  # the caller's weight that is 1 in the columns
     # By the name of a score: the same rows, merged along that score alone in finer bins.
     margins: dict[str, "Table"] = field(default_factory=dict, kw_only=True)
+    features: Block = field(default_factory=dict, kw_only=True)  # the columns of a formula
     _counts: dict[str, Counts] = field(default_factory=dict, init=False, repr=False)
 
     def fold(self, summarise: Callable[[Block], T], merge: Callable[[T, T], T]) -> T:

@@ -4,19 +4,20 @@
 
 # %% auto #0
 __all__ = ['SHARED', 'OLD_ROWS', 'WORTHLESS', 'WANTED_WIDTH', 'ROWS', 'PRIOR', 'N_AUDITED', 'POPULATION', 'Voting', 'WORLDS',
-           'Outcome', 'Rng', 'AUDIT_SOURCES', 'NEW_ROWS', 'VERIFIED', 'CALLS', 'NOISE', 'FIT', 'REPORTS', 'RULE', 'PU',
-           'POOL', 'FEWER', 'CLEAN', 'SCENARIOS', 'SHARES', 'ONE', 'LARGE', 'TALKS', 'SYSTEMS', 'RANKS', 'TIED',
-           'LOOKS', 'GROWN', 'TIES', 'STARS', 'FEW_STARS', 'GRADES', 'GRADED', 'MOST_MISSES', 'Scenario', 'World',
-           'derive_corruption', 'make_known_noise', 'make_open_noise', 'make_labels', 'make_weights',
-           'make_models_and_weights', 'spread_system_priors', 'make_grades', 'make_judged', 'make_world',
-           'audit_judges', 'audit_before_growth', 'choose_focus', 'grow_audit', 'make_audit', 'simulate_people',
-           'simulate_crowd', 'simulate_copies', 'simulate_rules', 'simulate_hard_rows', 'votes_job', 'weigh_population',
-           'compute_true_metrics', 'make_population', 'grade_in_population', 'compute_true_report', 'state_assumption',
-           'make_call_arguments', 'fit_noise', 'make_truth_arguments', 'pair_estimate_with_truth',
+           'Outcome', 'Rng', 'AUDIT_SOURCES', 'NEW_ROWS', 'VERIFIED', 'FORMULAS', 'FAR', 'CALLS', 'NOISE', 'FIT',
+           'REPORTS', 'RULE', 'PU', 'POOL', 'FEWER', 'CLEAN', 'SCENARIOS', 'SHARES', 'ONE', 'LARGE', 'TALKS', 'SYSTEMS',
+           'RANKS', 'TIED', 'LOOKS', 'GROWN', 'TIES', 'STARS', 'FEW_STARS', 'GRADES', 'GRADED', 'MOST_MISSES',
+           'Scenario', 'World', 'derive_corruption', 'make_known_noise', 'make_open_noise', 'make_labels',
+           'make_weights', 'make_models_and_weights', 'spread_system_priors', 'make_grades', 'make_judged',
+           'make_world', 'audit_judges', 'audit_before_growth', 'choose_focus', 'grow_audit', 'make_audit',
+           'simulate_people', 'simulate_crowd', 'simulate_copies', 'simulate_rules', 'simulate_hard_rows', 'votes_job',
+           'weigh_population', 'compute_true_metrics', 'make_population', 'grade_in_population', 'compute_true_report',
+           'state_assumption', 'make_call_arguments', 'fit_noise', 'make_truth_arguments', 'pair_estimate_with_truth',
            'pair_report_with_truth', 'compute_true_kappa', 'try_estimate', 'try_classifier', 'try_loss',
            'try_audited_groups', 'try_groups', 'try_evaluate', 'try_compare', 'try_matrix', 'try_curves', 'try_grade',
-           'compute_true_shares', 'try_prevalence', 'find_first_miss', 'try_leaderboard', 'try_every_look',
-           'run_coverage_trials', 'summarise_trials', 'measure_coverage', 'coverage_job', 'list_calls', 'run_coverage']
+           'compute_true_shares', 'try_prevalence', 'tabulate_for_regression', 'regress_in_population',
+           'try_coefficients', 'find_first_miss', 'try_leaderboard', 'try_every_look', 'run_coverage_trials',
+           'summarise_trials', 'measure_coverage', 'coverage_job', 'list_calls', 'run_coverage']
 
 # %% ../../nbs/internals/lab/coverage.ipynb #f1d72341
 import warnings
@@ -33,7 +34,7 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, ndtri
 from scipy.stats import binom, rankdata
 from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import average_precision_score, cohen_kappa_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -42,6 +43,7 @@ from .._audit._record import Audit, copy_audit
 from .._core._numbers import Bools, CorruptedLabelsWarning, Floats, Rows
 from .._core._storage import PathName
 from .._evaluate._audit_size import audit_size
+from .._evaluate._coefficients import NON_DIFFERENTIAL, estimate_coefficients
 from corruptlabels._evaluate._evaluation import (
     corrected_confusion_matrix,
     corrected_curves,
@@ -716,6 +718,56 @@ def try_prevalence(case: Scenario, world: World, source: dict[str, Any]) -> Outc
         values |= {} if scope else {"all": [np.average(world.truth, weights=weight), *found[0]]}
     return values, report.attrs["cautions"]
 
+# %% ../../nbs/internals/lab/coverage.ipynb #8a52e9a4
+FORMULAS = {"outcome": "y ~ x + odd", "predictor": "x ~ y * odd", "logistic predictor": "high ~ y"}
+FAR = 10  # an open end is recorded as this far out, so that a mean width exists
+
+
+def tabulate_for_regression(case: Scenario, world: World, label: Any) -> pd.DataFrame:
+    """Make the columns of the formulas, with this label."""
+    x = world.b + world.scores * (case.labeller == "rule")
+    return pd.DataFrame({"y": 1 * label, "x": x, "odd": np.arange(len(x)) % 2, "high": 1 * (x > 0)})
+
+
+@cache
+def regress_in_population(case: Scenario, rows: int) -> dict[str, Floats]:
+    """Give each formula's coefficients on the true labels of the population."""
+    world = make_population(case, rows)
+    df = tabulate_for_regression(case, world, world.truth)
+    logistic = partial(LogisticRegression, C=1e9, solver="newton-cholesky", tol=1e-8)
+    fits = [
+        logistic().fit(df[["x", "odd"]], df["y"], world.weight),
+        LinearRegression().fit(
+            np.c_[df["y"], df["odd"], df["y"] * df["odd"]], df["x"], world.weight
+        ),
+        logistic().fit(df[["y"]], df["high"], world.weight),
+    ]
+    return {
+        role: np.r_[k.intercept_, k.coef_.ravel()] for role, k in zip(FORMULAS, fits, strict=True)
+    }
+
+
+def try_coefficients(case: Scenario, world: World, rng: Rng) -> Outcome:
+    """Call `estimate_coefficients` with each formula."""
+    df, true = (
+        tabulate_for_regression(case, world, world.y),
+        regress_in_population(case, len(world.y)),
+    )
+    how = make_truth_arguments(case, world, rng)
+    how.update(groups=world.groups, label="y")
+    values = {}
+    for role, formula in FORMULAS.items():
+        found = estimate_coefficients(formula, df, sample_weight=world.weight, **how)
+        cautions = [note for note in found.attrs["cautions"] if note != NON_DIFFERENTIAL]
+        for term, value, (_, estimate, *ends) in zip(
+            found.index, true[role], found.to_numpy(), strict=True
+        ):
+            near = np.nan_to_num(
+                ends, neginf=min(estimate, value) - FAR, posinf=max(estimate, value) + FAR
+            )
+            values[f"{role}: {term}"] = [value, estimate, *near, *cautions]
+    return values, ()
+
 # %% ../../nbs/internals/lab/coverage.ipynb #30140ac5
 def find_first_miss(family: Any) -> list[Any]:
     """Give the first member of a family whose interval misses, or else its first member.
@@ -768,6 +820,7 @@ CALLS: dict[str, Callable[[Scenario, World, Rng], Outcome]] = {
     "noise_by_group": try_groups,
     "estimate_prevalence": partial(try_every_look, try_prevalence),
     "leaderboard": partial(try_every_look, try_leaderboard),
+    "estimate_coefficients": try_coefficients,
     "evaluate": try_evaluate,
     "compare_models": try_compare,
     "corrected_confusion_matrix": try_matrix,
@@ -933,6 +986,25 @@ SCENARIOS |= {
     "grades, rounds": (replace(FEW_STARS, source="rounds", prior=0.6), SHARES),
     "grades, ranks": (replace(TIED, steps=4, labeller="favours"), RANKS),
 }
+
+# %% ../../nbs/internals/lab/coverage.ipynb #f1ba8ae7
+for name in (
+    "known rates",
+    "known rates, skewed weights",
+    "earlier audit",
+    "gold set",
+    "conversations, known rates",
+    "random audit, nearly clean",
+    "plan, a rule",
+    "unequal chances, a rule",
+    "plan, PU",
+    "random audit, skewed weights",
+    "a judge",
+    "a judge, nearly right",
+    "whole conversations",
+    "conversations, single rows",
+):
+    SCENARIOS[name] = SCENARIOS[name][0], [*SCENARIOS[name][1], "estimate_coefficients"]
 
 # %% ../../nbs/internals/lab/coverage.ipynb #f93f0fdd
 GRADES = ["evaluation_", "evaluation_, memorising"]

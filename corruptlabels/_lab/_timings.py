@@ -6,9 +6,9 @@
 __all__ = ['DIMENSIONS', 'TESTED', 'Tasks', 'CONTAINERS', 'MOST_AUDITED', 'KNOWN', 'QUICK', 'make_scored_rows', 'time_call',
            'need_linux', 'read_peak_megabytes', 'run_in_fresh_process', 'scores_job', 'timed_fit_job', 'wide_job',
            'timed_votes_job', 'make_embeddings', 'embedding_job', 'run_embeddings', 'audit_size_job', 'compare_job',
-           'time_leaderboard', 'leaderboard_job', 'systems_job', 'dask_job', 'count_flags', 'run_scale',
-           'make_timed_columns', 'draw_timed_audit', 'list_counting_tasks', 'list_noise_tasks', 'list_learning_tasks',
-           'list_peer_tasks', 'time_tasks', 'calls_job', 'run_calls']
+           'coefficients_job', 'time_leaderboard', 'leaderboard_job', 'systems_job', 'dask_job', 'count_flags',
+           'run_scale', 'make_timed_columns', 'draw_timed_audit', 'list_counting_tasks', 'list_noise_tasks',
+           'list_learning_tasks', 'list_peer_tasks', 'time_tasks', 'calls_job', 'run_calls']
 
 # %% ../../nbs/internals/lab/timings.ipynb #08bd27be
 import pickle
@@ -21,6 +21,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from importlib import import_module
+from itertools import product
 from multiprocessing import get_context, set_start_method
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,6 +40,7 @@ from .._audit._plans import plan_audit
 from .._audit._record import Audit
 from .._core._storage import PathName
 from .._evaluate._audit_size import audit_size
+from .._evaluate._coefficients import estimate_coefficients
 from .._evaluate._dependence import error_dependence
 from corruptlabels._evaluate._evaluation import (
     corrected_confusion_matrix,
@@ -57,6 +59,7 @@ from .._learn._combine import combine_labels
 from .._learn._corrected_loss import corrected_loss
 from .._learn._tuned_models import KernelLogisticRegression, SigmoidNetworkClassifier
 from .._learn._wrong_labels import find_label_errors, plan_review
+from .._rates._estimate import NoiseEstimate
 from .._theory._corruption import Corruption
 from .._theory._settings import Noise
 from ..datasets import make_gaussians
@@ -219,6 +222,29 @@ def compare_job(n: int) -> JobRows:
     return [["audit", n, "compare_models, 5% audited", "ours", taken, read_peak_megabytes()]]
 
 
+def coefficients_job(n: int) -> JobRows:
+    """Time regressions with twenty terms, from 2,000 answers and from a validation study."""
+    X, y, _ = make_gaussians(n, n_features=19, random_state=0)
+    df = pd.DataFrame(X).add_prefix("x")
+    df["y"], rest = (
+        flip_labels(y, rho_pos=0.1, rho_neg=0.05, random_state=0),
+        " + ".join(df.columns[1:]),
+    )
+    plan = plan_audit(df["y"], n=2000, random_state=0)
+    study = NoiseEstimate.from_counts(
+        true_positives=9000, false_negatives=1000, false_positives=500, true_negatives=9500
+    )
+    sources = {"audit": plan.with_labels(y[plan.rows]), "noise": study}
+    formulas = {"outcome": f"y ~ x0 + {rest}", "predictor": f"x0 ~ y + {rest}"}
+    rows = []
+    for (role, formula), (name, source) in product(formulas.items(), sources.items()):
+        how: dict[str, Any] = {"label": "y", name: source}
+        taken = time_call(partial(estimate_coefficients, formula, df, **how))
+        task = f"20 terms, the label as {role}, {name}="
+        rows.append(["coefficients", n, task, "ours", taken, read_peak_megabytes()])
+    return rows
+
+
 def time_leaderboard(n: int, systems: int, answers: int, paired: bool) -> JobRows:
     """Time a leaderboard of `systems` that answered the same questions, in `n` rows in all."""
     rng = np.random.default_rng(0)
@@ -296,6 +322,7 @@ def run_scale(path: PathName, million: int = 10**6) -> pd.DataFrame:
         (wide_job, 0.002),
         (audit_size_job, 1),
         (compare_job, 0.1),
+        (coefficients_job, 1),
         (leaderboard_job, 1),
         (systems_job, 0.01),
         (systems_job, 0.1),
@@ -325,10 +352,13 @@ def make_timed_columns(n: int, container: str) -> dict[str, Any]:
     arrays = {"X": X, "votes": np.column_stack(votes), "truth": truth, "y": votes[0]}
     arrays |= {"scores": 0.1 + 0.6 * eta, "a": a, "b": b, "called_a": a > 0, "called_b": b > 0}
     arrays |= {"system": np.arange(n) % 10}
+    library = import_module("polars") if container == "Polars" else pd
+    named = {
+        "table": library.DataFrame({"y": votes[0], "a": X[:, 1], "b": X[:, 2]})
+    }  # for a formula
     if container == "arrays":
-        return arrays
-    library = pd if container == "pandas" else import_module("polars")
-    return {
+        return arrays | named
+    return named | {
         name: library.Series(values)
         if values.ndim == 1
         else library.DataFrame({f"{name}{k}": column for k, column in enumerate(values.T)})
@@ -352,6 +382,7 @@ def list_counting_tasks(data: dict[str, Any]) -> Tasks:
     calls: dict[str, Callable[..., object]] = {
         "estimate_prevalence": partial(estimate_prevalence, y),
         "leaderboard": partial(leaderboard, y, by=system),
+        "estimate_coefficients": partial(estimate_coefficients, "y ~ a + b", data["table"]),
         "evaluate": partial(evaluate, y, called, scores=a),
         "compare_models": partial(compare_models, y, called, data["called_b"], **both),
         "corrected_curves": partial(corrected_curves, y, a),

@@ -1045,6 +1045,10 @@ def fit_linear_classifier(
 class CorrectedLossClassifier(NoiseAware):
     """A linear classifier for the true labels, trained with a loss that allows for the noise.
 
+    It is for prediction. For odds ratios and coefficients with intervals, use
+    `estimate_coefficients`: these are penalised, and rates that are estimated from the same
+    features can leave them further from the truth than no correction would.
+
     Parameters
     ----------
     loss : {"likelihood", "unbiased", "weighted", "nnpu"}, default "likelihood"

@@ -9,21 +9,25 @@ __all__ = ['MEANINGS', 'PU_MEANINGS', 'POINT_ROWS', 'FEWEST_POINTS', 'MOST_POINT
            'describe_quantities', 'format_open_interval', 'format_rate_cells', 'tabulate_noise_rates',
            'format_row_count', 'summarise_estimate', 'plot_posterior', 'bound_from_above', 'read_posterior',
            'read_point_estimate', 'EstimatedRates', 'EndsRecord', 'CountsRecord', 'EstimateRecord',
-           'estimate_to_record', 'estimate_from_record', 'NoiseEstimate', 'build_estimate', 'read_noise',
-           'check_assume_random', 'state_random_errors', 'takes_errors_as_random', 'keep_significant',
-           'is_estimated_from', 'explain_no_signal', 'check_scores', 'diagnose_end', 'caution_about_ends',
-           'caution_if_refuted', 'lies_within', 'caution_if_disputed', 'count_fewest_mistakes', 'caution_if_perfect',
-           'bin_by_rank', 'maximise_log_likelihood', 'find_unproven_rates']
+           'estimate_to_record', 'estimate_from_record', 'measure_range', 'read_validation_study', 'NoiseEstimate',
+           'build_estimate', 'read_noise', 'check_assume_random', 'state_random_errors', 'takes_errors_as_random',
+           'keep_significant', 'is_estimated_from', 'explain_no_signal', 'check_scores', 'diagnose_end',
+           'caution_about_ends', 'caution_if_refuted', 'lies_within', 'caution_if_disputed', 'count_fewest_mistakes',
+           'caution_if_perfect', 'bin_by_rank', 'maximise_log_likelihood', 'find_unproven_rates']
 
 # %% ../../nbs/internals/rates/estimate.ipynb #c44ed416
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
+from scipy.special import gammaincinv, ndtri
+from scipy.stats import qmc
 
 from corruptlabels._core._numbers import (
+    N_DRAWS,
+    TINY,
     Counts,
     Draws,
     Floats,
@@ -86,15 +90,15 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/internals/rates/estimate.ipynb #ce8211bc
 MEANINGS = {
-    "rho_pos": "of true positives are labelled negative",
-    "rho_neg": "of true negatives are labelled positive",
+    "rho_pos": "of true positives are labelled negative (1 - sensitivity)",
+    "rho_neg": "of true negatives are labelled positive (1 - specificity)",
     "alpha": "of positive labels are wrong",
     "beta": "of negative labels are wrong",
     "prior": "of rows are truly positive",
     "kappa": "is Cohen's kappa with the truth",
 }
 PU_MEANINGS = MEANINGS | {
-    "rho_pos": "of true positives are unlabelled",
+    "rho_pos": "of true positives are unlabelled (1 - sensitivity)",
     "beta": "of unlabelled rows are positive",
 }
 
@@ -379,10 +383,39 @@ def estimate_from_record(encoded: Record, source: object) -> dict[str, Any]:
         "_identified": not record.blind,
     }
 
+# %% ../../nbs/internals/rates/estimate.ipynb #b0ab94b0
+def measure_range(neg: Draws, pos: Draws) -> RangeDraws:
+    """Give the floor, the ceiling and the share of positive labels, from each class's labels."""
+    floor, ceiling, mean = (
+        each[:, 1] / np.maximum(each.sum(axis=1), TINY)
+        for each in (neg.stacked, pos.stacked, neg.stacked + pos.stacked)
+    )
+    # A draw may cross by chance. It is kept just on its own side of the mean.
+    floor = np.minimum(floor, mean * (1 - 1e-6))
+    ceiling = np.maximum(ceiling, mean + 1e-6 * (1 - mean))
+    return RangeDraws(Draws(floor), Draws(ceiling), Draws(mean))
+
+
+def read_validation_study(**given: int) -> tuple[RatePosterior, LabelCounts]:
+    """Check a study's four counts, and give its posterior and its labels."""
+    for name, count in given.items():
+        if not (isinstance(count, Real) and count >= 0 and float(count).is_integer()):
+            raise ValueError(f"{name} must be a whole number of rows, not {count!r}.")
+    tn, fp, fn, tp = counts = np.array([*given.values()], float)
+    if not tp * tn > fp * fn:
+        raise ValueError(
+            "These counts show a test that is no better than chance, or lack a true class. Check "
+            "that false_negatives are the true positives that the test missed."
+        )
+    gammas = gammaincinv(counts + 0.5, qmc.Sobol(4, seed=0).random(N_DRAWS))
+    neg, pos = (Draws.around(counts[k], gammas[:, k]) for k in ([0, 1], [2, 3]))
+    labels = Counts(np.zeros(1), counts.sum(keepdims=True), np.array([fp + tp]))
+    return RatePosterior(Noise("flip"), measure_range(neg, pos), "audit"), LabelCounts(labels)
+
 # %% ../../nbs/internals/rates/estimate.ipynb #e6d4966c
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class NoiseEstimate(EstimatedRates):
-    """How corrupted some labels are. Made by `estimate_noise`, not by hand.
+    """How corrupted some labels are. Made by `estimate_noise`, or by `from_counts`.
 
     Print it for a summary. Pass it as ``noise=`` to carry the rates over to other rows, which must
     be like these within each true class. Under "pu_case_control" that carries the prior too, so
@@ -395,7 +428,8 @@ class NoiseEstimate(EstimatedRates):
     Attributes
     ----------
     rho_pos, rho_neg : float
-        The share of true positives, and of true negatives, that have the wrong label.
+        The share of true positives, and of true negatives, that have the wrong label: 1 minus
+        the sensitivity, and 1 minus the specificity.
     alpha, beta : float
         The share of positive labels, and of negative labels, that are wrong.
     prior : float
@@ -553,6 +587,51 @@ class NoiseEstimate(EstimatedRates):
         True
         """
         return cls(**estimate_from_record(*read_record(source, "estimate")))
+
+    @classmethod
+    def from_counts(
+        cls,
+        *,
+        true_positives: int,
+        false_negatives: int,
+        false_positives: int,
+        true_negatives: int,
+        pos_label: object = 1,
+    ) -> "NoiseEstimate":
+        """Take a test's sensitivity and specificity from a validation study, with their errors.
+
+        Parameters
+        ----------
+        true_positives, false_negatives : int
+            How many truly positive cases the test called positive, and negative.
+        false_positives, true_negatives : int
+            How many truly negative cases it called positive, and negative. The study may have
+            chosen its cases by their true class, but not by the test's result.
+        pos_label : label, default 1
+            The positive label in the data that you will correct.
+
+        Returns
+        -------
+        NoiseEstimate
+            Pass it as ``noise=``. Its prior, `alpha`, `beta` and `kappa` are the study's own, and
+            are not carried over.
+
+        Examples
+        --------
+        >>> import corruptlabels as cl
+        >>> test = cl.NoiseEstimate.from_counts(
+        ...     true_positives=90, false_negatives=10, false_positives=10, true_negatives=190
+        ... )
+        >>> round(1 - test.rho_pos, 2), round(1 - test.rho_neg, 2)
+        (0.9, 0.95)
+        """
+        study = read_validation_study(
+            true_negatives=true_negatives,
+            false_positives=false_positives,
+            false_negatives=false_negatives,
+            true_positives=true_positives,
+        )
+        return build_estimate(*study, pos_label)
 
     def __getstate__(self) -> Record:
         return estimate_to_record(self)
