@@ -236,7 +236,10 @@ def test_rates_that_are_only_bounds_leave_the_intervals_open(df):
         ("ill ~ agee", {}, "agee"),
         ("ill + age", {}, "is no formula"),
         ("ill ~ (age", {}, "is no formula"),
-        ("cost ~ age", {}, "Name in label="),
+        ("cost ~ age", {}, "No term depends on ill"),
+        ("I(ill == 'yes') ~ age", {}, "No term depends on ill"),
+        ("ill ~ day", {"day": lambda t: pd.to_datetime(t["town"], unit="D")}, "must give numbers"),
+        ("ill ~ center(age)", {"age": lambda t: t["age"].mask(t.index < 1)}, "{'age': 1}"),
         ("region ~ ill", {}, "left side must be one number"),
         ("cost ~ I(ill - ill.mean())", {}, "own row"),
     ],
@@ -323,3 +326,42 @@ def test_a_study_carries_its_rates_and_not_its_prior(df):
 def test_bad_counts_are_refused(change, cause):
     with pytest.raises(ValueError, match=cause):
         cl.NoiseEstimate.from_counts(**COUNTS | change)
+
+
+@pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow", "categories"])
+def test_any_type_of_column_gives_the_same(df, backend):
+    other = df.assign(region=pd.Categorical(df["region"], ["east", "north", "south", "west"]))
+    if backend != "categories":
+        other = df.convert_dtypes(dtype_backend=backend)
+    found, plain = (
+        cl.estimate_coefficients("ill ~ age + region", k, audit=sample_answers(df))
+        for k in (other, df)
+    )
+    assert_allclose(found, plain)
+
+
+def test_a_centred_label_changes_only_the_intercept(df):
+    found, plain = (
+        cl.estimate_coefficients(formula, df, label="ill", noise=RATES)
+        for formula in ("cost ~ center(ill)", "cost ~ ill")
+    )
+    assert_allclose(found.iloc[1], plain.iloc[1])
+
+
+def test_answers_for_a_predictor_need_its_name(df):
+    with pytest.raises(ValueError, match=r"go with ill far more.*label="):
+        cl.estimate_coefficients("died ~ ill + age", df, audit=sample_answers(df))
+
+
+@pytest.mark.filterwarnings("ignore::corruptlabels.CorruptedLabelsWarning")
+@pytest.mark.parametrize(("rate", "answers"), [(0.15, 200), (0.15, 600), (0.3, 300)])
+@pytest.mark.slow
+def test_a_small_category_with_errors_of_its_own_is_covered(rate, answers):
+    covered = []
+    for rng in map(np.random.default_rng, range(200)):
+        rare, truth = rng.random((2, 10_000)) < [[0.05], [0.12]]
+        wrong = rng.random(10_000) < np.where(truth, 0.02, np.where(rare, rate, 0.01))
+        df = pd.DataFrame({"rare": rare, "ill": truth ^ wrong, "truth": truth}) * 1
+        found = cl.estimate_coefficients("ill ~ rare", df, audit=sample_answers(df, answers, rng))
+        covered.append(found.loc["rare", "low"] < 0 < found.loc["rare", "high"])
+    assert np.mean(covered) >= 0.92

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 
 import corruptlabels as cl
 from corruptlabels._lab._timings import make_embeddings
-from corruptlabels._learn._default_model import choose_useful_members
+from corruptlabels._learn._default_model import Screened, choose_useful_members
 from corruptlabels._learn._features import Encoder
 
 
@@ -52,7 +52,7 @@ def test_tied_values_predict_alike_in_either_precision(kind):
 
 
 @pytest.mark.slow
-def test_embeddings_need_no_slow_member_and_little_memory():
+def test_embeddings_need_little_memory_and_no_slow_member_on_every_column():
     X, y = make_embeddings(40_000)
     noisy = cl.flip_labels(y[:30_000], rho_pos=0.3, rho_neg=0.1, random_state=0)
     tracemalloc.start()
@@ -60,7 +60,10 @@ def test_embeddings_need_no_slow_member_and_little_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 3 * X[:30_000].nbytes
-    assert not {"trees", "boosting"} & set(clf.estimator_.committees[0])
+    # At this size the first look may keep the trees, but only on the leading directions.
+    members = clf.estimator_.committees[0]
+    assert "boosting" not in members
+    assert "trees" not in members or isinstance(members["trees"], Screened)
     plain = cl.CorruptedLabelClassifier(LogisticRegression(), random_state=0).fit(X[:30_000], noisy)
     ours, theirs = (np.mean(each.predict(X[30_000:]) != y[30_000:]) for each in (clf, plain))
     assert ours < theirs

@@ -210,3 +210,13 @@ def test_the_advice_for_raters_who_differ_runs(df):
     line = str(refusal.value).rpartition("blank with ")[2].rstrip(".")
     audit = eval(line, {"plan": plan, "raters": raters})
     assert pd.isna(audit.labels).sum() == (raters.nunique(axis=1) > 1).sum() > 0
+
+
+def test_nullable_columns_with_gaps_are_read_like_plain_ones(df):
+    y, raters = df["judge"].mask(df.index % 9 == 0), make_raters(df["truth"]) / 2
+    found = []
+    for dtype in (float, "Float64"):
+        plan = cl.plan_audit(y.astype(dtype), n=100, random_state=0)
+        audit = plan.with_labels(raters.iloc[plan.rows].astype(dtype))
+        found.append(cl.estimate_prevalence(y.astype(dtype), audit=audit))
+    pd.testing.assert_frame_equal(*found)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MOST_STEPS', 'SETTLED', 'ROUNDING', 'Copy', 'Regression', 'solve_equation', 'Influences', 'measure_influences',
-           'sum_groups', 'sum_squares', 'compute_margins', 'measure_lacking_variance', 'find_inestimable']
+           'sum_groups', 'sum_squares', 'compute_margins', 'measure_unmet_error', 'find_inestimable']
 
 # %% ../../nbs/book/truth/34_coefficients.ipynb #837685e2
 from typing import Any, NamedTuple
@@ -13,7 +13,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, stdtrit
 
-from .._audit._estimator import Sample
+from .._audit._bootstrap import draw_group_effects, typical_influence
+from .._audit._estimator import Sample, Sets
 from .._core._numbers import TINY, Bools, Floats, Rows
 
 # %% ../../nbs/book/truth/34_coefficients.ipynb #a990b10c
@@ -115,32 +116,28 @@ def sum_squares(values: Floats, items: Any, groups: Rows | None = None) -> Float
 
 
 def compute_margins(
-    found: Influences, design: Floats, items: Any, groups: Rows | None, lacking: Any, level: float
+    found: Influences, design: Floats, items: Any, groups: Rows | None, unmet: Any, level: float
 ) -> Floats:
     """Give the half-width of each coefficient's interval, which is infinite if one row decides.
 
-    `design` is the weight that each row stands for, and `lacking` is any variance to add.
+    `design` is the weight that each row stands for, and `unmet` is any variance to add.
     """
     sizes = found.leverage * (design**2 / items)[:, None]
     units = sizes.sum(axis=0) ** 2 / sum_squares(sizes, items, groups)
     by_row = sum_squares(found.total, items)
     by_group = by_row if groups is None else sum_squares(found.total, items, groups)
     freedom = np.maximum(units - 1, 1)
-    variance = (units * by_group + by_row) / freedom + lacking
+    variance = (units * by_group + by_row) / freedom + unmet
     return np.where(units < 2, np.inf, stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance))
 
-# %% ../../nbs/book/truth/34_coefficients.ipynb #31899d3d
-def measure_lacking_variance(sample: Sample, q: Floats, of_label: Floats) -> Floats:
-    """Give the variance that the outcome model expects of the audit, beyond what it shows."""
-    answered = np.flatnonzero(sample.excess_weight)
-    items = np.broadcast_to(sample.items, len(q))
-    errors = (sample.excess_weight * (sample.truth - q))[answered, None] * of_label[answered]
-    shown = sum_squares(errors, items[answered])
-
-    # Each unaudited row brings its share of its stratum's squared weights.
-    share = sample.unseen / np.maximum(sample.in_stratum(sample.unseen), TINY)
-    spread = share * sample.in_stratum(sample.excess_weight**2 / items) * q * (1 - q)
-    return np.asarray(np.maximum(spread @ of_label**2 - shown, 0))
+# %% ../../nbs/book/truth/34_coefficients.ipynb #f1faf272
+def measure_unmet_error(sample: Sample, q: Floats, of_label: Floats) -> Floats:
+    """Give the squared change that one more wrong label in the audit makes to each coefficient."""
+    typical = typical_influence(sample)
+    squares = (of_label * (typical * np.maximum(q, 1 - q))[:, None]) ** 2
+    chance = sample.unseen / np.maximum(typical, TINY**0.5)  # of being that answer
+    effect, _ = draw_group_effects(sample, sample.truth - q, Sets.whole(len(q)))
+    return np.asarray(effect.mean() * (chance @ squares**2) / np.maximum(chance @ squares, TINY))
 
 # %% ../../nbs/book/truth/34_coefficients.ipynb #f0a69a7f
 ROUNDING = 1e-12  # an eigenvalue this far below the largest is 0 but for rounding

@@ -92,7 +92,7 @@ def without_lists(array: NDArray[Any]) -> NDArray[Any]:
 def as_array(values: Any) -> NDArray[Any]:
     """Turn any column or table into a NumPy array, keeping its missing values missing."""
     values = in_pandas(values)
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and values.mask.any():
         return np.where(values.mask, np.array(None), values.data)
     try:
         array = np.asarray(values)
