@@ -34,6 +34,9 @@ from corruptlabels._lab._commands import main
         ("whole conversations", "evaluate", 5000, 0.19),
         ("conversations, single rows", "estimate_prevalence", 1250, 0.2),
         ("whole items, paired", "estimate_prevalence", 1250, 0.225),
+        ("ties", "estimate_prevalence", 5000, 0.1),
+        ("grades, a few worthless", "estimate_prevalence", 2000, 0.19),
+        ("plan, PU", "estimate_coefficients", 5000, 0.36),
     ],
 )
 @pytest.mark.slow
