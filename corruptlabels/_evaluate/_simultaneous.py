@@ -91,21 +91,27 @@ def draw_normal_errors(rates: Normal) -> NormalErrors:
     return NormalErrors(np.ascontiguousarray(draws, np.float32), spread)
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #bc2c164d
-def find_largest_errors(errors: NormalErrors, pairs: Bools) -> Floats:
-    """Give each draw's largest error among some pairs, in standard errors."""
-    scale = np.zeros(pairs.shape, np.float32)
-    np.divide(1, errors.spread, out=scale, where=pairs & (errors.spread > TINY))
+def find_largest_errors(errors: NormalErrors, claims: Bools) -> Floats:
+    """Give each draw's largest error in favour of a claim, in standard errors, or else zero.
+
+    Entry (j, k) of `claims` says whether "rate j is above rate k" is among them.
+    """
+    scale = np.zeros(claims.shape, np.float32)
+    np.divide(1, errors.spread, out=scale, where=claims & (errors.spread > TINY))
     largest = np.zeros(N_NORMALS, np.float32)
     for j, own in enumerate(errors.draws):
-        near = np.flatnonzero(2 * scale[j].max() * abs(own) > largest)
-        gaps = abs(errors.draws.take(near, axis=1) - own[near]) * scale[j, :, None]
-        largest[near] = np.maximum(largest[near], gaps.max(axis=0))
+        # A positive error favours the claims that j is above, and a negative one that it is below.
+        for sign, scales in ((1, scale[j]), (-1, scale[:, j])):
+            near = np.flatnonzero(2 * sign * scales.max() * own > largest)
+            gaps = (own[near] - errors.draws.take(near, axis=1)) * (sign * scales[:, None])
+            largest[near] = np.maximum(largest[near], gaps.max(axis=0))
     return largest.astype(float)
 
 
-def find_critical_value(errors: NormalErrors, pairs: Bools, level: float) -> float:
-    """Give the `level` quantile of the largest error among some pairs, in standard errors."""
-    return float(-find_lower_end(np.sort(-find_largest_errors(errors, pairs)), 1 - level, -np.inf))
+def find_critical_value(errors: NormalErrors, claims: Bools, level: float) -> float:
+    """Give the `level` quantile of the largest error in favour of a claim, in standard errors."""
+    largest = find_largest_errors(errors, claims)
+    return float(-find_lower_end(np.sort(-largest), 1 - level, -np.inf))
 
 # %% ../../nbs/book/truth/27_simultaneous.ipynb #cd2e7849
 class Comparisons(NamedTuple):
@@ -118,9 +124,9 @@ class Comparisons(NamedTuple):
 def compare_all(rates: Normal, level: float) -> Comparisons:
     """Bound all the differences at once by max-t, and order the pairs by stepping down."""
     lead, error = rates.low[:, None] - rates.high, compute_pair_errors(rates)
-    errors, undecided = draw_normal_errors(rates), np.ones(lead.shape, bool)
-    low = limit = lead - find_critical_value(errors, undecided, level) * error
-    while (undecided & (limit > 0)).any():
-        undecided &= (limit <= 0) & (limit.T <= 0)
-        limit = lead - find_critical_value(errors, undecided, level) * error
-    return Comparisons(low, ~undecided & (lead > 0))
+    errors, left = draw_normal_errors(rates), np.ones(lead.shape, bool)
+    low = limit = lead - find_critical_value(errors, left, level) * error
+    while (left & (limit > 0)).any():
+        left &= limit <= 0
+        limit = lead - find_critical_value(errors, left, level) * error
+    return Comparisons(low, ~left)
