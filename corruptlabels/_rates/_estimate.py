@@ -90,15 +90,15 @@ if TYPE_CHECKING:
 
 # %% ../../nbs/internals/rates/estimate.ipynb #ce8211bc
 MEANINGS = {
-    "rho_pos": "of true positives are labelled negative (1 - sensitivity)",
-    "rho_neg": "of true negatives are labelled positive (1 - specificity)",
+    "rho_pos": "of positives are mislabelled: 1 - sensitivity",
+    "rho_neg": "of negatives are mislabelled: 1 - specificity",
     "alpha": "of positive labels are wrong",
     "beta": "of negative labels are wrong",
     "prior": "of rows are truly positive",
     "kappa": "is Cohen's kappa with the truth",
 }
 PU_MEANINGS = MEANINGS | {
-    "rho_pos": "of true positives are unlabelled (1 - sensitivity)",
+    "rho_pos": "of positives are unlabelled: 1 - sensitivity",
     "beta": "of unlabelled rows are positive",
 }
 
