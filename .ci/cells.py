@@ -18,27 +18,29 @@ def trim_docstrings(cell: Any) -> None:
 
 
 class FoldCells(Processor):
-    """Fold the unseen code of chapters and guides, so that all that is shown can be copied and run.
+    """Fold the unseen code of chapters, so that all that is shown can be copied and run.
 
-    Other pages leave it out. An exercise's code goes inside the fold of its answer.
+    Other pages leave it out, so a guide hides only what its readers do not need. An exercise's code
+    goes inside the fold of its answer.
     """
 
     def begin(self) -> None:
-        for_readers = bool({"book", "guides"} & set(self.nb.path_.split("/")[-3:-1]))
+        is_chapter = "book" in self.nb.path_.split("/")[-3:-1]
         opened = None  # the fold that the next unseen cell joins
         summary = "Imports and set-up"
         for cell in self.nb.cells:
             directives = cell.directives_.keys()
             if not directives & (UNSEEN | {"default_exp"}):
                 opened = None
-            elif not for_readers or "default_exp" in directives:
+            elif not is_chapter or "default_exp" in directives:
                 del cell["source"]
             elif opened:
                 opened.source += "\n\n" + re.sub(r"^#\|.*\n", "", cell.pop("source"), flags=re.M)
             else:
+                summary = summary or ("Helper functions" if "export" in directives else "A check")
                 options = f'#| code-fold: true\n#| code-summary: "{summary}"\n#| output: false\n'
                 cell.source = options + cell.source
-                opened, summary = cell, "More code"
+                opened, summary = cell, ""
 
     def end(self) -> None:
         cells = self.nb.cells

@@ -7,10 +7,13 @@ import json
 import multiprocessing
 import re
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from importlib import import_module
 from pathlib import Path
+from shutil import copytree
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -34,13 +37,32 @@ def why_unloadable(libraries: list[str]) -> str:
     return ""
 
 
+@contextmanager
+def in_working_folder(path: Path) -> Iterator[None]:
+    """Work beside a notebook. A guide saves files, so it gets an empty folder, and the results."""
+    with TemporaryDirectory() as scratch:
+        folder = path.parent
+        if folder.name == "guides":
+            copytree(folder.with_name("results"), Path(scratch, "results"))
+            folder = Path(scratch, "guides")
+            folder.mkdir()
+        with chdir(folder):
+            yield
+
+
+@pytest.fixture(autouse=True)
+def doctests_save_elsewhere(request: pytest.FixtureRequest) -> None:
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+
+
 def first_failure(path: Path) -> str:
     """The cell that fails, with its traceback. Empty if all of them run."""
     from execnb.shell import CaptureShell  # nbdev's own runner, which patches IPython on import
     from joblib.externals.loky import get_reusable_executor
 
     shell = CaptureShell(mpl_format="png")
-    with chdir(path.parent):
+    with in_working_folder(path):
         try:
             shell.execute(path, exc_stop=True, cell_timeout=CELL_SECONDS)
         except BaseException as error:

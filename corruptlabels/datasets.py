@@ -147,8 +147,14 @@ def load_mnist_3v8(path: str | PathLike[str] | None = None) -> tuple[Floats, NDA
 
     Examples
     --------
+    With no path, this downloads the images. Here it reads a file of three blank ones.
+
+    >>> import numpy as np
     >>> from corruptlabels.datasets import load_mnist_3v8
-    >>> X, y = load_mnist_3v8()  # doctest: +SKIP
+    >>> np.savez("digits.npz", X=np.zeros((3, 784)), digit=[8, 5, 3])
+    >>> X, y = load_mnist_3v8("digits.npz")
+    >>> y.tolist()
+    [1, 0]
     """
     if path is None:
         try:

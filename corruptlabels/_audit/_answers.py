@@ -234,8 +234,14 @@ def read_audit(
     Examples
     --------
     >>> import corruptlabels as cl
-    >>> audit = cl.read_audit("audit.xlsx")  # doctest: +SKIP
-    >>> audit = cl.read_audit(["round_1.xlsx", "round_2.xlsx"])  # doctest: +SKIP
+    >>> import pandas as pd
+    >>> X, y, truth = cl.datasets.load_nhanes()
+    >>> cl.plan_audit(y, n=100, random_state=0).to_excel("check.xlsx", X[["age"]], index=True)
+    >>> sheet = pd.read_excel("check.xlsx")
+    >>> sheet[sheet.columns[0]] = truth[sheet["index"]].to_numpy()  # the auditor's work
+    >>> sheet.to_excel("check_done.xlsx", index=False)
+    >>> len(cl.read_audit("check_done.xlsx").rows)
+    100
     """
     paths = [path] if isinstance(path, str | PathLike) else list(path)
     plans: list[Any] = list(plan) if isinstance(plan, list | tuple) else [plan] * len(paths)

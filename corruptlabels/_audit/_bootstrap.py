@@ -131,7 +131,7 @@ def draw_unseen_residual(sample: Sample, q: Floats, sets: Sets) -> Floats:
     """Draw the mean residual of each set's unaudited rows, in shape (draws, sets)."""
     residual, z = sample.truth - q, influence(sample)
     error = draw_mean_residual(sample, q, residual, z, sets) - sets.means(residual, z)
-    # The unseen rows vary by chance too, which stretches the error by about 1 / √(1 - a).
+    # The unaudited rows' own mean varies too, so the error is 1 / √(1 - a) times as large.
     stretch = sets.totals(z) / np.maximum(sets.totals(sample.excess_weight), TINY)
     return np.asarray(sets.means(residual, sample.excess_weight) + np.maximum(stretch, 1) * error)
 

@@ -42,11 +42,12 @@ class CorruptedLabelsWarning(UserWarning):
 
     >>> import warnings
     >>> import corruptlabels as cl
-    >>> with warnings.catch_warnings():
-    ...     warnings.simplefilter("error", cl.CorruptedLabelsWarning)
-    ...     cl.estimate_noise([0, 1] * 50, [0.5] * 100)  # doctest: +IGNORE_EXCEPTION_DETAIL
-    Traceback (most recent call last):
-    CorruptedLabelsWarning: The scores are constant ...
+    >>> try:
+    ...     with warnings.catch_warnings(action="error", category=cl.CorruptedLabelsWarning):
+    ...         cl.estimate_noise([0, 1] * 50, [0.5] * 100)
+    ... except cl.CorruptedLabelsWarning:
+    ...     print("stopped")
+    stopped
     """
 
 

@@ -763,7 +763,17 @@ class CorrectedModel(FittedState):
         return name_labels(positive, self.classes_, self._pos_index)
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """Give the balanced accuracy, which ranks models rightly even if `y` is corrupted."""
+        """Give the balanced accuracy, which ranks models rightly even if `y` is corrupted.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        y : array-like of shape (n_rows,)
+            Their labels, corrupted or true.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts.
+        """
         check_rows(X=X, y=y, sample_weight=sample_weight)
         called = self.predict(X) == self.noise_.pos_label
         rows = read_table(self.noise_, self.noise_.pos_label, y=y, sample_weight=sample_weight)
@@ -808,7 +818,7 @@ class ReportedModel(CorrectedModel):
         >>> import corruptlabels as cl
         >>> X, y, _ = cl.datasets.make_gaussians(500, random_state=0)
         >>> clf = cl.CorruptedLabelClassifier(random_state=0).fit(X, y)
-        >>> page = clf.to_html("report.html")  # doctest: +SKIP
+        >>> page = clf.to_html("report.html")
         """
         check_is_fitted(self, "noise_")
         html = wrap_in_page(render_card(self, data, index))
@@ -1107,7 +1117,17 @@ class CorrectedLossClassifier(NoiseAware):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Fit to numeric features `X` and corrupted labels `y`, weighted as in `estimate_noise`."""
+        """Estimate the noise and minimise the corrected loss.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, which must be numbers.
+        y : array-like of shape (n_rows,)
+            The corrupted labels, of any two values.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts, as for `estimate_noise`.
+        """
         check_loss(self.loss)
         check_positive(l2=self.l2)
         noise, counted = read_noise(self.noise), counts_rows(sample_weight)
@@ -1133,17 +1153,35 @@ class CorrectedLossClassifier(NoiseAware):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Give the linear function, which is positive for ``classes_[1]``."""
+        """Give the linear function, which is positive for ``classes_[1]``.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        """
         check_is_fitted(self, "coef_")
         features = validate_data(self, in_pandas(self._by_name(X)), dtype=np.float64, reset=False)
         return np.asarray(features @ self.coef_[0] + self.intercept_[0])
 
     @available_if(lambda self: self.loss != "weighted")  # type: ignore[untyped-decorator]
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Give the probability of each true class, in the order of `classes_`."""
+        """Give the probability of each true class, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        """
         margin = self.decision_function(X) * self._scale
         return np.column_stack([expit(-margin), expit(margin)])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Give the true class of each row, in the labels that `fit` was given."""
+        """Give the true class of each row, in the labels that `fit` was given.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        """
         return name_labels(self.decision_function(X) > 0, self.classes_, 1)

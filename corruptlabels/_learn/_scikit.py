@@ -129,7 +129,13 @@ class BinaryClassifier(ClassifierMixin, BaseEstimator):
     predict_proba: Any
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """Give the more probable label of each row."""
+        """Give the more probable label of each row.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        """
         return name_labels(self.predict_proba(X)[:, 1] > 0.5, self.classes_, 1)
 
     def _by_name(self, X: Any) -> Any:

@@ -191,16 +191,38 @@ class SigmoidNetworkClassifier(TunedModel):
         return best
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the penalty and fit to numeric `X`, weighted as in `estimate_noise`."""
+        """Choose the penalty and fit the model.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, which must be numbers.
+        y : array-like of shape (n_rows,)
+            The labels, of any two values.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts, as for `estimate_noise`.
+        """
         return self._fit(X, y, sample_weight)
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """Give the network's output less one half."""
+        """Give the network's output less one half.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        """
         features = self._checked(X)
         return np.asarray(self.model_.predict(features) - 0.5)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Give each label's probability: the network's output, clipped to [0, 1]."""
+        """Give each label's probability: the network's output, clipped to [0, 1].
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        """
         output = np.clip(self.decision_function(X) + 0.5, 0, 1)
         return np.column_stack([1 - output, output])
 
@@ -272,12 +294,28 @@ class KernelLogisticRegression(TunedModel):
         return model[-1:], kernel.fit_transform(scaler.fit(X, sample_weight=w).transform(X))
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the penalty and fit the model to numeric `X`, weighted as in `estimate_noise`."""
+        """Choose the penalty and fit the model.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, which must be numbers.
+        y : array-like of shape (n_rows,)
+            The labels, of any two values.
+        sample_weight : array-like of shape (n_rows,), optional
+            How much each row counts, as for `estimate_noise`.
+        """
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "n_components > n_samples")  # then it is exact
             return self._fit(X, y, sample_weight)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Give each label's probability."""
+        """Give each label's probability.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The features, as in `fit`.
+        """
         features = self._checked(X)
         return np.asarray(self.model_.predict_proba(features))

@@ -14,13 +14,32 @@ PUBLIC = [getattr(cl, name) for name in cl.__all__ if name != "datasets"]
 PUBLIC += [getattr(cl.datasets, name) for name in cl.datasets.__all__]
 
 
+METHODS = [
+    method
+    for thing in PUBLIC
+    if isinstance(thing, type)
+    for name, method in inspect.getmembers(thing, inspect.isroutine)
+    if (getattr(method, "__module__", None) or "").startswith("corruptlabels") and name[0] != "_"
+]
+
+
+def undocumented_parameters(thing):
+    heads = re.findall(r"^(\S.*?) : |^\*\*(\w+)$", inspect.getdoc(thing), re.MULTILINE)
+    listed = ", ".join(map("".join, heads)).split(", ")
+    return set(inspect.signature(thing).parameters) - {"self", *listed}
+
+
 @pytest.mark.parametrize("thing", PUBLIC, ids=lambda thing: thing.__name__)
 def test_public_names_document_their_parameters_and_an_example(thing):
-    doc = inspect.getdoc(thing)
-    assert ">>> " in doc.partition("Examples\n--------")[2]
+    example = inspect.getdoc(thing).partition("Examples\n--------")[2]
+    assert ">>> " in example and "+SKIP" not in example
     if thing not in (cl.CorruptedLabelsWarning, cl.NoiseEstimate, cl.AuditPlan, cl.CombinedLabels):
-        heads = [line.split(" : ")[0] for line in doc.splitlines() if " : " in line]
-        assert set(inspect.signature(thing).parameters) <= set(", ".join(heads).split(", "))
+        assert not undocumented_parameters(thing)
+
+
+@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.__qualname__)
+def test_public_methods_list_their_arguments(method):
+    assert not undocumented_parameters(method)
 
 
 def test_the_api_page_is_current(monkeypatch):

@@ -98,13 +98,13 @@ def module_of(notebook):
     return found and f"corruptlabels.{found[1]}"
 
 
-CHAPTERS = sorted(ROOT.glob("nbs/book/*/*.ipynb"), key=lambda path: path.name)
+CHAPTERS = sorted(ROOT.glob("nbs/book/*/[0-9]*.ipynb"), key=lambda path: path.name)
 EXPORTED_BY = {module_of(path): path for path in CHAPTERS if module_of(path)}
 
 
 def test_the_chapters_are_numbered_straight_through_and_all_in_the_sidebar():
     assert [int(path.name[:2]) for path in CHAPTERS] == list(range(len(CHAPTERS)))
-    listed = re.findall(r"- (book/\S+)", (ROOT / "nbs/sidebar.yml").read_text("utf-8"))
+    listed = re.findall(r"- (book/\w+/\d\S+)", (ROOT / "nbs/sidebar.yml").read_text("utf-8"))
     assert listed == [path.relative_to(ROOT / "nbs").as_posix() for path in CHAPTERS]
 
 

@@ -11,6 +11,7 @@ import pytest
 from bs4 import BeautifulSoup
 from cells import FoldCells, trim_docstrings
 from downloads import EXTRAS, code_of, for_readers, standing_alone, write_download
+from examples import example_faults
 from links import broken_links
 from nbdev.process import NBProcessor
 from pages import link_code, link_names, without_widget_scripts
@@ -64,6 +65,8 @@ def test_a_chapter_has_a_figure_and_a_summary_or_exercises(path):
     notebook = nbformat.read(path, 4)
     text = "\n".join(cell.source for cell in notebook.cells)
     assert text.count("#| fig-cap:") == text.count("#| fig-alt:") > 0
+    if path.parent.name == "paper":
+        assert text.count("#| code-fold: true\n#| fig-cap:") == text.count("#| fig-cap:")
     ending = "Exercises" if path.parent.name == "paper" else "Summary"
     assert re.findall(r"^## (.*)", text, re.MULTILINE)[-1] == ending
 
@@ -76,7 +79,8 @@ def lines(code):
 def test_a_page_and_its_download_have_all_the_code_and_need_only_the_package(path):
     source = code_of(nbformat.read(path, 4))
     page = NBProcessor(path, FoldCells, rm_directives="quarto", process=True).nb
-    assert lines(code_of(page)) == lines(source)
+    if path.parent.name != "guides":  # whose pages .ci/examples.py runs
+        assert lines(code_of(page)) == lines(source)
 
     download = code_of(standing_alone(nbformat.read(path, 4)))
     assert [line for line in lines(download) if not line.startswith("%pip")] == lines(source)
@@ -98,3 +102,20 @@ def test_the_chapter_that_reads_results_finds_them_in_its_download(tmp_path):
     paths = re.findall(r'load_results\("(.*?)"', code_of(notebook))
     assert paths and all((tmp_path / "unzipped" / chapter.parent / k).exists() for k in paths)
     assert ".ipynb" not in nbformat.writes(notebook)
+
+
+@pytest.mark.parametrize(
+    ("folded", "shown", "fault"),
+    [
+        ("import os\nx = 1", "import os\nopen('kept', 'w').write(os.sep * x)", None),
+        ("x = 1", "print(y)", "NameError"),
+        ("import os", "print(os.sep)", "imports os only in a fold"),
+        ("x = 1", "open('sheet', 'x')", "FileExistsError"),  # on the second run
+    ],
+)
+def test_the_code_of_a_page_must_run_as_copied(folded, shown, fault, tmp_path):
+    block = "<pre class='python'>{}</pre>".format
+    page = tmp_path / "guide.html"
+    page.write_text(f"<main><details>{block(folded)}</details>{block(shown)}</main>", "utf-8")
+    found = example_faults(page)
+    assert fault in found[0] if fault else not found
