@@ -1,6 +1,5 @@
 """Read the built site in Chromium, as on a phone and on a laptop: python .ci/browser.py SITE."""
 
-import json
 import re
 import shutil
 import sys
@@ -12,24 +11,31 @@ from threading import Thread
 
 from explorer import explorer_faults
 from playwright.sync_api import Page, sync_playwright
-from search import API, arguments
+from search import API
 
 WIDTHS = 390, 1280
 HEIGHT = 800
 FIRST_HITS = 3
+# What a search must find first.
 SEARCHES = {
+    "rank models": "guides/leaderboard.html",
+    "models rank": "guides/leaderboard.html",
+    "find label errors": f"{API}#find_label_errors",
+    "positive unlabeled": "guides/positive_unlabelled.html",
+    "cl.plan_audit": f"{API}#plan_audit",
+    "p_wrong": f"{API}#find_label_errors",
+    "LLM judge": "guides/judge.html",
+    "mislabeled": "guides/noisy_labels.html",
+    "PyTorch": "guides/neural_networks.html",
+}
+# What a search must find among its first hits.
+BROAD_SEARCHES = {
     "prevalence": "book/truth/prevalence.html",
     "class prior": "book/paper/identification.html",
     "confidence interval": "book/rates/intervals.html",
-    "mislabeled": "guides/noisy_labels.html",
-    "LLM as a judge": "guides/judge.html",
     "label noise": "guides/noisy_labels.html",
     "ground truth": "guides/rule_labels.html",
-    "PyTorch": "guides/neural_networks.html",
-    "unlabeled": "guides/positive_unlabelled.html",
-    "survey weights": "reference/api.html#estimate_noise",
-    "audit": "guides/rule_labels.html",
-    "LLM judge": "guides/judge.html",
+    "odds ratio": "guides/odds_ratios.html",
 }
 
 # Each is a script that lists what is wrong on the open page. A diagram in text may scroll.
@@ -40,6 +46,9 @@ FAULTS = {
     "code scrolls sideways": "all('div.sourceCode, pre:not(.text)').filter(spills).map(start)",
     "a figure has no alt text": "all('img').filter(e => !e.alt).map(e => e.src)",
     "a table is cut off": "all('table').filter(overhangs).map(start)",
+    "a table scrolls unannounced": "all('.table-frame:not(.scrolls)').filter(spills).map(start)",
+    "a formula in a table is cut": "all('table .katex').filter(sticksOut).map(start)",
+    "a figure cannot be enlarged": "all('img').filter(e => e.parentNode.href != e.src).map(start)",
     "a directive shows": "all('pre').filter(e => /^#\\|/m.test(e.innerText)).map(start)",
     "code has prompts": "all('pre.python').filter(e => /^>>> /m.test(e.innerText)).map(start)",
 }
@@ -48,6 +57,7 @@ HELPERS = """
     const spills = e => e.scrollWidth > e.clientWidth + 1;
     const scrolls = e => e && (getComputedStyle(e).overflowX == 'auto' || scrolls(e.parentElement));
     const overhangs = e => e.getBoundingClientRect().right > innerWidth && !scrolls(e);
+    const sticksOut = e => e.getBoundingClientRect().right > innerWidth;
     const start = e => e.textContent.slice(0, 60);
 """
 
@@ -57,6 +67,7 @@ def layout_faults(page: Page) -> Iterator[str]:
     page.evaluate("document.fonts.ready")
     for width in WIDTHS:
         page.set_viewport_size({"width": width, "height": HEIGHT})
+        page.evaluate("new Promise(requestAnimationFrame)")  # by which the tables have been fitted
         for fault, script in FAULTS.items():
             for where in page.evaluate(f"() => {{ {HELPERS} return {script} }}"):
                 yield f"at {width} px {fault}: {where}"
@@ -94,13 +105,20 @@ def navigation_faults(page: Page) -> Iterator[str]:
         page.evaluate("scrollTo(0, document.body.scrollHeight)")
         page.wait_for_function("scrollY > 1000")
         page.wait_for_timeout(500)  # for a header that slides away to do so
-        box = page.locator("#quarto-search").bounding_box()
+        box = page.locator("pagefind-modal-trigger").bounding_box()
         if box is None or not 0 <= box["y"] < HEIGHT:
             yield f"at {width} px the search is out of reach"
         if (menu := page.locator(".quarto-btn-toggle")).is_visible():
             menu.click()
         link = page.locator("#quarto-sidebar a", has_text="LLM as a judge")
         link.hover()  # which waits for the menu to open
+        if menu.is_visible():
+            before = page.evaluate("scrollY")
+            for _ in range(5):
+                page.mouse.wheel(0, -2000)
+                page.wait_for_timeout(100)
+            if page.evaluate("scrollY") != before:
+                yield f"at {width} px the page scrolls behind the menu"
         edges = "all => Math.max(...all.map(e => e.getBoundingClientRect().right))"
         if page.locator("#quarto-sidebar .menu-text").evaluate_all(edges) > width:
             yield f"at {width} px the menu is cut off"
@@ -116,14 +134,27 @@ def api_faults(page: Page) -> Iterator[str]:
             yield f"{section.get_attribute('id')} has no example"
         if not section.locator("a[href*='/book/']").count():
             yield f"{section.get_attribute('id')} has no link to a chapter"
+    if page.locator("#index li a").count() != page.locator("section.level3").count():
+        yield "the index of the API page does not list every name"
 
 
 def first_hits(page: Page, query: str) -> list[str]:
-    page.goto("/index.html")
-    page.locator("#quarto-search input").first.fill(query)
-    page.locator(".aa-Panel .aa-Item").first.wait_for()
-    links = page.locator(".aa-Panel a.search-result-link")
-    return links.evaluate_all("all => all.map(e => e.pathname + e.hash)")[:FIRST_HITS]
+    """Search as a reader does, from a page that is deep in the site."""
+    page.goto("/guides/dask.html")
+    page.locator("pagefind-modal-trigger button").click()
+    page.locator("pagefind-modal input").fill(query)
+    links = page.locator("pagefind-results .pf-result-link")
+    links.first.wait_for()
+    page.wait_for_load_state("networkidle")
+    return links.evaluate_all("all => all.map(e => e.pathname.slice(1) + e.hash)")[:FIRST_HITS]
+
+
+def search_faults(page: Page, names: list[str]) -> Iterator[str]:
+    own_entries = {f"cl.{name}": f"{API}#{name}" for name in names}
+    for searches, places in ((SEARCHES, 1), (BROAD_SEARCHES | own_entries, FIRST_HITS)):
+        for query, wanted in searches.items():
+            if wanted not in (hits := first_hits(page, query))[:places]:
+                yield f"a search for {query!r} gives {hits}, and not {wanted}"
 
 
 def site_faults(page: Page, site: Path) -> Iterator[str]:
@@ -133,24 +164,17 @@ def site_faults(page: Page, site: Path) -> Iterator[str]:
         yield from (f"{name}: {fault}" for fault in faults)
     yield from explorer_faults(page)
     yield from navigation_faults(page)
-    for entry in json.loads((site / "search.json").read_text("utf-8")):
-        if re.search(r"\bimport \w+ as\b|\bdef \w+\(|\bnp\.\w+\(", entry["text"]):
-            yield f"the search shows code for {entry['href']}"
+    page.goto("/preface.html")
+    archive = page.locator("main a[href$='.tar.gz']").evaluate("e => e.href")
+    if not page.request.get(archive).ok:
+        yield "the source archive cannot be downloaded"
     page.goto("/guides/judge.html")
     if not page.locator("main p a[href$='api.html#audit_size']").count():
         yield "names in the prose do not link to the API"
     page.goto("/reference/api.html")
     yield from api_faults(page)
     names = page.locator("section.level3").evaluate_all("all => all.map(e => e.id)")
-    own_entries = [(name.split(".")[-1], f"reference/api.html#{name}") for name in names]
-    # A shorter name, such as y, is a part of too many words.
-    own_entries += [
-        (k, f"{API}#{owner}") for k, (owner, _) in arguments(site).items() if len(k) > 2
-    ]
-    for query, wanted in [*SEARCHES.items(), *own_entries]:
-        hits = first_hits(page, query)
-        if not any(f"/{wanted}" in (hit, hit.partition("#")[0]) for hit in hits):
-            yield f"a search for {query!r} gives {hits}, and not {wanted}"
+    yield from search_faults(page, names)
 
 
 class Quiet(SimpleHTTPRequestHandler):

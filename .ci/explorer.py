@@ -42,3 +42,18 @@ def explorer_faults(page: Page) -> Iterator[str]:
         for name, (found, expected) in pairs.items():
             if not np.allclose(found, expected, rtol=0, atol=1e-4):
                 yield f"at {rho_pos}, {rho_neg} the figure has {name} at {found}, not {expected}"
+    yield from control_faults(page)
+
+
+def control_faults(page: Page) -> Iterator[str]:
+    """The sliders have names, each panel has a key, and Back leaves them all in agreement."""
+    for name in ("Faults missed", "Sound parts rejected"):
+        if not page.get_by_role("slider", name=name).count():
+            yield f"no slider is named {name!r}"
+    if page.locator("#phi-explorer svg:not(:has(.key))").count():
+        yield "a panel has no key"
+    page.goto("/index.html")
+    page.go_back()
+    rho_pos, rho_neg = (float(each.input_value()) for each in page.get_by_role("slider").all())
+    if not np.allclose(drawn(page, "phi")[1, [0, -1]], [rho_neg, 1 - rho_pos]):
+        yield "after Back, the figure does not match its sliders"

@@ -8,7 +8,7 @@ from pathlib import Path
 from bs4 import BeautifulSoup, Tag
 from downloads import for_readers, write_download
 from links import broken_links
-from search import API, api_sections, rewrite_index
+from search import API, add_search_box, api_sections, write_index
 
 # What the variables in our examples stand for, as the start of an anchor on the API page.
 OWNERS = {"cl": "", "clf": "CorruptedLabelClassifier.", "plan": "AuditPlan."}
@@ -54,6 +54,19 @@ def add_explorer(page: BeautifulSoup) -> None:
         place.insert_after(page.new_tag("script", src="explorer.js"))
 
 
+def link_figures(page: BeautifulSoup) -> None:
+    """Link each figure to its own file, which a phone can then enlarge."""
+    for image in page.select("main img:not(a img)"):
+        image.wrap(page.new_tag("a", href=image["src"], title="Open this figure at full size"))
+
+
+def frame_tables(page: BeautifulSoup, root: str) -> None:
+    """Give each table a frame to scroll in, and the script that fits it to a narrow page."""
+    for table in page.select("main table"):
+        table.wrap(page.new_tag("div", attrs={"class": "table-frame"}))
+    page.select("body")[0].append(page.new_tag("script", src=f"{root}/tables.js"))
+
+
 def page_of(download: Path) -> Path:
     """nbdev leaves a chapter's number out of the name of its page."""
     return download.with_name(re.sub(r"^\d+_", "", download.stem) + ".html")
@@ -73,14 +86,17 @@ def main(notebooks: Path, site: Path) -> None:
     names = {str(section["id"]) for section in api_sections(site)}
     for path in site.rglob("*.html"):
         page = BeautifulSoup(without_widget_scripts(path.read_text("utf-8")), "html.parser")
-        api = os.path.relpath(site / API, path.parent)
+        root, api = (os.path.relpath(place, path.parent) for place in (site, site / API))
         link_names(page, names, api)
         link_code(page, names, api)
         add_explorer(page)
+        add_search_box(page, root)
+        link_figures(page)
+        frame_tables(page, root)
         if path in offered:
             offer(page, offered[path])
         path.write_text(str(page), "utf-8")
-    rewrite_index(site)
+    write_index(site)
     if broken := list(broken_links(site)):
         sys.exit("Broken links:\n" + "\n".join(broken))
     print(f"The site is in {site}/, and its links are sound.")

@@ -1,37 +1,21 @@
-"""The entries for Quarto's search, which ranks titles and headings far above text."""
+"""The site's search, which is Pagefind's: what it reads, and the box in which readers type."""
 
-import json
-import posixpath
+import asyncio
 from collections.abc import Iterator
 from pathlib import Path
 
 from bs4 import BeautifulSoup, Tag
+from pagefind.index import IndexConfig, PagefindIndex
 
-API, NOTATION = "reference/api.html", "reference/notation.html"
-NOT_PROSE = ".cell, div.sourceCode, pre, .math, .download, #title-block-header h1, nav"
-Entry = dict[str, object]
+API = "reference/api.html"
+UNSEARCHED = [".cell", "pre", ".math", ".download", "nav"]
+API_SIGNPOSTS = ':-soup-contains("In the book:"), :has(> strong:first-child)'  # in every entry
+# Pagefind gives plain text the weight 1, and a page's title 7.
+SUMMARY_WEIGHT = "7"
 
 
 def read_page(path: Path) -> BeautifulSoup:
     return BeautifulSoup(path.read_text("utf-8"), "html.parser")
-
-
-def entry(href: str, title: str, section: str, text: str) -> Entry:
-    found = {"href": href, "title": title, "section": section, "text": " ".join(text.split())}
-    return found | {"objectID": f"{href} {section}", "crumbs": []}
-
-
-def prose_entries(site: Path, name: str) -> Iterator[Entry]:
-    """One for the opening of a page, and one for each section."""
-    (main,) = read_page(site / name).select("main")
-    title = main.select("h1")[0].get_text()
-    for part in main.select(NOT_PROSE):
-        part.extract()
-    sections = [section.extract() for section in main.select("section.level2")]
-    yield entry(name, title, "", main.get_text())
-    for section in sections:
-        heading = section.select("h2")[0].extract().get_text()
-        yield entry(f"{name}#{section['id']}", title, heading, section.get_text())
 
 
 def api_sections(site: Path) -> list[Tag]:
@@ -39,43 +23,43 @@ def api_sections(site: Path) -> list[Tag]:
     return read_page(site / API).select("main section.level3, main section.level4")
 
 
-def api_entries(site: Path) -> Iterator[Entry]:
+def add_search_box(page: BeautifulSoup, root: str) -> None:
+    """Put the search in the header of a page, from which `root` leads to the top of the site."""
+    (head,), (body,), (tools,) = map(page.select, ("head", "body", ".navbar-container"))
+    files = f"{root}/pagefind/pagefind-component-ui"
+    head.append(page.new_tag("link", href=f"{files}.css", rel="stylesheet"))
+    head.append(page.new_tag("script", src=f"{files}.js", type="module"))
+    tools.append(page.new_tag("pagefind-modal-trigger"))
+    body.append(page.new_tag("pagefind-modal"))
+
+
+def searched_pages(site: Path) -> Iterator[tuple[str, Tag]]:
+    """Each page's address and content, apart from the internals and the API."""
+    for path in sorted(site.rglob("*.html")):
+        name = path.relative_to(site).as_posix()
+        if name != API and not name.startswith("internals/"):
+            (main,) = read_page(path).select("main")
+            for summary in main.select("#title-block-header .description"):
+                summary["data-pagefind-weight"] = SUMMARY_WEIGHT
+            yield name, main
+
+
+def searched_entries(site: Path) -> Iterator[tuple[str, str]]:
+    """Each entry of the API page as a page of its own, under its name with and without `cl.`."""
     for section in api_sections(site):
-        name, summary = str(section["id"]), section.select(":scope > p")[0]
-        yield entry(f"{API}#{name}", "API", name, summary.get_text())
+        name = str(section["id"])
+        called = f"<h2>cl.{name}</h2>" if "level3" in section["class"] else ""
+        text = "".join(map(str, section.select(f":scope > :is(p, ul):not({API_SIGNPOSTS})")))
+        yield f"{API}#{name}", f"<h1>{name}</h1>{called}{text}"
 
 
-def arguments(site: Path) -> dict[str, tuple[str, str]]:
-    """For each argument, the entry that says most about it, and what it says."""
-    found: dict[str, tuple[str, str]] = {}
-    for section in api_sections(site):
-        for item in section.select(":scope > p:-soup-contains('Parameters') + ul > li"):
-            for name in item.select("code")[0].get_text().split(", "):
-                if len(item.get_text()) > len(found.get(name, ("", ""))[1]):
-                    found[name] = str(section["id"]), item.get_text()
-    public = {str(section["id"]).lower() for section in api_sections(site)}
-    return {name: each for name, each in found.items() if name not in public}  # audit is an Audit
+async def index_site(site: Path) -> None:
+    config = IndexConfig(exclude_selectors=UNSEARCHED, output_path=str(site / "pagefind"))
+    async with PagefindIndex(config=config) as index:
+        for url, content in [*searched_pages(site), *searched_entries(site)]:
+            html = f'<html lang="en"><body>{content}</body></html>'
+            await index.add_html_file(content=html, url=url)
 
 
-def argument_entries(site: Path) -> Iterator[Entry]:
-    for name, (owner, text) in arguments(site).items():
-        yield entry(f"{API}#{owner}", "API", name, f"An argument of {owner}. {text}")
-
-
-def synonym_entries(site: Path) -> Iterator[Entry]:
-    """The table of other names sends each of them to the page that it links to."""
-    for row in read_page(site / NOTATION).select("#other-names tbody tr"):
-        names = row.select("td")[0].get_text()
-        (link,) = row.select("td:last-child a")
-        href = posixpath.normpath(posixpath.join(posixpath.dirname(NOTATION), str(link["href"])))
-        for name in names.split(", "):
-            yield entry(href, link.get_text(), name, f"Start here for {name}.")
-
-
-def rewrite_index(site: Path) -> None:
-    """Quarto's own index is kept only as the list of pages that may be searched."""
-    index = site / "search.json"
-    names = {each["href"].partition("#")[0] for each in json.loads(index.read_text("utf-8"))}
-    entries = [*synonym_entries(site), *api_entries(site), *argument_entries(site)]
-    entries += [each for name in sorted(names - {API}) for each in prose_entries(site, name)]
-    index.write_text(json.dumps(entries), "utf-8")
+def write_index(site: Path) -> None:
+    asyncio.run(index_site(site))

@@ -1,7 +1,7 @@
 project:
   type: website
   output-dir: _docs
-  resources: [book/paper/explorer.js]
+  resources: [book/paper/explorer.js, tables.js]
 
 website:
   title: corruptlabels
@@ -9,10 +9,7 @@ website:
     pinned: true # so that the search is always in reach
     background: light
     collapse: false
-  search:
-    location: navbar
-    type: textbox
-    collapse-after: 2
+  search: false # .ci/search.py adds Pagefind's
   page-navigation: true
   sidebar:
     title: false

@@ -39,7 +39,15 @@
   }
   const dot = (name, [x, y], colour) => line(name, [[x, y], [x + 1e-4, y]], colour, { width: 10 });
 
-  function panel(title, [xName, x0, x1], [yName, y1], lines) {
+  /** A key with its top left corner at a point of the panel, in SVG units. */
+  function key([x, y], entries) {
+    const rows = entries.map(([words, colour, dashed], k) =>
+      `${line("key", [[x, y + 14 * k], [x + 16, y + 14 * k]], colour, { dashed })}
+      <text x="${x + 21}" y="${y + 14 * k + 4}">${words}</text>`);
+    return `<g class="key">${rows.join("")}</g>`;
+  }
+
+  function panel(title, [xName, x0, x1], [yName, y1], legend, lines) {
     const { left, top, size } = BOX, bottom = top + size, middle = left + size / 2;
     const text = (x, y, words, anchor = "middle") =>
       `<text x="${x}" y="${y}" text-anchor="${anchor}">${words}</text>`;
@@ -52,7 +60,7 @@
       <g font-weight="bold">${text(middle, 13, title)}</g>
       ${ticks.join("")} ${text(middle, bottom + 32, xName)}
       <g transform="rotate(-90)">${text(-top - size / 2, 11, yName)}</g>
-      <g transform="${toData} translate(${-x0} 0)">${lines.join("")}</g></svg>`;
+      <g transform="${toData} translate(${-x0} 0)">${lines.join("")}</g>${legend}</svg>`;
   }
 
   function draw(figure) {
@@ -63,20 +71,23 @@
       return { good, weak, errors: balancedErrors(good) };
     });
     const both = make => [...make(clean, "true", BLUE), ...make(noisy, "noisy", ORANGE)];
+    const labels = [["true labels", BLUE], ["noisy labels", ORANGE]];
 
     figure.querySelector(".panels").innerHTML = [
-      panel("The link φ", ["true probability", 0, 1], ["chance of a positive label", 1], [
+      panel("The link φ", ["true probability", 0, 1], ["chance of a positive label", 1], key([58, 34], labels), [
         line("identity", [[0, 0], [1, 1]], BLUE),
         line("phi", [0, 0.25, 0.5, 0.75, 1].map(t => [t, phi(t)]), ORANGE),
         line("guide", [[0.5, 0], [0.5, phi(0.5)], [0, phi(0.5)]], "black", { dashed: true, width: 1 }),
         dot("threshold", [0.5, phi(0.5)], ORANGE),
       ]),
       panel("ROC curves", ["false positive rate", 0, 1], ["true positive rate", 1],
+        key([152, 184], [...labels, ["weaker score", "#555", true]]),
         both((each, name, colour) => [
           line(`${name} roc`, each.good, colour),
           line(`${name} weak roc`, each.weak, colour, { dashed: true }),
         ])),
       panel("Balanced error", ["threshold on the measurement", -3, 3], ["balanced error", 0.5],
+        key([56, 200], labels),
         both((each, name, colour) => [
           line(`${name} errors`, each.errors, colour),
           dot(`${name} best`, lowest(each.errors), colour),
@@ -88,16 +99,17 @@
       ${shown(area(each.good))} and the weak one ${shown(area(each.weak))}, and the balanced error
       is least at a measurement of ${shown(lowest(each.errors)[0])}.`;
     figure.querySelectorAll("output").forEach((each, k) => (each.value = shown([rhoPos, rhoNeg][k])));
-    figure.querySelector("figcaption").textContent = `Blue is on the true labels and orange on the
-      noisy ones. The dashed ROC curves are those of a weaker score. The corrected threshold is
+    figure.querySelector("figcaption").textContent = `The corrected threshold is
       φ(1/2) = ${shown(phi(0.5))}. ${said(clean, "true")} ${said(noisy, "noisy")}`;
   }
 
-  const slider = (name, words, value) => `<label>${words} <output></output>
-    <input type="range" name="${name}" min="0" max="0.45" step="0.01" value="${value}"></label>`;
+  // After Back, a browser would restore the sliders without telling us, so we turn that off.
+  const slider = (name, words, value) => `<div><label for="${name}">${words}</label> =
+    <output for="${name}"></output><input type="range" id="${name}" name="${name}"
+    min="0" max="0.45" step="0.01" value="${value}" autocomplete="off"></div>`;
   const figure = document.createElement("figure");
-  figure.innerHTML = `<div class="sliders">${slider("rho_pos", "Faults missed, ρ₊ =", 0.3)}
-    ${slider("rho_neg", "Sound parts rejected, ρ₋ =", 0.1)}</div>
+  figure.innerHTML = `<div class="sliders">${slider("rho_pos", "Faults missed, ρ₊", 0.3)}
+    ${slider("rho_neg", "Sound parts rejected, ρ₋", 0.1)}</div>
     <div class="panels"></div><figcaption aria-live="polite"></figcaption>`;
   figure.addEventListener("input", () => draw(figure));
   document.getElementById("phi-explorer").replaceChildren(figure);
