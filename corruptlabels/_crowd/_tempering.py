@@ -97,7 +97,7 @@ def measure_dependence(fit: DawidSkene, originals: Bools, rng: np.random.Generat
     return Dependence(float(correlation), float(ndtr(-product.mean() / left**0.5)))
 
 # %% ../../nbs/book/truth/33_tempering.ipynb #ae22a879
-TOO_CORRELATED = 0.05  # of residuals. Beyond it, the model seldom beats a plain vote.
+TOO_CORRELATED = 0.05  # of residuals. A judgement, which the chapter tries halved and doubled.
 LEAST_POWER = 0.001  # so that the model still orders the rows that a plain vote cannot
 
 
