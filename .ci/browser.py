@@ -138,9 +138,9 @@ def api_faults(page: Page) -> Iterator[str]:
         yield "the index of the API page does not list every name"
 
 
-def first_hits(page: Page, query: str) -> list[str]:
+def first_hits(page: Page, query: str, root: str = "") -> list[str]:
     """Search as a reader does, from a page that is deep in the site."""
-    page.goto("/guides/dask.html")
+    page.goto(f"{root}/guides/dask.html")
     page.locator("pagefind-modal-trigger button").click()
     page.locator("pagefind-modal input").fill(query)
     links = page.locator("pagefind-results .pf-result-link")
@@ -182,14 +182,28 @@ class Quiet(SimpleHTTPRequestHandler):
         pass
 
 
+def serve(folder: Path) -> str:
+    """Serve a folder to this machine alone, and give its address."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=folder))
+    Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
+def subfolder_faults(page: Page, site: Path) -> Iterator[str]:
+    """GitHub Pages serves the site from a subfolder, which the search must allow for."""
+    site = site.resolve()
+    hits = first_hits(page, "PyTorch", f"{serve(site.parent)}/{site.name}")
+    if not hits[0].startswith(f"{site.name}/guides/"):
+        yield f"from a subfolder, the search leads to {hits[0]}"
+
+
 def main(site: Path) -> None:
     chromium = shutil.which("chromium") or sys.exit("This needs chromium on the PATH.")
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site))
-    Thread(target=server.serve_forever, daemon=True).start()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page(base_url=f"http://127.0.0.1:{server.server_port}")
+        page = browser.new_page(base_url=serve(site))
         faults = list(site_faults(page, site))
+        faults += subfolder_faults(page, site)
     if faults:
         sys.exit("\n".join(faults))
     print("The site reads well in Chromium.")

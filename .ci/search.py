@@ -25,11 +25,14 @@ def api_sections(site: Path) -> list[Tag]:
 
 def add_search_box(page: BeautifulSoup, root: str) -> None:
     """Put the search in the header of a page, from which `root` leads to the top of the site."""
-    (head,), (body,), (tools,) = map(page.select, ("head", "body", ".navbar-container"))
+    (head,), (body,), (header,) = map(page.select, ("head", "body", ".navbar-container"))
     files = f"{root}/pagefind/pagefind-component-ui"
     head.append(page.new_tag("link", href=f"{files}.css", rel="stylesheet"))
-    head.append(page.new_tag("script", src=f"{files}.js", type="module"))
-    tools.append(page.new_tag("pagefind-modal-trigger"))
+    # A plain script, unlike a module, finds the index beside it when the site is in a subfolder.
+    head.append(page.new_tag("script", src=f"{files}.js", defer=""))
+    box = page.new_tag("div", attrs={"class": "search-box"})
+    box.append(page.new_tag("pagefind-modal-trigger", attrs={"hide-shortcut": ""}))
+    header.append(box)
     body.append(page.new_tag("pagefind-modal"))
 
 

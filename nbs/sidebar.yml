@@ -37,6 +37,7 @@ website:
           - book/paper/10_method.ipynb
           - book/paper/11_protocol.ipynb
           - book/paper/12_reproduction.ipynb
+          - book/paper/supplement.ipynb
       - section: "Part II: Random errors"
         contents:
           - book/rates/13_plateau.ipynb
@@ -62,7 +63,7 @@ website:
           - book/truth/31_label_cleaning.ipynb
           - book/truth/32_dawid_skene.ipynb
           - book/truth/33_tempering.ipynb
-          - book/truth/34_coefficients.ipynb
+          - book/truth/34_equations.ipynb
       - section: Reference
         contents:
           - reference/api.ipynb

@@ -236,7 +236,8 @@ def read_audit(
     >>> import corruptlabels as cl
     >>> import pandas as pd
     >>> X, y, truth = cl.datasets.load_nhanes()
-    >>> cl.plan_audit(y, n=100, random_state=0).to_excel("check.xlsx", X[["age"]], index=True)
+    >>> plan = cl.plan_audit(y, n=100, random_state=0)
+    >>> plan.to_excel("check.xlsx", X[["age"]], index=True, overwrite=True)
     >>> sheet = pd.read_excel("check.xlsx")
     >>> sheet[sheet.columns[0]] = truth[sheet["index"]].to_numpy()  # the auditor's work
     >>> sheet.to_excel("check_done.xlsx", index=False)

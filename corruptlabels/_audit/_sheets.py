@@ -783,7 +783,7 @@ class AuditPlan:
         >>> import corruptlabels as cl
         >>> X, y, truth = cl.datasets.load_nhanes()
         >>> plan = cl.plan_audit(y, n=100, random_state=0)
-        >>> plan.to_excel("audit.xlsx", X[["age", "sex"]])
+        >>> plan.to_excel("audit.xlsx", X[["age", "sex"]], overwrite=True)
         """
         check_workbook_name(path)
         sheet = make_workbook(
@@ -809,7 +809,7 @@ class AuditPlan:
         >>> import corruptlabels as cl
         >>> X, y, truth = cl.datasets.load_nhanes()
         >>> plan = cl.plan_audit(y, n=100, random_state=0)
-        >>> plan.to_csv("audit.csv", X[["age", "sex"]])
+        >>> plan.to_csv("audit.csv", X[["age", "sex"]], overwrite=True)
         """
         sheet = make_csv(make_sheet_cells(self, data, index))
         save_with_plan(Path(path), sheet, self, overwrite, is_filled(path))

@@ -46,7 +46,8 @@ from .._evaluate._evaluation import evaluate
 from .._evaluate._rates import estimate_noise
 from .._inputs._simulation import flip_labels, sample_case_control
 from ._coverage import WORLDS, votes_job
-from ._experiments import TABLE_2_FLIPS, JobRows, run_jobs
+from ._experiments import JobRows, run_jobs
+from ._reproduction import TABLE_2_FLIPS
 from .._learn._classifier import CorruptedLabelClassifier
 from .._learn._wrong_labels import find_label_errors, plan_review
 from ..datasets import load_segment, load_spambase, make_gaussians

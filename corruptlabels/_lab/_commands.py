@@ -88,6 +88,9 @@ def make_parser() -> argparse.ArgumentParser:
     paper = commands.add_parser("paper", help="reproduce the experiments of Menon et al. (2015)")
     paper.add_argument("folder", type=Path, help="where to write or resume the results files")
     paper.add_argument("--trials", type=count, default=100)
+    supplement = commands.add_parser("supplement", help="reproduce that paper's supplement")
+    supplement.add_argument("folder", type=Path, help="where to write or resume the results files")
+    supplement.add_argument("--trials", type=count, default=10)
     benchmark = commands.add_parser("benchmark", help="compare with other methods")
     benchmark.add_argument("path", type=Path, help="the results file to write or resume")
     benchmark.add_argument("--repeats", type=count, default=2)
@@ -106,11 +109,11 @@ def make_parser() -> argparse.ArgumentParser:
     coverage = commands.add_parser("coverage", help="measure how often the intervals hold")
     coverage.add_argument("path", type=Path, help="the results file to write or resume")
     coverage.add_argument("--repeats", type=count, default=100)
-    for command in (paper, real, coverage):
+    for command in (paper, supplement, real, coverage):
         command.add_argument(
             "--jobs", type=int, default=-1, help="workers; by default one for each core"
         )
-    for command in (paper, benchmark):
+    for command in (paper, supplement, benchmark):
         command.add_argument("--mnist", metavar="NPZ", help="a file of MNIST, in place of OpenML")
         command.add_argument("--no-mnist", action="store_true", help="leave MNIST out")
     return parser
@@ -118,7 +121,7 @@ def make_parser() -> argparse.ArgumentParser:
 # %% ../../nbs/internals/lab/commands.ipynb #cd36505a
 def load_paper_tables(args: argparse.Namespace) -> dict[str, tuple[Any, Any]]:
     """Load the paper's tables, with MNIST unless the command leaves it out."""
-    from corruptlabels._lab._experiments import load_mnist_table, load_shipped_tables
+    from corruptlabels._lab._reproduction import load_mnist_table, load_shipped_tables
 
     return load_shipped_tables() | ({} if args.no_mnist else load_mnist_table(args.mnist))
 
@@ -131,9 +134,14 @@ def run_command(args: argparse.Namespace) -> None:
     if args.command is None:
         print(demonstrate(args.seeds))
     elif args.command == "paper":
-        from corruptlabels._lab._experiments import run_reproduction
+        from corruptlabels._lab._reproduction import run_reproduction
 
         run_reproduction(load_paper_tables(args), args.folder, args.trials, args.jobs)
+    elif args.command == "supplement":
+        from corruptlabels._lab._reproduction import load_supplement_tables, run_supplement
+
+        data = load_supplement_tables() | load_paper_tables(args)
+        run_supplement(data, args.folder, args.trials, args.jobs)
     elif args.command == "benchmark":
         from corruptlabels._lab._benchmarks import run_benchmarks
 
