@@ -76,3 +76,12 @@ def test_the_headline_figures_are_the_stored_ones(file, board, measure, ours, pe
     means = part.groupby("method")["value"].mean()
     readme = (ROOT / "README.md").read_text("utf-8")
     assert f"| {means[ours]:{form}} | {means[peer]:{form}}," in readme
+
+
+def test_the_headline_error_of_the_real_rates_is_the_stored_one():
+    results = cl.load_results(ROOT / "nbs/results/real.jsonl")
+    rates = results.query("board == 'rates' and measure in ['rho_pos', 'rho_neg']")
+    wide = rates.pivot_table("value", ["table", "repeat", "measure"], "method")
+    errors = wide.sub(wide["truth"], axis=0).abs().mean()
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert f"| {errors['ours, no audit']:.3f} | {errors['cleanlab']:.3f}," in readme
