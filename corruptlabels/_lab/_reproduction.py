@@ -61,8 +61,9 @@ def load_mnist_table(path: PathName | None) -> CleanTables:
 
 def reproduce(data: CleanTables, noises: list[Noise], **options: Any) -> pd.DataFrame:
     """Run the protocol with the paper's estimators, and by default with its network."""
-    usual = {"estimator": SigmoidNetworkClassifier(cv=3), "methods": list(PAPER_METHODS)}
-    return run_experiment(data, noises, **(usual | options))
+    options.setdefault("estimator", SigmoidNetworkClassifier(cv=3))
+    options.setdefault("methods", list(PAPER_METHODS))
+    return run_experiment(data, noises, **options)
 
 # %% ../../nbs/internals/lab/reproduction.ipynb #524b37ee
 MEASURES = ["auc", "ber", "error", "error_true_rates"]
