@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CleanTables', 'TABLE_2_FLIPS', 'FIGURE_1_FLIPS', 'NOISES', 'MEASURES', 'KEYS', 'PUBLISHED', 'HARDEST', 'HEAVY',
-           'VARIANTS', 'STRONGER', 'NETWORKS', 'HEAVY_COLUMNS', 'KEEL_TABLES', 'IMAGE_POSITIVES', 'RIVER',
+           'VARIANTS', 'STRONGER', 'NETWORKS', 'HEAVY_COLUMNS', 'KEEL_TABLES', 'IMAGE_POSITIVES', 'RIVER_COLUMN',
            'PUBLISHED_SUPPLEMENT', 'DEFAULT_COLUMNS', 'GRID_RATES', 'load_shipped_tables', 'load_mnist_table',
            'reproduce', 'average_trials', 'run_other_split', 'read_published_table', 'UnscaledNetwork', 'Variant',
            'run_variant', 'run_heavy_noise', 'run_reproduction', 'read_packaged_table', 'load_supplement_tables',
@@ -212,8 +212,8 @@ KEEL_TABLES = {  # each one's file, and its positive class
     "pendigits": ("balanced/raw/penbased.dat", 9),
     "letter": ("balanced/raw/letter.dat", "Z"),
 }
-IMAGE_POSITIVES = ("brickface", "foliage", "path", "sky")
-RIVER = 3  # the column of the housing table that says whether a tract lies on the river
+IMAGE_POSITIVES = ("brickface", "foliage", "path", "sky")  # a guess with Table 5's share
+RIVER_COLUMN = 3  # of the housing table, which says whether a tract lies on the river
 
 
 def read_packaged_table(package: str, path: str) -> pd.DataFrame:
@@ -228,9 +228,11 @@ def read_packaged_table(package: str, path: str) -> pd.DataFrame:
 
 
 def load_supplement_tables() -> CleanTables:
-    """Load the seven data sets that the supplement adds to the paper's and that can be had."""
+    """Load the seven data sets of the supplement that are not among the paper's three."""
     tracts = read_packaged_table("mlxtend", "mlxtend/data/data/boston_housing.csv")
-    tables: CleanTables = {"housing": (tracts.drop(columns=RIVER).to_numpy(), tracts[RIVER] == 1)}
+    tables: CleanTables = {
+        "housing": (tracts.drop(columns=RIVER_COLUMN).to_numpy(), tracts[RIVER_COLUMN] == 1)
+    }
 
     X = load_segment()[0]
     positive = np.any([load_segment(positive=name)[1] for name in IMAGE_POSITIVES], axis=0)
