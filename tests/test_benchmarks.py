@@ -59,6 +59,7 @@ def test_the_supplement_command_writes_its_results(tmp_path, monkeypatch):
     trials = cl.load_results(tmp_path / "supplement.jsonl").groupby(["rho_pos", "rho_neg"])["error"]
     assert trials.size().value_counts().to_dict() == {1: 35, 3: 1} and trials.mean()[0, 0] < 0.02
     assert len(cl.load_results(tmp_path / "default.jsonl")) == 3
+    assert len(cl.load_results(tmp_path / "small_splits.jsonl")) == 10 * 36
 
 
 def test_the_supplement_names_the_packages_that_it_needs():

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['CleanTables', 'TABLE_2_FLIPS', 'FIGURE_1_FLIPS', 'NOISES', 'MEASURES', 'KEYS', 'PUBLISHED', 'HARDEST', 'HEAVY',
            'VARIANTS', 'STRONGER', 'NETWORKS', 'HEAVY_COLUMNS', 'KEEL_TABLES', 'IMAGE_POSITIVES', 'RIVER_COLUMN',
-           'PUBLISHED_SUPPLEMENT', 'DEFAULT_COLUMNS', 'GRID_RATES', 'load_shipped_tables', 'load_mnist_table',
-           'reproduce', 'average_trials', 'run_other_split', 'read_published_table', 'UnscaledNetwork', 'Variant',
-           'run_variant', 'run_heavy_noise', 'run_reproduction', 'read_packaged_table', 'load_supplement_tables',
-           'read_published_supplement', 'run_default_classifier', 'run_supplement']
+           'PUBLISHED_SUPPLEMENT', 'DEFAULT_COLUMNS', 'GRID_RATES', 'SMALL_TABLES', 'load_shipped_tables',
+           'load_mnist_table', 'reproduce', 'average_trials', 'run_other_split', 'make_split_jobs',
+           'read_published_table', 'UnscaledNetwork', 'Variant', 'run_variant', 'run_heavy_noise', 'run_reproduction',
+           'read_packaged_table', 'load_supplement_tables', 'read_published_supplement', 'run_default_classifier',
+           'run_supplement']
 
 # %% ../../nbs/internals/lab/reproduction.ipynb #61b2c931
 import warnings
@@ -33,6 +34,7 @@ from .._learn._classifier import CorruptedLabelClassifier
 from .._learn._scikit import clone_with_seed
 from .._learn._tuned_models import SigmoidNetworkClassifier
 from .._rates._range import PAPER_METHODS
+from .._theory._phi import phi
 from .._theory._settings import Noise
 from ..datasets import load_mnist_3v8, load_segment, load_spambase
 
@@ -76,11 +78,15 @@ def average_trials(run: object, results: pd.DataFrame) -> JobRows:
     return [[run, *row] for row in means.round(6).reset_index().to_numpy().tolist()]
 
 
-def run_other_split(data: CleanTables, split: int, trials: int) -> JobRows:
-    """Run Table 2's flips on the split that has this seed, and give the means."""
-    return average_trials(
-        split, reproduce(data, NOISES[:4], trials=trials, random_state=split, progress=False)
-    )
+def run_other_split(data: CleanTables, noises: list[Noise], split: int, trials: int) -> JobRows:
+    """Run the protocol on the split that has this seed, and give the means."""
+    results = reproduce(data, noises, trials=trials, random_state=split, progress=False)
+    return average_trials(split, results)
+
+
+def make_split_jobs(data: CleanTables, noises: list[Noise], trials: int) -> dict[str, Any]:
+    """Make a job for each of ten splits other than the main one, whose seed is 0."""
+    return {str(k): partial(run_other_split, data, noises, k, trials) for k in range(1, 11)}
 
 # %% ../../nbs/internals/lab/reproduction.ipynb #f1f05a69
 PUBLISHED = """
@@ -183,7 +189,7 @@ def run_reproduction(data: CleanTables, folder: Path, trials: int, n_jobs: int) 
     """Write the four results files that the chapter reads."""
     main = reproduce(data, NOISES, trials=trials, path=folder / "paper.jsonl", n_jobs=n_jobs)
     few, some = min(trials, 4), min(trials, 30)
-    splits = {str(split): partial(run_other_split, data, split, few) for split in range(1, 11)}
+    splits = make_split_jobs(data, NOISES[:4], few)
     variants = {
         k: partial(run_variant, data, k, some) for k in VARIANTS if VARIANTS[k].table in data
     }
@@ -267,30 +273,38 @@ def read_published_supplement() -> tuple[pd.DataFrame, pd.DataFrame]:
     return table.iloc[:, :4], table.iloc[:, 4:]
 
 # %% ../../nbs/internals/lab/reproduction.ipynb #721dd01e
-DEFAULT_COLUMNS = ["data", "trial", "error", "error_assuming_random", "error_commoner_class"]
+DEFAULT_COLUMNS = ["data", "trial", "error", "error_assuming_random"]
+DEFAULT_COLUMNS += ["error_minmax", "error_true_rates", "error_commoner_class"]
 
 
 def run_default_classifier(name: str, data: tuple[Any, Any], trials: int) -> JobRows:
     """Fit the default classifier to labels flipped at (0.2, 0.4), and give a row for each trial."""
     X, X_test, y, y_test = train_test_split(*data, test_size=0.2, random_state=0)
-    commoner = np.mean(y_test != (y.mean() > 0.5))
     rows = []
     for trial in range(trials):
         noisy = flip_labels(y, rho_pos=0.2, rho_neg=0.4, random_state=trial)
-        errors = []
-        for assume_random in (False, True):
-            clf = CorruptedLabelClassifier(assume_random=assume_random, random_state=trial)
-            with warnings.catch_warnings(action="ignore", category=CorruptedLabelsWarning):
-                errors.append(np.mean(clf.fit(X, noisy).predict(X_test) != y_test))
-        rows.append([name, trial, *np.round([*errors, commoner], 6).tolist()])
+        with warnings.catch_warnings(action="ignore", category=CorruptedLabelsWarning):
+            plain = CorruptedLabelClassifier(random_state=trial).fit(X, noisy)
+            told = CorruptedLabelClassifier(assume_random=True, random_state=trial).fit(X, noisy)
+        p = plain.estimator_.predict_proba(X_test)[:, 1]
+        predictions = [
+            plain.predict(X_test),
+            told.predict(X_test),
+            p > (p.min() + p.max()) / 2,
+            p > phi(0.5, HARDEST),
+            y.mean() > 0.5,
+        ]
+        errors = [np.mean(y_test != predicted) for predicted in predictions]
+        rows.append([name, trial, *np.round(errors, 6).tolist()])
     return rows
 
 # %% ../../nbs/internals/lab/reproduction.ipynb #8794df7f
 GRID_RATES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.49)
+SMALL_TABLES = ("housing", "car")  # whose test rows hold so few positives that the split matters
 
 
 def run_supplement(data: CleanTables, folder: Path, trials: int, n_jobs: int) -> None:
-    """Write the two results files that the page on the supplement reads."""
+    """Write the three results files that the page on the supplement reads."""
     grid = [Noise("flip", rho_pos=pos, rho_neg=neg) for pos, neg in product(GRID_RATES, repeat=2)]
     run = partial(reproduce, methods=["minmax"], path=folder / "supplement.jsonl", n_jobs=n_jobs)
     run(data, grid, trials=trials)
@@ -299,3 +313,8 @@ def run_supplement(data: CleanTables, folder: Path, trials: int, n_jobs: int) ->
     jobs = {name: partial(run_default_classifier, name, data[name], 3 * trials) for name in data}
     design = {"data": hardest.attrs["data"], "trials": 3 * trials}
     run_jobs(jobs, DEFAULT_COLUMNS, design, path=folder / "default.jsonl", n_jobs=n_jobs)
+
+    jobs = make_split_jobs({k: data[k] for k in SMALL_TABLES if k in data}, grid, trials=1)
+    design = {"data": hardest.attrs["data"], "trials": 1}
+    columns = ["split", *KEYS, *MEASURES]
+    run_jobs(jobs, columns, design, path=folder / "small_splits.jsonl", n_jobs=n_jobs)
